@@ -1,0 +1,219 @@
+#include "common/config.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "common/number.h"
+
+/* What a key's value is stored into: the file, and the rule that the line began, if any. */
+struct target {
+	struct config *config;
+	struct rack_settings *settings;
+	struct fabric_rule *fabric;
+	struct diag *diag;
+};
+
+struct key {
+	const char *name;
+	bool (*set)(const struct target *target, const struct conf_pair *pair);
+};
+
+struct key_table {
+	const struct key *keys; /* ends with a NULL name */
+	const char *where;
+};
+
+static bool set_platform(const struct target *target, const struct conf_pair *pair)
+{
+	target->settings->platform = platform_find(pair->value);
+	return target->settings->platform ||
+	       diag_fail(target->diag, pair->at,
+			 "unknown Platform '%.80s'; the platforms are " PLATFORM_NAMES,
+			 pair->value);
+}
+
+static bool set_slice(const struct target *target, const struct conf_pair *pair)
+{
+	struct rack_settings *settings = target->settings;
+
+	settings->slice_at = pair->at;
+	if (parse_u32(pair->value, NAMES_MAX, &settings->slice_nodes) && settings->slice_nodes)
+		return true;
+	return diag_fail(target->diag, pair->at,
+			 "SliceNodes=%.80s is not a number of nodes, such as 16", pair->value);
+}
+
+static bool set_reserve(const struct target *target, const struct conf_pair *pair)
+{
+	return reserve_parse(pair->value, &target->config->reserve) ||
+	       diag_fail(target->diag, pair->at,
+			 "ReserveRacks=%.80s is neither a count, such as 3, nor a share of at most "
+			 "100%%, such as 2%% or 1.5%%",
+			 pair->value);
+}
+
+static bool set_names(struct name_setting *setting, const struct conf_pair *pair, struct diag *diag)
+{
+	names_clear(&setting->names);
+	setting->at = pair->at;
+	return conf_names(pair, &setting->names, diag);
+}
+
+static bool set_full_rack(const struct target *target, const struct conf_pair *pair)
+{
+	return set_names(&target->config->full_rack_partitions, pair, target->diag);
+}
+
+static bool set_ignored(const struct target *target, const struct conf_pair *pair)
+{
+	return set_names(&target->config->ignore_blocks, pair, target->diag);
+}
+
+static bool set_fabric_racks(const struct target *target, const struct conf_pair *pair)
+{
+	return conf_names(pair, &target->fabric->racks, target->diag);
+}
+
+static const struct key cluster_keys[] = {
+	{"Platform", set_platform},	{"SliceNodes", set_slice},
+	{"ReserveRacks", set_reserve},	{"FullRackPartitions", set_full_rack},
+	{"IgnoreBlocks", set_ignored},	{NULL, NULL},
+};
+static const struct key rack_keys[] = {
+	{"Platform", set_platform},
+	{"SliceNodes", set_slice},
+	{NULL, NULL},
+};
+static const struct key fabric_keys[] = {
+	{"Racks", set_fabric_racks},
+	{NULL, NULL},
+};
+
+static const struct key_table cluster_table = {
+	cluster_keys,
+	"; a line starts with Platform, SliceNodes, ReserveRacks, FullRackPartitions, "
+	"IgnoreBlocks, RackName or FabricName",
+};
+static const struct key_table rack_table = {
+	rack_keys,
+	" on a RackName line, which takes Platform and SliceNodes",
+};
+static const struct key_table fabric_table = {
+	fabric_keys,
+	" on a FabricName line, which takes Racks",
+};
+
+/* `seen` has one place for each key of the table. */
+static bool set_pairs(const struct target *target, const struct key_table *table,
+		      const struct conf_pair *pairs, uint32_t count, struct origin *seen)
+{
+	for (const struct conf_pair *pair = pairs; pair < pairs + count; pair++) {
+		const struct key *key = table->keys;
+
+		while (key->name && !conf_key_is(pair, key->name))
+			key++;
+		if (!key->name)
+			return diag_fail(target->diag, pair->at, "unknown key '%.80s'%s", pair->key,
+					 table->where);
+
+		struct origin *before = &seen[key - table->keys];
+
+		if (before->file)
+			diag_warn(target->diag, pair->at, "%s replaces the value given at %s:%u",
+				  key->name, before->file, before->line);
+		*before = pair->at;
+		if (!key->set(target, pair))
+			return false;
+	}
+	return true;
+}
+
+static bool add_rack_rule(struct config *config, const struct conf_line *line, struct diag *diag)
+{
+	config->rack_rules =
+		alloc_grow(config->rack_rules, config->rack_rule_count, sizeof(struct rack_rule));
+
+	struct rack_rule *rule = &config->rack_rules[config->rack_rule_count++];
+	struct target target = {.config = config, .settings = &rule->settings, .diag = diag};
+	struct origin seen[ARRAY_COUNT(rack_keys)] = {0};
+
+	rule->at = line->pairs[0].at;
+	if (!conf_names(&line->pairs[0], &rule->racks, diag))
+		return false;
+	if (!rule->racks.count)
+		return diag_fail(diag, rule->at, "RackName names no rack");
+	return set_pairs(&target, &rack_table, line->pairs + 1, line->count - 1, seen);
+}
+
+static bool add_fabric_rule(struct config *config, const struct conf_line *line, struct diag *diag)
+{
+	config->fabric_rules = alloc_grow(config->fabric_rules, config->fabric_rule_count,
+					  sizeof(struct fabric_rule));
+
+	struct fabric_rule *rule = &config->fabric_rules[config->fabric_rule_count++];
+	struct target target = {.config = config, .fabric = rule, .diag = diag};
+	struct origin seen[ARRAY_COUNT(fabric_keys)] = {0};
+
+	rule->name = line->pairs[0].value;
+	rule->at = line->pairs[0].at;
+	if (!*rule->name || strpbrk(rule->name, "=,["))
+		return diag_fail(diag, rule->at, "FabricName takes one name, such as hall1");
+	if (!set_pairs(&target, &fabric_table, line->pairs + 1, line->count - 1, seen))
+		return false;
+	return rule->racks.count ||
+	       diag_fail(diag, rule->at, "fabric %.80s needs Racks=, such as Racks=r[001-288]",
+			 rule->name);
+}
+
+static bool apply_lines(struct config *config, struct diag *diag)
+{
+	struct target target = {.config = config, .settings = &config->defaults, .diag = diag};
+	struct origin seen[ARRAY_COUNT(cluster_keys)] = {0};
+	bool ok = true;
+
+	for (uint32_t i = 0; ok && i < config->source->count; i++) {
+		const struct conf_line *line = &config->source->lines[i];
+
+		if (conf_key_is(&line->pairs[0], "RackName"))
+			ok = add_rack_rule(config, line, diag);
+		else if (conf_key_is(&line->pairs[0], "FabricName"))
+			ok = add_fabric_rule(config, line, diag);
+		else
+			ok = set_pairs(&target, &cluster_table, line->pairs, line->count, seen);
+	}
+	return ok;
+}
+
+struct config *config_read(const char *path, const char *cluster_name, struct diag *diag)
+{
+	struct config *config = alloc_array(1, sizeof(*config));
+	struct stat status;
+
+	config->defaults.platform = platform_default();
+	/* A dangling link is a file that someone meant to be there. */
+	if (lstat(path, &status) < 0 && errno == ENOENT)
+		return config;
+	config->source = conffile_read(path, cluster_name, diag);
+	if (config->source && apply_lines(config, diag))
+		return config;
+	config_destroy(config);
+	return NULL;
+}
+
+void config_destroy(struct config *config)
+{
+	if (!config)
+		return;
+	for (uint32_t i = 0; i < config->rack_rule_count; i++)
+		names_clear(&config->rack_rules[i].racks);
+	for (uint32_t i = 0; i < config->fabric_rule_count; i++)
+		names_clear(&config->fabric_rules[i].racks);
+	free(config->rack_rules);
+	free(config->fabric_rules);
+	names_clear(&config->full_rack_partitions.names);
+	names_clear(&config->ignore_blocks.names);
+	conffile_destroy(config->source);
+	free(config);
+}

@@ -1,0 +1,50 @@
+/* nvl72.conf, as written. common/cluster.h applies it to the racks. */
+#ifndef NVL72_CONFIG_H
+#define NVL72_CONFIG_H
+
+#include "common/conffile.h"
+#include "common/platform.h"
+#include "common/reserve.h"
+
+/* What a rack is, either for the whole cluster or on a RackName line. */
+struct rack_settings {
+	const struct platform *platform; /* NULL: not given */
+	uint32_t slice_nodes;		 /* 0: not given */
+	struct origin slice_at;
+};
+
+struct rack_rule {
+	struct names racks;
+	struct rack_settings settings;
+	struct origin at;
+};
+
+struct fabric_rule {
+	const char *name;
+	struct names racks;
+	struct origin at;
+};
+
+/* A key whose value is a list of names. */
+struct name_setting {
+	struct names names;
+	struct origin at;
+};
+
+struct config {
+	struct conffile *source; /* NULL when there is no file */
+	struct rack_settings defaults;
+	struct reserve_policy reserve;
+	struct name_setting full_rack_partitions;
+	struct name_setting ignore_blocks;
+	struct rack_rule *rack_rules;
+	uint32_t rack_rule_count;
+	struct fabric_rule *fabric_rules;
+	uint32_t fabric_rule_count;
+};
+
+/* A file that does not exist gives the defaults. Returns NULL on an error. */
+struct config *config_read(const char *path, const char *cluster_name, struct diag *diag);
+void config_destroy(struct config *config);
+
+#endif

@@ -1,0 +1,42 @@
+/* What the controller tells srack: two JSON texts that ride behind Slurm's topology reply. */
+#ifndef NVL72_REPORT_H
+#define NVL72_REPORT_H
+
+#include "common/cluster.h"
+
+#define REPORT_MAGIC 0x4e564c37U
+
+/* What the topology plugin leaves in a client's topo_info->data. */
+struct topology_reply {
+	uint32_t magic;
+	void *blocks; /* topology/block's own */
+	char *layout; /* NULL if the controller sent no report */
+	char *state;
+};
+
+struct hold {
+	uint32_t job_id; /* 0 under PrivateData=jobs */
+	uint32_t age_ms;
+	struct names failed;
+	struct names held;
+};
+
+/* What changes while the controller runs. */
+struct rack_state {
+	char *roles; /* enum role for each node, none of them spare; NULL under PrivateData=nodes */
+	bool *kept;  /* for each rack: some partition's last, so never reserve */
+	struct hold *holds;
+	uint32_t hold_count;
+};
+
+void rack_state_clear(struct rack_state *state);
+
+/* The caller frees the texts. */
+char *report_encode_layout(const struct cluster *cluster);
+char *report_encode_state(const struct cluster *cluster, const struct rack_state *state);
+
+/* These return NULL or false for a text that this version cannot read. */
+struct cluster *report_decode_layout(const char *text);
+bool report_decode_state(const struct cluster *cluster, const char *text, struct rack_state *state);
+
+#endif

@@ -1,0 +1,85 @@
+#include "plugins/failover/hold.h"
+
+#include "plugins/topology/racks.h"
+
+/* However many hold a node, together they count as one completing job. */
+static void mark_completing(node_record_t *node)
+{
+	node->comp_job_cnt++;
+	if (IS_NODE_DOWN(node))
+		return;
+	node->node_state |= NODE_STATE_COMPLETING;
+	bit_set(cg_node_bitmap, node->index);
+	bit_clear(idle_node_bitmap, node->index);
+	last_node_update = time(NULL);
+}
+
+static void unmark_completing(node_record_t *node)
+{
+	if (node->comp_job_cnt)
+		node->comp_job_cnt--;
+	if (!node->comp_job_cnt)
+		make_node_idle(node, NULL);
+}
+
+void hold_change(bitstr_t *held, bitstr_t *wanted)
+{
+	uint32_t *holds = racks_get()->holds;
+	node_record_t *node;
+
+	for (int i = 0; (node = next_node_bitmap(held, &i)); i++) {
+		if (wanted && bit_test(wanted, i))
+			continue;
+		bit_clear(held, i);
+		if (--holds[i] == 0)
+			unmark_completing(node);
+	}
+	for (int i = 0; wanted && (node = next_node_bitmap(wanted, &i)); i++) {
+		if (bit_test(held, i))
+			continue;
+		bit_set(held, i);
+		if (holds[i]++ == 0)
+			mark_completing(node);
+	}
+}
+
+static void for_each_held(bitstr_t *nodes, void (*action)(node_record_t *node))
+{
+	node_record_t *node;
+
+	for (int i = 0; (node = next_node_bitmap(nodes, &i)); i++) {
+		if (racks_get()->holds[i])
+			action(node);
+	}
+}
+
+void hold_lift(bitstr_t *nodes)
+{
+	for_each_held(nodes, unmark_completing);
+}
+
+void hold_restore(bitstr_t *nodes)
+{
+	for_each_held(nodes, mark_completing);
+}
+
+bool hold_any_completing(bitstr_t *held)
+{
+	node_record_t *node;
+
+	for (int i = 0; (node = next_node_bitmap(held, &i)); i++) {
+		if (node->comp_job_cnt > 1)
+			return true;
+	}
+	return false;
+}
+
+void hold_clear_leftovers(void)
+{
+	node_record_t *node;
+
+	for (int i = 0; (node = next_node_bitmap(racks_get()->in_racks, &i)); i++) {
+		if (IS_NODE_COMPLETING(node) && !node->comp_job_cnt)
+			make_node_idle(node, NULL);
+	}
+}

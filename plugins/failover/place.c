@@ -1,0 +1,147 @@
+#include "plugins/failover/place.h"
+
+#include <stdlib.h>
+
+#include "common/replan.h"
+#include "plugins/failover/hold.h"
+#include "plugins/topology/view.h"
+
+/* A node that returns is told to abort its old steps, and that order names only the job. */
+#define SETTLE_S 3
+
+struct failure {
+	uint32_t job_id;
+	time_t at;
+};
+
+static struct failure *last_failures; /* for each of Slurm's nodes */
+
+void place_forget_failures(void)
+{
+	free(last_failures);
+	last_failures = alloc_array((size_t)node_record_count, sizeof(*last_failures));
+}
+
+void place_note_failure(const node_record_t *node, uint32_t job_id)
+{
+	last_failures[node->index] = (struct failure){job_id, time(NULL)};
+}
+
+bool place_has_fresh_return(const struct failover *failover)
+{
+	node_record_t *node;
+
+	for (int i = 0; (node = next_node_bitmap(failover->held, &i)); i++) {
+		/* Slurm sets last_busy when a node is resumed. */
+		if (last_failures[i].job_id == failover->record.job_id &&
+		    !bit_test(failover->previous, i) && time(NULL) - node->last_busy < SETTLE_S)
+			return true;
+	}
+	return false;
+}
+
+/* Removes what reservations keep from the job between now and its end. */
+static void drop_reserved(const struct failover *failover, job_record_t *job, bitstr_t *nodes)
+{
+	time_t now = time(NULL);
+	uint32_t time_limit = job->time_limit;
+	bitstr_t *allowed = NULL;
+	resv_exc_t exclusions = {0};
+	bool overlap = false;
+
+	if (failover->record.end_time)
+		job->time_limit = (uint32_t)MAX((failover->record.end_time - now) / 60, 1);
+	if (job_test_resv(job, &now, false, &allowed, &exclusions, &overlap, false) == SLURM_SUCCESS &&
+	    allowed)
+		bit_and(nodes, allowed);
+	job->time_limit = time_limit;
+	reservation_delete_resv_exc_parts(&exclusions);
+	FREE_NULL_BITMAP(allowed);
+}
+
+/* Nodes that are up, fit the job, and are idle or held by this failover alone. */
+static bitstr_t *free_nodes(const struct failover *failover, job_record_t *job)
+{
+	bitstr_t *nodes = view_eligible_nodes(job), *idle = bit_copy(idle_node_bitmap);
+	node_record_t *node;
+
+	bit_or(idle, failover->held);
+	bit_and(nodes, idle);
+	bit_and(nodes, avail_node_bitmap);
+	drop_reserved(failover, job, nodes);
+	for (int i = 0; (node = next_node_bitmap(nodes, &i)); i++) {
+		if (IS_NODE_BLOCKED(node) || node->sus_job_cnt)
+			bit_clear(nodes, i);
+	}
+	FREE_NULL_BITMAP(idle);
+	return nodes;
+}
+
+/* Whether the node counts as in use only because of this job's old run or its hold. */
+static bool is_own(const struct failover *failover, const job_record_t *job, int index)
+{
+	const node_record_t *node = node_record_table_ptr[index];
+	bool in_old_run = job->node_bitmap_cg && bit_test(job->node_bitmap_cg, index);
+	bool held = bit_test(failover->held, index);
+
+	/* In the hook, the old run still counts as running. */
+	return node && (in_old_run || held) && racks_get()->holds[index] == held &&
+	       node->run_job_cnt + node->sus_job_cnt + node->comp_job_cnt <= in_old_run + held;
+}
+
+static bitstr_t *find_place(const struct failover *failover, job_record_t *job, bitstr_t *offered)
+{
+	const struct racks *racks = racks_get();
+	uint32_t count = racks->cluster->nodes.count;
+	uint8_t *flags = view_flags_for(job->part_ptr);
+	uint64_t *weights = alloc_array(count, sizeof(*weights));
+	bool *chosen = alloc_array(count, sizeof(*chosen));
+	bitstr_t *place = NULL;
+
+	view_add_flag(flags, failover->previous, NODE_PREVIOUS);
+	view_add_flag(flags, offered, NODE_OFFERED);
+	view_add_use(flags);
+	for (uint32_t n = 0; n < count; n++) {
+		int index = racks->slurm_index[n];
+
+		if (flags[n] & NODE_IN_USE && is_own(failover, job, index))
+			flags[n] &= ~NODE_IN_USE;
+		if (flags[n] & NODE_OFFERED)
+			weights[n] = (uint64_t)node_record_table_ptr[index]->weight << 32 |
+				     (uint32_t)last_failures[index].at;
+	}
+	if (replan_job(racks->cluster, (struct node_view){flags, weights}, job->details->segment_size,
+		       racks_is_full_rack_partition(job->part_ptr), chosen))
+		place = racks_to_bitmap(chosen);
+	free(chosen);
+	free(weights);
+	free(flags);
+	return place;
+}
+
+void place_and_hold(struct failover *failover, job_record_t *job)
+{
+	bitstr_t *offered = free_nodes(failover, job);
+
+	bit_or(offered, failover->previous);
+	bit_and_not(offered, failover->failed);
+	for (int i = 0; i < node_record_count; i++) {
+		if (!node_record_table_ptr[i])
+			bit_clear(offered, i);
+	}
+
+	bitstr_t *place = find_place(failover, job, offered);
+
+	failover->has_place = place != NULL;
+	if (!place) {
+		place = bit_copy(failover->previous);
+	} else if (IS_JOB_WHOLE_TOPO(job)) {
+		/* With --exclusive=topo, one stranger in a rack would keep the job out of it. */
+		topology_g_whole_topo(place);
+	}
+	bit_and(place, offered);
+	hold_change(failover->held, place);
+	failover->planned_ms = monotonic_ms();
+	FREE_NULL_BITMAP(place);
+	FREE_NULL_BITMAP(offered);
+}

@@ -1,0 +1,88 @@
+/* prep/nvl72_failover: Slurm's entry points. Outside slurmctld it does nothing. */
+#include "plugins/failover/state.h"
+
+#include <src/interfaces/prep.h>
+
+#include "plugins/failover/recognise.h"
+#include "plugins/failover/replay.h"
+#include "plugins/failover/store.h"
+#include "plugins/failover/worker.h"
+
+const char plugin_name[] = "NVL72 failover plugin";
+const char plugin_type[] = "prep/nvl72_failover";
+const uint32_t plugin_version = SLURM_VERSION_NUMBER;
+
+static bool started;
+
+/* slurmctld holds its locks until it has read its state; the worker is then first in line. */
+static void racks_loaded(void)
+{
+	if (!started) {
+		store_start(worker_wake);
+		worker_start();
+		started = true;
+	}
+	replay_prepare();
+	worker_wake();
+}
+
+int init(void)
+{
+	if (!running_in_slurmctld())
+		return SLURM_SUCCESS;
+	if (xstrcmp(slurm_conf.topology_plugin, "topology/nvl72") != 0)
+		error("nvl72: no job will fail over: prep/nvl72_failover needs "
+		      "TopologyPlugin=topology/nvl72");
+	racks_get()->failover.racks_loaded = racks_loaded;
+	racks_get()->failover.list_holds = failovers_list_holds;
+	return SLURM_SUCCESS;
+}
+
+void fini(void)
+{
+	racks_get()->failover.racks_loaded = NULL;
+	racks_get()->failover.list_holds = NULL;
+	if (started) {
+		worker_stop();
+		store_stop();
+	}
+}
+
+int prep_p_epilog_slurmctld(job_record_t *job, bool *async)
+{
+	*async = false;
+	if (started && recognise_ending(job))
+		worker_wake();
+	return SLURM_SUCCESS;
+}
+
+void prep_p_required(prep_call_type_t type, bool *required)
+{
+	*required = type == PREP_EPILOG_SLURMCTLD && running_in_slurmctld();
+}
+
+void prep_p_register_callbacks(prep_callbacks_t *callbacks)
+{
+	(void)callbacks;
+}
+
+int prep_p_prolog_slurmctld(job_record_t *job, bool *async)
+{
+	(void)job;
+	*async = false;
+	return SLURM_SUCCESS;
+}
+
+int prep_p_prolog(job_env_t *job, slurm_cred_t *credential)
+{
+	(void)job;
+	(void)credential;
+	return SLURM_SUCCESS;
+}
+
+int prep_p_epilog(job_env_t *job, slurm_cred_t *credential)
+{
+	(void)job;
+	(void)credential;
+	return SLURM_SUCCESS;
+}

@@ -1,0 +1,115 @@
+#include "plugins/failover/recognise.h"
+
+#include "common/environment.h"
+#include "common/failover.h"
+#include "plugins/failover/job_env.h"
+#include "plugins/failover/place.h"
+#include "plugins/failover/restart.h"
+#include "plugins/failover/teardown.h"
+
+/* The job is pending already when a launch or a script failed, and NODE_FAIL when a node did. */
+static bool is_requeued(const job_record_t *job)
+{
+	/* With COMPLETING, NODE_FAIL is the end of a job that may not be requeued. */
+	return job->batch_flag &&
+	       (IS_JOB_PENDING(job) || (IS_JOB_NODE_FAILED(job) && !IS_JOB_COMPLETING(job)));
+}
+
+/* Slurm has already set end_time to now. Returns 0 for a job without a limit. */
+static time_t planned_end(const job_record_t *job)
+{
+	if (job->time_limit == INFINITE || job->time_limit == NO_VAL)
+		return 0;
+	return job->start_time + (time_t)job->time_limit * 60 + job->tot_sus_time -
+	       job_env_number(job, ENV_TIME_USED);
+}
+
+static struct ending describe_ending(const job_record_t *job, time_t end_time, bool just_restarted)
+{
+	bitstr_t *required = job->details->req_node_bitmap;
+	struct ending ending = {
+		.requeued = is_requeued(job),
+		.preempted = job->preempt_time != 0,
+		.suspended = job->suspend_time && job->suspend_time == job->end_time,
+		.coupled = job->het_job_id || job->fed_details,
+		.outside_racks = !bit_super_set(job->node_bitmap, racks_get()->in_racks),
+		.launch_expired = just_restarted && IS_JOB_PENDING(job) && !IS_JOB_REQUEUED(job),
+		.time_left_s = end_time ? end_time - time(NULL) : INT64_MAX,
+	};
+	node_record_t *node;
+
+	for (int i = 0; ending.requeued && (node = next_node_bitmap(job->node_bitmap, &i)); i++) {
+		if (racks_node_is_out(node)) {
+			ending.lost_node = true;
+			ending.lost_required |= required && bit_test(required, i);
+		}
+	}
+	return ending;
+}
+
+/* The old run's srun cancels its step by number when its node wakes, so no number is used again. */
+static uint32_t first_unused_step(const job_record_t *job)
+{
+	uint32_t next = job->next_step_id;
+
+	if (job->start_time <= slurmctld_config.boot_time)
+		next += FORGOTTEN_STEPS;
+	return next < slurm_conf.max_step_cnt / 2 ? next : 0;
+}
+
+static void begin(job_record_t *job, time_t end_time)
+{
+	struct failover_record record = {
+		.job_id = job->job_id,
+		/* Slurm counts the restart before this hook, except after a node failure. */
+		.run = job->restart_cnt + (IS_JOB_NODE_FAILED(job) ? 1U : 0U),
+		.count = job_env_number(job, ENV_FAILOVER_COUNT) + 1,
+		.fault_ms = wall_ms(),
+		.end_time = end_time,
+		.time_limit_min = job->time_limit,
+		.next_step_id = first_unused_step(job),
+		.partition = alloc_string(job->part_ptr->name),
+		.previous_nodes = alloc_string(job->nodes),
+	};
+	struct failover *failover = failovers_add(&record, bit_copy(job->node_bitmap));
+	node_record_t *node;
+
+	failover_note_outages(failover);
+	failovers_save(failover);
+	for (int i = 0; (node = next_node_bitmap(failover->failed, &i)); i++)
+		place_note_failure(node, job->job_id);
+	place_and_hold(failover, job);
+	teardown_skip_down_nodes(job);
+}
+
+bool recognise_ending(job_record_t *job)
+{
+	/* While it reads its state, slurmctld ends jobs that were ending before; replay sees to them. */
+	if (!racks_get()->cluster || racks_get()->failover.replay_pending || !job->details ||
+	    !job->node_bitmap || !job->nodes || !job->part_ptr)
+		return false;
+
+	struct failover *earlier = failovers_find(job->job_id);
+
+	/* The replay of a record is ending a run that Slurm's saved state still had. */
+	if (earlier && earlier->phase == PHASE_HOLDING) {
+		teardown_skip_down_nodes(job);
+		return true;
+	}
+	if (earlier)
+		restart_set_end_time(earlier, job, false);
+
+	time_t end_time = planned_end(job);
+	struct ending ending = describe_ending(job, end_time, earlier != NULL);
+	bool fails_over = failover_should_begin(&ending);
+
+	job_env_set(job, ENV_REPLACED, NULL);
+	job_env_set(job, ENV_TIME_USED, NULL);
+	if (earlier)
+		failovers_remove(earlier);
+	if (fails_over)
+		begin(job, end_time);
+	else if (earlier)
+		failovers_save(NULL);
+	return fails_over;
+}

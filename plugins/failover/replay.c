@@ -1,0 +1,170 @@
+#include "plugins/failover/state.h"
+
+#include "plugins/failover/replay.h"
+
+#include <src/interfaces/cred.h>
+#include <stdlib.h>
+
+#include "common/failover.h"
+#include "plugins/failover/hold.h"
+#include "plugins/failover/place.h"
+#include "plugins/failover/store.h"
+#include "plugins/failover/teardown.h"
+
+/* For nodes to register, and to drop a run that only they remember. */
+#define REGISTER_MS 1000
+#define ABORT_MS 3000
+
+static struct {
+	struct failover_record *records;
+	uint32_t count;
+	int64_t nodes_saved_ms;
+} saved;
+
+void replay_prepare(void)
+{
+	failovers_forget();
+	place_forget_failures();
+	saved.records = store_read(&saved.count);
+	saved.nodes_saved_ms = store_node_state_saved_ms();
+	racks_get()->failover.replay_pending = true;
+}
+
+static enum replay_step step_for(const struct failover_record *record, const job_record_t *job)
+{
+	enum saved_state state = SAVED_GONE;
+
+	if (job && job->details && job->batch_flag && IS_JOB_PENDING(job))
+		state = SAVED_PENDING;
+	else if (job && job->details && job->batch_flag && IS_JOB_RUNNING(job))
+		state = SAVED_RUNNING;
+	return failover_replay_step(state, job ? job->restart_cnt : 0, record->run,
+				    record->launched);
+}
+
+/* NULL unless all of them are still in racks. */
+static bitstr_t *nodes_named(char *names)
+{
+	bitstr_t *nodes = NULL;
+
+	if (node_name2bitmap(names, false, &nodes, NULL) != SLURM_SUCCESS || bit_ffs(nodes) < 0 ||
+	    !bit_super_set(nodes, racks_get()->in_racks))
+		FREE_NULL_BITMAP(nodes);
+	return nodes;
+}
+
+static void adopt(struct failover_record *record)
+{
+	enum replay_step step = step_for(record, find_job_record(record->job_id));
+
+	if (step == REPLAY_DROP || failovers_find(record->job_id))
+		return;
+
+	bitstr_t *previous = nodes_named(record->previous_nodes);
+
+	if (!previous) {
+		error("nvl72: the failover of JobId=%u ends: its nodes are no longer all in racks",
+		      record->job_id);
+		return;
+	}
+
+	struct failover *failover = failovers_add(record, previous);
+
+	failover->phase = step == REPLAY_WATCH ? PHASE_WATCHING : PHASE_HOLDING;
+	failover->restarted_ms = monotonic_ms();
+	for (uint32_t i = 0; i < failover->record.failed_count; i++) {
+		node_record_t *node = find_node_record2(failover->record.failed[i].name);
+
+		if (node) {
+			bit_set(failover->failed, node->index);
+			place_note_failure(node, failover->record.job_id);
+		}
+	}
+}
+
+/* A node that failed after Slurm last saved its nodes looks healthy again. */
+static void restore_outages(const struct failover_record *record)
+{
+	for (uint32_t i = 0; i < record->failed_count; i++) {
+		struct failed_node *failed = &record->failed[i];
+		node_record_t *node = find_node_record2(failed->name);
+
+		if (!node || racks_node_is_out(node) || failed->since_ms < saved.nodes_saved_ms)
+			continue;
+		if (failed->outage == OUTAGE_DOWN)
+			set_node_down_ptr(node, failed->reason);
+		else if (failed->outage == OUTAGE_DRAIN)
+			drain_nodes(node->name, failed->reason, slurm_conf.slurm_user_id);
+	}
+}
+
+/* Ends a run that started after Slurm last saved its jobs, wherever Slurm will not do so. */
+static void abort_forgotten_run(struct failover *failover, job_record_t *job)
+{
+	bitstr_t *nodes = failover->record.launched ? nodes_named(failover->record.new_nodes) : NULL;
+
+	if (!nodes)
+		nodes = bit_copy(failover->previous);
+	if (job->node_bitmap_cg)
+		bit_and_not(nodes, job->node_bitmap_cg);
+	teardown_abort_on(job, nodes);
+	failover->not_before_ms = monotonic_ms() + ABORT_MS;
+	FREE_NULL_BITMAP(nodes);
+}
+
+static void resume(struct failover *failover, job_record_t *job)
+{
+	struct failover_record *record = &failover->record;
+
+	if (IS_JOB_RUNNING(job))
+		job_requeue(slurm_conf.slurm_user_id, job->job_id, NULL, false, 0);
+	if (!IS_JOB_PENDING(job))
+		return;
+	failover->not_before_ms = monotonic_ms() + REGISTER_MS;
+	if (record->launched || job->restart_cnt < record->run)
+		abort_forgotten_run(failover, job);
+	/* No two runs carry the same restart count or step numbers. */
+	record->run += record->launched;
+	record->next_step_id += record->launched ? FORGOTTEN_STEPS : 0;
+	record->launched = false;
+	job->restart_cnt = (uint16_t)MAX(job->restart_cnt, record->run);
+	if (!IS_JOB_COMPLETING(job))
+		job->details->begin_time = MAX(job->details->begin_time, time(NULL) + cred_expiration());
+	place_and_hold(failover, job);
+	info("nvl72: resuming the failover of %pJ", job);
+}
+
+void replay_run(void)
+{
+	hold_clear_leftovers();
+	for (uint32_t i = 0; i < saved.count; i++) {
+		adopt(&saved.records[i]);
+		record_clear(&saved.records[i]);
+	}
+	racks_get()->failover.replay_pending = false;
+
+	/*
+	 * A node that goes down again ends runs, which adds and removes failovers; so these two
+	 * passes work from copies of the records and of the job ids.
+	 */
+	struct failover_record outages = {0};
+	uint32_t *job_ids = alloc_array(saved.count, sizeof(*job_ids)), holding = 0;
+
+	for (const struct failover *f = failovers_first(); f; f = f->next) {
+		for (const struct failed_node *n = f->record.failed;
+		     n < f->record.failed + f->record.failed_count; n++)
+			record_add_failed(&outages, n->name, n->outage, n->reason, n->since_ms);
+		if (f->phase == PHASE_HOLDING)
+			job_ids[holding++] = f->record.job_id;
+	}
+	restore_outages(&outages);
+	for (uint32_t i = 0; i < holding; i++)
+		resume(failovers_find(job_ids[i]), find_job_record(job_ids[i]));
+	if (saved.count)
+		failovers_save(NULL);
+	record_clear(&outages);
+	free(job_ids);
+	free(saved.records);
+	saved.records = NULL;
+	saved.count = 0;
+}

@@ -1,0 +1,19 @@
+/* Starting the new run, ahead of any queue. */
+#ifndef NVL72_FAILOVER_RESTART_H
+#define NVL72_FAILOVER_RESTART_H
+
+#include "plugins/failover/state.h"
+
+/*
+ * Releases the hold and has Slurm allocate the job, in one locked section. It may take the held
+ * nodes and others of its own racks; with `anywhere`, any. On failure the hold is as it was.
+ */
+bool restart_job(struct failover *failover, job_record_t *job, bool anywhere);
+
+/*
+ * Gives the new run its original time limit and, if it is `running`, its original end. Slurm sets
+ * the end anew when a job stops configuring, so this has to follow that. Only the first call acts.
+ */
+void restart_set_end_time(struct failover *failover, job_record_t *job, bool running);
+
+#endif

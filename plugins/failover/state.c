@@ -1,0 +1,176 @@
+#include "plugins/failover/state.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+#include "plugins/failover/aborter.h"
+#include "plugins/failover/hold.h"
+#include "plugins/failover/store.h"
+
+static struct failover *failovers;
+
+static int64_t clock_ms(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+int64_t monotonic_ms(void)
+{
+	return clock_ms(CLOCK_MONOTONIC);
+}
+
+int64_t wall_ms(void)
+{
+	return clock_ms(CLOCK_REALTIME);
+}
+
+struct failover *failovers_first(void)
+{
+	return failovers;
+}
+
+struct failover *failovers_find(uint32_t job_id)
+{
+	struct failover *failover = failovers;
+
+	while (failover && failover->record.job_id != job_id)
+		failover = failover->next;
+	return failover;
+}
+
+static struct failover **link_to(const struct failover *failover)
+{
+	struct failover **link = &failovers;
+
+	while (*link != failover)
+		link = &(*link)->next;
+	return link;
+}
+
+struct failover *failovers_add(struct failover_record *record, bitstr_t *previous)
+{
+	struct failover *failover = alloc_array(1, sizeof(*failover));
+
+	failover->record = *record;
+	*record = (struct failover_record){0};
+	failover->previous = previous;
+	failover->failed = bit_alloc(node_record_count);
+	failover->held = bit_alloc(node_record_count);
+	failover->began_ms = monotonic_ms();
+	*link_to(NULL) = failover;
+	racks_get()->failover.direct_sends = true;
+	return failover;
+}
+
+static void destroy(struct failover *failover)
+{
+	*link_to(failover) = failover->next;
+	racks_get()->failover.direct_sends = failovers != NULL;
+	aborter_release(failover->aborter);
+	record_clear(&failover->record);
+	FREE_NULL_BITMAP(failover->previous);
+	FREE_NULL_BITMAP(failover->failed);
+	FREE_NULL_BITMAP(failover->held);
+	free(failover);
+}
+
+void failovers_remove(struct failover *failover)
+{
+	hold_change(failover->held, NULL);
+	destroy(failover);
+}
+
+void failovers_forget(void)
+{
+	while (failovers)
+		destroy(failovers);
+}
+
+void failovers_save(struct failover *changed)
+{
+	const struct failover_record **records = NULL;
+	uint32_t count = 0;
+
+	for (const struct failover *f = failovers; f; f = f->next) {
+		records = alloc_grow(records, count, sizeof(struct failover_record *));
+		records[count++] = &f->record;
+	}
+
+	uint64_t version = store_write(records_encode(records, count));
+
+	if (changed) {
+		changed->record_version = version;
+		changed->recorded_ms = monotonic_ms();
+	}
+	free(records);
+}
+
+static enum outage outage_of(const node_record_t *node)
+{
+	if (!node || !racks_node_is_out(node))
+		return OUTAGE_OVER;
+	return IS_NODE_DOWN(node) ? OUTAGE_DOWN : OUTAGE_DRAIN;
+}
+
+static bool note_new_outages(struct failover *failover)
+{
+	bitstr_t *suspects = bit_copy(failover->previous);
+	uint32_t before = failover->record.failed_count;
+	node_record_t *node;
+
+	bit_or(suspects, failover->held);
+	bit_and_not(suspects, failover->failed);
+	for (int i = 0; (node = next_node_bitmap(suspects, &i)); i++) {
+		if (!racks_node_is_out(node))
+			continue;
+		bit_set(failover->failed, i);
+		record_add_failed(&failover->record, node->name, outage_of(node),
+				  node->reason ? node->reason : "", wall_ms());
+	}
+	FREE_NULL_BITMAP(suspects);
+	return failover->record.failed_count > before;
+}
+
+bool failover_note_outages(struct failover *failover)
+{
+	bool changed = failover->phase == PHASE_HOLDING && note_new_outages(failover);
+
+	for (uint32_t i = 0; i < failover->record.failed_count; i++) {
+		struct failed_node *failed = &failover->record.failed[i];
+
+		if (failed->outage != OUTAGE_OVER &&
+		    outage_of(find_node_record2(failed->name)) == OUTAGE_OVER) {
+			failed->outage = OUTAGE_OVER;
+			changed = true;
+		}
+	}
+	return changed;
+}
+
+static struct names names_of(bitstr_t *nodes)
+{
+	struct names names = {0};
+	node_record_t *node;
+
+	for (int i = 0; (node = next_node_bitmap(nodes, &i)); i++)
+		names_add(&names, node->name);
+	return names;
+}
+
+void failovers_list_holds(struct rack_state *state)
+{
+	for (const struct failover *f = failovers; f; f = f->next) {
+		if (f->phase != PHASE_HOLDING)
+			continue;
+		state->holds = alloc_grow(state->holds, state->hold_count, sizeof(*state->holds));
+		state->holds[state->hold_count++] = (struct hold){
+			.job_id = f->record.job_id,
+			.age_ms = (uint32_t)MAX(wall_ms() - f->record.fault_ms, 0),
+			.failed = names_of(f->failed),
+			.held = names_of(f->held),
+		};
+	}
+}

@@ -1,0 +1,197 @@
+#include "plugins/failover/store.h"
+
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "common/file.h"
+
+#define FILE_NAME "nvl72_failover"
+#define MAX_FILE_MB 64
+
+static struct {
+	pthread_mutex_t lock;
+	pthread_cond_t work;
+	pthread_t thread;
+	void (*written)(void);
+	char *folder;
+	char *path;
+	char *new_path;
+	char *text;
+	uint64_t version;
+	_Atomic uint64_t written_version;
+	bool save_jobs;
+	bool stopping;
+} store = {.lock = PTHREAD_MUTEX_INITIALIZER, .work = PTHREAD_COND_INITIALIZER};
+
+static bool write_all(int fd, const char *text)
+{
+	for (size_t left = strlen(text); left;) {
+		ssize_t wrote = write(fd, text, left);
+
+		if (wrote < 0 && errno != EINTR)
+			return false;
+		text += MAX(wrote, 0);
+		left -= (size_t)MAX(wrote, 0);
+	}
+	return true;
+}
+
+static void sync_folder(void)
+{
+	int fd = open(store.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd >= 0) {
+		fsync(fd);
+		close(fd);
+	}
+}
+
+static void replace_file(const char *text)
+{
+	int fd = open(store.new_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+
+	if (fd >= 0 && write_all(fd, text) && fsync(fd) == 0 &&
+	    rename(store.new_path, store.path) == 0)
+		sync_folder();
+	else
+		error("nvl72: cannot write %s: %m; failovers go on, but a restart of slurmctld "
+		      "would interrupt them",
+		      store.path);
+	if (fd >= 0)
+		close(fd);
+}
+
+static void save_jobs(void)
+{
+	/* A backup takes two saves that cross for a second controller, and exits. */
+	if (slurmctld_primary && !slurmctld_config.shutdown_time)
+		dump_all_job_state();
+	schedule_job_save();
+	schedule_node_save();
+}
+
+static void *run_store(void *unused)
+{
+	(void)unused;
+	pthread_mutex_lock(&store.lock);
+	while (store.text || !store.stopping) {
+		char *text = store.text;
+		uint64_t version = store.version;
+		bool jobs = !text && store.save_jobs;
+
+		if (!text && !jobs) {
+			pthread_cond_wait(&store.work, &store.lock);
+			continue;
+		}
+		store.text = NULL;
+		store.save_jobs &= !jobs;
+		pthread_mutex_unlock(&store.lock);
+		if (jobs) {
+			save_jobs();
+		} else {
+			replace_file(text);
+			store.written_version = version;
+			store.written();
+		}
+		free(text);
+		pthread_mutex_lock(&store.lock);
+	}
+	pthread_mutex_unlock(&store.lock);
+	return NULL;
+}
+
+void store_start(void (*written)(void))
+{
+	store.written = written;
+	store.folder = alloc_string(slurm_conf.state_save_location);
+	store.path = alloc_format("%s/" FILE_NAME, store.folder);
+	store.new_path = alloc_format("%s.new", store.path);
+	slurm_thread_create(&store.thread, run_store, NULL);
+}
+
+void store_stop(void)
+{
+	pthread_mutex_lock(&store.lock);
+	store.stopping = true;
+	pthread_cond_signal(&store.work);
+	pthread_mutex_unlock(&store.lock);
+	pthread_join(store.thread, NULL);
+	free(store.folder);
+	free(store.path);
+	free(store.new_path);
+}
+
+static struct failover_record *read_file(const char *path, uint32_t *count, struct diag *diag)
+{
+	size_t size = 0;
+	char *text = file_read(path, MAX_FILE_MB, &size, NOWHERE, diag);
+	struct failover_record *records = text ? records_decode(text, count, diag) : NULL;
+
+	free(text);
+	return records;
+}
+
+static void set_aside(const char *cause)
+{
+	char *aside = alloc_format("%s.damaged", store.path);
+	bool moved = rename(store.path, aside) == 0;
+
+	error("nvl72: the failover record %s is damaged: %s. It %s %s; jobs that were failing over "
+	      "queue as usual",
+	      store.path, cause, moved ? "is set aside as" : "could not be renamed to", aside);
+	free(aside);
+}
+
+struct failover_record *store_read(uint32_t *count)
+{
+	struct diag diag = {0};
+	/* A whole new file is the later one: the controller died while it waited for the disk. */
+	struct failover_record *records = read_file(store.new_path, count, &diag);
+
+	if (!records && (access(store.path, F_OK) == 0 || errno != ENOENT)) {
+		records = read_file(store.path, count, &diag);
+		if (!records)
+			set_aside(diag.error);
+	}
+	if (!records)
+		*count = 0;
+	return records;
+}
+
+int64_t store_node_state_saved_ms(void)
+{
+	char *path = alloc_format("%s/node_state", store.folder);
+	struct stat status;
+	bool exists = stat(path, &status) == 0;
+
+	free(path);
+	return exists ? (int64_t)status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000 : 0;
+}
+
+uint64_t store_write(char *text)
+{
+	pthread_mutex_lock(&store.lock);
+	free(store.text);
+	store.text = text;
+
+	uint64_t version = ++store.version;
+
+	pthread_cond_signal(&store.work);
+	pthread_mutex_unlock(&store.lock);
+	return version;
+}
+
+bool store_has_written(uint64_t version)
+{
+	return store.written_version >= version;
+}
+
+void store_save_jobs(void)
+{
+	pthread_mutex_lock(&store.lock);
+	store.save_jobs = true;
+	pthread_cond_signal(&store.work);
+	pthread_mutex_unlock(&store.lock);
+}

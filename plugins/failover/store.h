@@ -1,0 +1,28 @@
+/* The record's file in StateSaveLocation, written by a thread that holds none of Slurm's locks. */
+#ifndef NVL72_FAILOVER_STORE_H
+#define NVL72_FAILOVER_STORE_H
+
+#include "plugins/slurmctld.h"
+
+#include "common/record.h"
+
+/* `written` is called from the store's thread after each write. */
+void store_start(void (*written)(void));
+void store_stop(void);
+
+/* While slurmctld reads its own state. A damaged file is reported and set aside, and gives none. */
+struct failover_record *store_read(uint32_t *count);
+
+/* When Slurm last saved its nodes' state; 0 if never. */
+int64_t store_node_state_saved_ms(void);
+
+/* Takes over the text and returns its version at once. A later text supersedes an unwritten one. */
+uint64_t store_write(char *text);
+
+/* Whether that version, or a later one, has been written or has failed to be. */
+bool store_has_written(uint64_t version);
+
+/* Has Slurm's job state saved now, so that a crash does not forget a run that has just started. */
+void store_save_jobs(void);
+
+#endif

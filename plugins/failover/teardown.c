@@ -1,0 +1,68 @@
+#include "plugins/failover/teardown.h"
+
+#include "plugins/failover/aborter.h"
+
+/* A step that was still starting misses the first signal. */
+#define FIRST_REPEAT_MS 300
+#define LONGEST_REPEAT_MS 5000
+
+/* A drained node may be too sick to ever finish, and the job does not need it again. */
+#define DRAINED_GRACE_MS 1000
+
+void teardown_skip_down_nodes(job_record_t *job)
+{
+	node_record_t *node;
+
+	for (int i = 0; job->node_bitmap_cg && (node = next_node_bitmap(job->node_bitmap_cg, &i));
+	     i++) {
+		if (!IS_NODE_DOWN(node))
+			continue;
+		bit_clear(job->node_bitmap_cg, i);
+		job_update_tres_cnt(job, i);
+		job->node_cnt--;
+		make_node_comp(node, job, false);
+		if (!IS_NODE_POWERED_DOWN(node) && !IS_NODE_POWERING_UP(node))
+			abort_job_on_node(job->job_id, job, node->name);
+	}
+}
+
+void teardown_abort_on(job_record_t *job, bitstr_t *nodes)
+{
+	node_record_t *node;
+
+	for (int i = 0; (node = next_node_bitmap(nodes, &i)); i++)
+		abort_job_on_node(job->job_id, job, node->name);
+}
+
+static void stop_waiting_for_drained(const struct failover *failover, job_record_t *job)
+{
+	node_record_t *node;
+
+	/* The last node to finish frees the job's bitmaps. */
+	for (int i = 0; job->node_bitmap_cg && (node = next_node_bitmap(failover->failed, &i)); i++) {
+		if (bit_test(job->node_bitmap_cg, i) && racks_node_is_out(node))
+			job_epilog_complete(job->job_id, node->name, 0);
+	}
+}
+
+bool teardown_advance(struct failover *failover, job_record_t *job, bool may_abort)
+{
+	int64_t now = monotonic_ms(), age_ms = now - failover->began_ms;
+
+	if (aborter_is_busy(failover->aborter, failover->failed))
+		return false;
+	if (failover->aborter && age_ms >= DRAINED_GRACE_MS)
+		stop_waiting_for_drained(failover, job);
+	if (!IS_JOB_COMPLETING(job))
+		return true;
+
+	int64_t repeat_ms = MIN(MAX(age_ms / 2, FIRST_REPEAT_MS), LONGEST_REPEAT_MS);
+
+	if (may_abort && job->node_bitmap_cg &&
+	    (!failover->aborter || now - failover->aborted_ms >= repeat_ms)) {
+		aborter_release(failover->aborter);
+		failover->aborter = aborter_start(job);
+		failover->aborted_ms = now;
+	}
+	return false;
+}

@@ -1,0 +1,19 @@
+/* Getting the old run off its nodes without waiting for a dead one. */
+#ifndef NVL72_FAILOVER_TEARDOWN_H
+#define NVL72_FAILOVER_TEARDOWN_H
+
+#include "plugins/failover/state.h"
+
+/*
+ * In the hook, before Slurm sends its kill message: leaves DOWN nodes out of that, since they
+ * would have to forward it, and tells each of them on its own.
+ */
+void teardown_skip_down_nodes(job_record_t *job);
+
+/* Tells the nodes to drop whatever they run of the job, and expects no answer. */
+void teardown_abort_on(job_record_t *job, bitstr_t *nodes);
+
+/* One step; `may_abort` once the failover is on record. Returns whether the old run is gone. */
+bool teardown_advance(struct failover *failover, job_record_t *job, bool may_abort);
+
+#endif

@@ -1,0 +1,100 @@
+#include "plugins/failover/state.h"
+
+#include "plugins/failover/worker.h"
+
+#include "plugins/failover/advance.h"
+#include "plugins/failover/replay.h"
+
+#define INACTIVE_TICK_MS 200
+
+static struct {
+	pthread_mutex_t lock;
+	pthread_cond_t work;
+	pthread_t thread;
+	bool woken;
+	bool stopping;
+} worker = {.lock = PTHREAD_MUTEX_INITIALIZER, .work = PTHREAD_COND_INITIALIZER};
+
+/*
+ * slurmctld's saving thread runs only while this controller is in charge. A job started after the
+ * last save of a shutdown or reconfigure would be started again by the next controller.
+ */
+static bool controller_is_in_charge(void)
+{
+	return slurmctld_config.thread_id_save && !slurmctld_config.shutdown_time;
+}
+
+static int work_once(void)
+{
+	slurmctld_lock_t locks = {
+		.conf = READ_LOCK,
+		.job = WRITE_LOCK,
+		.node = WRITE_LOCK,
+		.part = READ_LOCK,
+		.fed = READ_LOCK,
+	};
+	int tick_ms;
+
+	lock_slurmctld(locks);
+	if (racks_get()->failover.replay_pending)
+		replay_run();
+	if (controller_is_in_charge())
+		tick_ms = advance_failovers();
+	else
+		tick_ms = failovers_first() ? INACTIVE_TICK_MS : -1;
+	unlock_slurmctld(locks);
+	return tick_ms;
+}
+
+/* Returns false when it is time to stop. */
+static bool wait_for_work(int timeout_ms)
+{
+	int64_t until_ms = monotonic_ms() + timeout_ms;
+	struct timespec until = {until_ms / 1000, until_ms % 1000 * 1000000};
+	int rc = 0;
+
+	pthread_mutex_lock(&worker.lock);
+	while (!worker.woken && !worker.stopping && rc == 0) {
+		rc = timeout_ms < 0 ? pthread_cond_wait(&worker.work, &worker.lock)
+				    : pthread_cond_clockwait(&worker.work, &worker.lock,
+							     CLOCK_MONOTONIC, &until);
+	}
+	worker.woken = false;
+
+	bool stopping = worker.stopping;
+
+	pthread_mutex_unlock(&worker.lock);
+	return !stopping;
+}
+
+static void *run_worker(void *unused)
+{
+	(void)unused;
+	for (int tick_ms = -1; wait_for_work(tick_ms);)
+		tick_ms = work_once();
+	return NULL;
+}
+
+static void raise_flag(bool *flag)
+{
+	pthread_mutex_lock(&worker.lock);
+	*flag = true;
+	pthread_cond_signal(&worker.work);
+	pthread_mutex_unlock(&worker.lock);
+}
+
+void worker_start(void)
+{
+	slurm_thread_create(&worker.thread, run_worker, NULL);
+}
+
+void worker_stop(void)
+{
+	raise_flag(&worker.stopping);
+	pthread_join(worker.thread, NULL);
+}
+
+void worker_wake(void)
+{
+	raise_flag(&worker.woken);
+}

@@ -1,0 +1,84 @@
+plugindir = $(libdir)/slurm
+plugin_LTLIBRARIES =
+
+# Processes other than slurmctld load the plugins too, and lack its functions: bind them lazily.
+LAZY = -Wl,-z,lazy
+PLUGIN_FLAGS = -module -avoid-version -shared $(LAZY) \
+	-export-symbols-regex '^(plugin_|init$$|fini$$|job_submit$$|job_modify$$|topology_p_|prep_p_|task_p_)'
+
+# The one state that the slurmctld plugins share.
+pkglib_LTLIBRARIES += plugins/libnvl72_racks.la
+plugins_libnvl72_racks_la_SOURCES = \
+	plugins/slurmctld.h \
+	plugins/topology/racks.c \
+	plugins/topology/racks.h \
+	plugins/topology/view.c \
+	plugins/topology/view.h
+plugins_libnvl72_racks_la_LDFLAGS = -avoid-version $(LAZY) -export-symbols-regex '^(racks|view)_'
+plugins_libnvl72_racks_la_LIBADD = common/libcommon.la
+CONTROLLER_LIBS = plugins/libnvl72_racks.la common/libcommon.la
+
+plugin_LTLIBRARIES += plugins/topology_nvl72.la
+plugins_topology_nvl72_la_SOURCES = \
+	plugins/topology/backfill.c \
+	plugins/topology/backfill.h \
+	plugins/topology/eval.c \
+	plugins/topology/eval.h \
+	plugins/topology/flat.c \
+	plugins/topology/flat.h \
+	plugins/topology/reply.c \
+	plugins/topology/reply.h \
+	plugins/topology/stock.c \
+	plugins/topology/stock.h \
+	plugins/topology/topology_nvl72.c
+plugins_topology_nvl72_la_LDFLAGS = $(PLUGIN_FLAGS)
+plugins_topology_nvl72_la_LIBADD = $(CONTROLLER_LIBS)
+
+plugin_LTLIBRARIES += plugins/job_submit_nvl72.la
+plugins_job_submit_nvl72_la_SOURCES = \
+	plugins/topology/job_submit_nvl72.c \
+	plugins/topology/refusal.c \
+	plugins/topology/refusal.h
+plugins_job_submit_nvl72_la_LDFLAGS = $(PLUGIN_FLAGS)
+plugins_job_submit_nvl72_la_LIBADD = $(CONTROLLER_LIBS)
+
+plugin_LTLIBRARIES += plugins/prep_nvl72_failover.la
+plugins_prep_nvl72_failover_la_SOURCES = \
+	plugins/failover/aborter.c \
+	plugins/failover/aborter.h \
+	plugins/failover/advance.c \
+	plugins/failover/advance.h \
+	plugins/failover/hold.c \
+	plugins/failover/hold.h \
+	plugins/failover/job_env.c \
+	plugins/failover/job_env.h \
+	plugins/failover/place.c \
+	plugins/failover/place.h \
+	plugins/failover/prep_nvl72_failover.c \
+	plugins/failover/recognise.c \
+	plugins/failover/recognise.h \
+	plugins/failover/replay.c \
+	plugins/failover/replay.h \
+	plugins/failover/restart.c \
+	plugins/failover/restart.h \
+	plugins/failover/state.c \
+	plugins/failover/state.h \
+	plugins/failover/store.c \
+	plugins/failover/store.h \
+	plugins/failover/teardown.c \
+	plugins/failover/teardown.h \
+	plugins/failover/worker.c \
+	plugins/failover/worker.h
+plugins_prep_nvl72_failover_la_LDFLAGS = $(PLUGIN_FLAGS)
+plugins_prep_nvl72_failover_la_LIBADD = $(CONTROLLER_LIBS)
+
+plugin_LTLIBRARIES += plugins/task_nvl72.la
+plugins_task_nvl72_la_SOURCES = \
+	plugins/failover/task_nvl72.c \
+	plugins/failover/unblock.c \
+	plugins/failover/unblock.h
+plugins_task_nvl72_la_LDFLAGS = $(PLUGIN_FLAGS)
+
+# libtool links the plugins again as it installs them, against the installed library.
+INSTALL_PLUGINS = install-pluginLTLIBRARIES
+$(INSTALL_PLUGINS): install-pkglibLTLIBRARIES

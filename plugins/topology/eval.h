@@ -1,0 +1,9 @@
+/* Answering Slurm's one question: which of these nodes does the job get? */
+#ifndef NVL72_EVAL_H
+#define NVL72_EVAL_H
+
+#include "plugins/slurmctld.h"
+
+int eval_choose_nodes(topology_eval_t *eval);
+
+#endif

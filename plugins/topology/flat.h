@@ -1,0 +1,16 @@
+/* Handing nodes to Slurm's flat plugin, which counts out their CPUs and GPUs. */
+#ifndef NVL72_FLAT_H
+#define NVL72_FLAT_H
+
+#include "plugins/slurmctld.h"
+
+/*
+ * Asks for exactly the nodes of the bitmap. On success they are eval's answer. Otherwise eval is as
+ * it was, and the bitmap is left with the nodes that the job cannot use, if the fault is theirs.
+ */
+bool flat_take_exactly(topology_eval_t *eval, bitstr_t *nodes);
+
+/* Lets the flat plugin choose up to `most` nodes of the bitmap. On failure eval is as it was. */
+bool flat_choose_among(topology_eval_t *eval, bitstr_t *nodes, uint32_t most);
+
+#endif

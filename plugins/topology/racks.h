@@ -1,0 +1,57 @@
+/*
+ * The one state that the slurmctld plugins share; it lives in a library that they all link.
+ * Slurm's node lock guards it.
+ */
+#ifndef NVL72_RACKS_H
+#define NVL72_RACKS_H
+
+#include "plugins/slurmctld.h"
+
+#include <stdatomic.h>
+
+#include "common/report.h"
+#include "common/roles.h"
+
+/* Set by the failover plugin, if it is loaded. */
+struct failover_link {
+	void (*racks_loaded)(void);
+	void (*list_holds)(struct rack_state *state);
+	bool replay_pending;	  /* nothing may start before the recorded holds are back */
+	uint32_t restart_job_id;  /* the job that select_nodes() is restarting */
+	bitstr_t *restart_nodes;  /* and the nodes that it had */
+	atomic_bool direct_sends; /* a node may be dead without Slurm knowing: forward nothing */
+};
+
+struct racks {
+	struct cluster *cluster; /* NULL until the configuration is read */
+	struct config *config;
+	char *layout;	    /* as report_encode_layout() gives it */
+	int *slurm_index;   /* for each node of the cluster */
+	int32_t *rack_of;   /* for each of Slurm's nodes; -1 outside the racks */
+	uint32_t *holds;    /* for each of Slurm's nodes, the failovers that hold it */
+	bitstr_t *in_racks; /* Slurm's nodes that are in a rack */
+	struct failover_link failover;
+};
+
+struct racks *racks_get(void);
+
+/* Both stop slurmctld on a bad configuration, as Slurm does, with the file, line and cause. */
+void racks_rank_nodes(void);
+void racks_load(void);
+
+bool racks_is_full_rack_partition(const part_record_t *partition);
+
+/* Down, drained or failing. */
+bool racks_node_is_out(const node_record_t *node);
+
+/* Any role but spare. The node may be NULL, if it was deleted. */
+enum role racks_node_role(const node_record_t *node);
+
+/* Sets `kept` for each rack that is some partition's only one. */
+void racks_mark_only_racks(bool *kept);
+
+/* Between Slurm's bitmaps and arrays with a place for each node of the cluster. */
+bitstr_t *racks_to_bitmap(const bool *nodes);
+bool *racks_from_bitmap(bitstr_t *bitmap);
+
+#endif

@@ -1,0 +1,125 @@
+#include "plugins/topology/reply.h"
+
+#include <stdlib.h>
+
+#include "plugins/topology/racks.h"
+#include "plugins/topology/stock.h"
+
+struct reserve_marks {
+	struct rack_state *state;
+	bool *reserve;
+};
+
+static void mark_reserve(const struct reserve_marks *marks)
+{
+	roles_mark_reserve(racks_get()->cluster, marks->state->roles, marks->state->kept,
+			   marks->reserve);
+}
+
+static int keep_last_rack(void *item, void *context)
+{
+	const part_record_t *partition = item;
+	const struct reserve_marks *marks = context;
+	const int32_t *rack_of = racks_get()->rack_of;
+	int32_t first = -1;
+
+	for (int i = 0; partition->node_bitmap && next_node_bitmap(partition->node_bitmap, &i); i++) {
+		if (rack_of[i] >= 0 && !marks->reserve[rack_of[i]])
+			return 0;
+		if (first < 0)
+			first = rack_of[i];
+	}
+	if (first >= 0) {
+		marks->state->kept[first] = true;
+		mark_reserve(marks);
+	}
+	return 0;
+}
+
+static struct rack_state take_snapshot(const struct racks *racks)
+{
+	const struct cluster *cluster = racks->cluster;
+	struct rack_state state = {
+		.roles = alloc_array(cluster->nodes.count + 1, 1),
+		.kept = alloc_array(cluster->rack_count, sizeof(bool)),
+	};
+	struct reserve_marks marks = {&state, alloc_array(cluster->rack_count, sizeof(bool))};
+
+	for (uint32_t n = 0; n < cluster->nodes.count; n++)
+		state.roles[n] = (char)racks_node_role(node_record_table_ptr[racks->slurm_index[n]]);
+	racks_mark_only_racks(state.kept);
+	mark_reserve(&marks);
+	list_for_each_ro(part_list, keep_last_rack, &marks);
+	free(marks.reserve);
+
+	/* The plugin is not told who asks, so what is private is left out for everyone. */
+	if (slurm_conf.private_data & PRIVATE_DATA_NODES) {
+		free(state.roles);
+		state.roles = NULL;
+	} else if (racks->failover.list_holds) {
+		racks->failover.list_holds(&state);
+	}
+	for (uint32_t i = 0; slurm_conf.private_data & PRIVATE_DATA_JOBS && i < state.hold_count; i++)
+		state.holds[i].job_id = 0;
+	return state;
+}
+
+struct topology_reply *reply_create(void *blocks)
+{
+	const struct racks *racks = racks_get();
+	struct topology_reply *reply = xmalloc(sizeof(*reply));
+
+	reply->magic = REPORT_MAGIC;
+	reply->blocks = blocks;
+	if (racks->cluster) {
+		struct rack_state state = take_snapshot(racks);
+		char *text = report_encode_state(racks->cluster, &state);
+
+		reply->layout = xstrdup(racks->layout);
+		reply->state = xstrdup(text);
+		free(text);
+		rack_state_clear(&state);
+	}
+	return reply;
+}
+
+void reply_destroy(struct topology_reply *reply)
+{
+	if (!reply)
+		return;
+	stock_block.free(reply->blocks);
+	xfree(reply->layout);
+	xfree(reply->state);
+	xfree(reply);
+}
+
+int reply_pack(const struct topology_reply *reply, buf_t *buffer, uint16_t protocol)
+{
+	int rc = stock_block.pack(reply->blocks, buffer, protocol);
+
+	if (rc == SLURM_SUCCESS && reply->layout) {
+		pack32(REPORT_MAGIC, buffer);
+		packstr(reply->layout, buffer);
+		packstr(reply->state, buffer);
+	}
+	return rc;
+}
+
+int reply_unpack(struct topology_reply **reply, buf_t *buffer, uint16_t protocol)
+{
+	void *blocks = NULL;
+	uint32_t magic = 0, size = 0;
+	int rc = stock_block.unpack(&blocks, buffer, protocol);
+
+	*reply = NULL;
+	if (rc != SLURM_SUCCESS)
+		return rc;
+	*reply = xmalloc(sizeof(**reply));
+	**reply = (struct topology_reply){.magic = REPORT_MAGIC, .blocks = blocks};
+	/* A controller that still runs topology/block sends no report. */
+	if (unpack32(&magic, buffer) != SLURM_SUCCESS || magic != REPORT_MAGIC ||
+	    unpackstr_xmalloc(&(*reply)->layout, &size, buffer) != SLURM_SUCCESS ||
+	    unpackstr_xmalloc(&(*reply)->state, &size, buffer) != SLURM_SUCCESS)
+		xfree((*reply)->layout);
+	return SLURM_SUCCESS;
+}

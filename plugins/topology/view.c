@@ -1,0 +1,87 @@
+#include "plugins/topology/view.h"
+
+#include <stdlib.h>
+
+struct gres_filter {
+	job_record_t *job;
+	bitstr_t *eligible;
+};
+
+/* Nodes that share a configuration record have the same GRES, so one speaks for all. */
+static int drop_if_lacking_gres(void *item, void *context)
+{
+	const config_record_t *config = item;
+	const struct gres_filter *filter = context;
+	int first = 0;
+	node_record_t *node = config->node_bitmap ? next_node_bitmap(config->node_bitmap, &first)
+						  : NULL;
+
+	if (node && gres_job_test(filter->job->gres_list_req, node->gres_list, true, 0, 0,
+				  filter->job->job_id, node->name) == 0)
+		bit_and_not(filter->eligible, config->node_bitmap);
+	return 0;
+}
+
+bitstr_t *view_eligible_nodes(job_record_t *job)
+{
+	const slurmctld_resv_t *reservation = job->resv_ptr;
+	bitstr_t *eligible = bit_alloc(node_record_count), *excluded = NULL;
+
+	if (job->part_ptr && job->part_ptr->node_bitmap)
+		bit_or(eligible, job->part_ptr->node_bitmap);
+	bit_and_not(eligible, future_node_bitmap);
+	/* While backfill starts a job, exc_node_bitmap also holds the nodes planned for others. */
+	if (job->details->exc_nodes) {
+		node_name2bitmap(job->details->exc_nodes, true, &excluded, NULL);
+		bit_and_not(eligible, excluded);
+		FREE_NULL_BITMAP(excluded);
+	}
+	if (reservation && reservation->node_bitmap &&
+	    !(reservation->flags & (RESERVE_FLAG_ANY_NODES | RESERVE_FLAG_FLEX)))
+		bit_and(eligible, reservation->node_bitmap);
+
+	bool mixed_hardware = list_count(config_list) > 1;
+
+	if (mixed_hardware || job->details->feature_list_use)
+		job_req_node_filter(job, eligible, true);
+	if (mixed_hardware && job->gres_list_req)
+		list_for_each_ro(config_list, drop_if_lacking_gres,
+				 &(struct gres_filter){job, eligible});
+	return eligible;
+}
+
+void view_add_flag(uint8_t *flags, bitstr_t *nodes, enum node_flag flag)
+{
+	const struct racks *racks = racks_get();
+
+	for (uint32_t n = 0; nodes && n < racks->cluster->nodes.count; n++) {
+		if (bit_test(nodes, racks->slurm_index[n]))
+			flags[n] |= flag;
+	}
+}
+
+uint8_t *view_flags_for(const part_record_t *partition)
+{
+	const struct cluster *cluster = racks_get()->cluster;
+	uint8_t *flags = alloc_array(cluster->nodes.count, sizeof(*flags));
+	bool *kept = alloc_array(cluster->rack_count, sizeof(*kept));
+
+	view_add_flag(flags, partition ? partition->node_bitmap : NULL, NODE_IN_PARTITION);
+	racks_mark_only_racks(kept);
+	for (uint32_t r = 0; r < cluster->rack_count; r++)
+		flags[cluster->racks[r].first_node] |= kept[r] ? NODE_LAST_RACK : 0;
+	free(kept);
+	return flags;
+}
+
+void view_add_use(uint8_t *flags)
+{
+	const struct racks *racks = racks_get();
+
+	for (uint32_t n = 0; n < racks->cluster->nodes.count; n++) {
+		enum role role = racks_node_role(node_record_table_ptr[racks->slurm_index[n]]);
+
+		if (role == ROLE_IN_USE || role == ROLE_HELD)
+			flags[n] |= NODE_IN_USE;
+	}
+}

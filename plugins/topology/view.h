@@ -1,0 +1,24 @@
+/* Translating Slurm's jobs and nodes into the planner's node flags. Part of the shared library. */
+#ifndef NVL72_VIEW_H
+#define NVL72_VIEW_H
+
+#include "plugins/topology/racks.h"
+
+#include "common/survey.h"
+
+/*
+ * The nodes that the job could have on an empty, healthy cluster. Slurm hands the planner only
+ * those that it could have now.
+ */
+bitstr_t *view_eligible_nodes(job_record_t *job);
+
+/* Flags for each node of the cluster, with NODE_IN_PARTITION and NODE_LAST_RACK set. */
+uint8_t *view_flags_for(const part_record_t *partition);
+
+/* Adds the flag to the nodes of the bitmap, which may be NULL. */
+void view_add_flag(uint8_t *flags, bitstr_t *nodes, enum node_flag flag);
+
+/* Adds NODE_IN_USE as things stand. */
+void view_add_use(uint8_t *flags);
+
+#endif

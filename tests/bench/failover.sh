@@ -1,0 +1,143 @@
+#!/usr/bin/env bash
+# Seconds from 'scontrol update state=down' on a frozen node until all of a job's tasks run again.
+set -euo pipefail
+
+here=$(cd "$(dirname "$0")" && pwd)
+lab=$here/../../lab
+# shellcheck source=tests/lab/base.sh
+. "$here/../lab/base.sh"
+# shellcheck source=tests/jobs/jobs.sh
+. "$here/../jobs/jobs.sh"
+
+readonly CASES=(worker batch-host worker-after-crash batch-host-after-crash)
+readonly GIVE_UP_S=400 RIVALS=100
+rounds=20 nodes=32 stock=0
+
+usage() {
+	cat <<END
+Usage: ./lab bench failover [--rounds N] [--nodes N] [--stock]
+
+  --rounds N   failovers of each kind (default $rounds)
+  --nodes N    size of the job, a multiple of 16 (default $nodes)
+  --stock      also one failover of each kind on stock Slurm, which takes up to $GIVE_UP_S s
+END
+}
+
+# start_cluster FOLDER [UP OPTION...]: sets $job, once its tasks run.
+start_cluster() {
+	export LAB_DIR=$1
+	"$lab" up --racks $((nodes / 16)) "${@:2}" 2>/dev/null
+	eval "$("$lab" env)"
+	job=$(train -N"$nodes" --segment=16 --time=600)
+	wait_until 120 tasks_started "$job" 0 "$nodes" || die "the job did not start"
+}
+
+submit_rivals() {
+	local i
+	for ((i = 0; i < RIVALS; i++)); do
+		sbatch -Q -N$((i % 2 ? 16 : 1)) --gpus-per-node=4 --priority=1000000 -o /dev/null \
+			--wrap 'sleep 3000'
+	done
+}
+
+# fail_once CASE: prints the seconds, or "never", and sets $victim.
+fail_once() {
+	local run rank=0 started
+	run=$(latest_run "$job")
+	[[ $1 == batch-host* ]] || rank=$((1 + RANDOM % (nodes - 1)))
+	victim=$(awk -v rank=$rank '$1 == rank { print $2 }' "$(tasks_file "$job" "$run")")
+	"$lab" fault silent "$victim"
+	if [[ $1 == *-after-crash ]]; then
+		crash_tasks "$job" "$run" "$victim"
+		sleep 1
+	fi
+	# A restart waits for the next whole second, so faults must fall anywhere in one.
+	sleep "0.$(printf %03d $((RANDOM % 1000)))"
+	started=$EPOCHREALTIME
+	set_down "$victim"
+	if wait_until $GIVE_UP_S tasks_started "$job" $((run + 1)) "$nodes"; then
+		awk -v from="$started" '$3 > last { last = $3 } END { printf "%.2f\n", last - from }' \
+			"$(tasks_file "$job" $((run + 1)))"
+	else
+		echo never
+	fi
+}
+
+measure_suite() {
+	local case round
+	start_cluster "$work/suite"
+	submit_rivals
+	for case in "${CASES[@]}"; do
+		say "$case: $rounds failovers"
+		for ((round = 0; round < rounds; round++)); do
+			fail_once "$case" >>"$work/$case.suite"
+			"$lab" repair "$victim"
+		done
+	done
+	"$lab" down
+}
+
+# Stock Slurm would give the racks to the rivals for good, so it gets an empty queue. Its failovers
+# are all waiting, so the four clusters run side by side.
+measure_stock() {
+	local case
+	say "stock Slurm: one failover of each kind"
+	for case in "${CASES[@]}"; do
+		(
+			start_cluster "$work/$case" --stock
+			fail_once "$case" >"$work/$case.stock"
+			sinfo -h -N -t drain -o %N | wc -l >"$work/$case.drained"
+		) &
+	done
+	wait
+}
+
+report_case() {
+	local stock_s=- drained=0
+	((stock == 0)) || stock_s=$(<"$work/$1.stock") drained=$(<"$work/$1.drained")
+	sed 's/never/inf/' "$work/$1.suite" | sort -g | awk -v name="$1" -v stock="$stock_s" \
+		-v drained="$drained" -v limit=$GIVE_UP_S '
+		{ s[NR] = $1 }
+		END {
+			median = (s[int((NR + 1) / 2)] + s[int(NR / 2) + 1]) / 2
+			ratio = stock == "-" ? "-" : stock == "never" ? sprintf("> %d", limit / median) : sprintf("%d", stock / median)
+			printf "%-24s %7.2f %7s %7s %7s%s\n", name, median, s[NR], stock == "never" ? "> " limit : stock,
+				ratio, drained ? "  stock drained " drained " healthy nodes" : ""
+		}'
+}
+
+clean_up() {
+	local folder
+	for folder in "$work"/*/; do
+		LAB_DIR=$folder "$lab" down
+	done
+	rm -rf "$work"
+}
+
+while (($#)); do
+	case $1 in
+	--rounds) rounds=${2:-} && shift ;;
+	--nodes) nodes=${2:-} && shift ;;
+	--stock) stock=1 ;;
+	--help) usage && exit ;;
+	*) usage >&2 && exit 2 ;;
+	esac
+	shift || true
+done
+[[ $rounds =~ ^[1-9][0-9]*$ ]] || die "--rounds takes a positive number"
+if [[ ! $nodes =~ ^[1-9][0-9]*$ ]] || ((nodes % 16)); then
+	die "--nodes takes a multiple of 16"
+fi
+
+export LAB_BUILT=1
+RANDOM=1
+work=$(mktemp -d)
+chmod 755 "$work"
+trap clean_up EXIT
+measure_suite
+((stock == 0)) || measure_stock
+echo "Seconds from 'state=down' on a frozen node until all $nodes tasks run; $rounds failovers each"
+printf '%-24s %7s %7s %7s %7s\n' 'lost node' median worst stock ratio
+for case in "${CASES[@]}"; do
+	report_case "$case"
+done

@@ -1,0 +1,116 @@
+#!/usr/bin/env bats
+# Bad configuration, as slurmctld and 'srack check' report it.
+
+load helpers
+
+teardown() {
+	stop_lab
+}
+
+# refused PLACE CAUSE [UP OPTION...]: slurmctld and srack check both say so.
+refused() {
+	new_lab_dir
+	run ! lab up --controller-only "${@:3}"
+	contains "$output" "fatal: nvl72: $LAB_DIR/etc/$1 "
+	contains "$output" "$2"
+	eval "$(lab env)"
+	run -1 srack check
+	contains "$output" "error: $LAB_DIR/etc/$1 "
+	contains "$output" "$2"
+}
+
+file_of() {
+	printf '%s\n' "$@" >"$BATS_TEST_TMPDIR/file"
+	echo "$BATS_TEST_TMPDIR/file"
+}
+
+@test "an empty topology" {
+	refused topology.conf:1: "no racks" --topology "$(file_of '')"
+}
+
+@test "a generator that found no racks" {
+	refused topology.conf:1: "no racks: the file has BlockSizes=-1" --topology "$(file_of BlockSizes=-1)"
+}
+
+@test "Azure's topology with every rack commented out" {
+	require_shared_data
+	refused topology.conf:17: "no racks" --topology "$SHARED_DATA/topology/azure-all-commented.conf"
+}
+
+@test "a node in two racks" {
+	refused topology.conf:2: "node n18 is in two racks, a (line 1) and b" \
+		--topology "$(file_of 'BlockName=a Nodes=n[01-18]' 'BlockName=b Nodes=n[18-35]')"
+}
+
+@test "a slice larger than the rack" {
+	refused nvl72.conf:2: "SliceNodes=19 is larger than the rack" --conf '# slices' --conf SliceNodes=19
+}
+
+@test "an unknown key" {
+	refused nvl72.conf:1: "unknown key 'SpareNodes'" --conf SpareNodes=2
+}
+
+@test "a reconfigure with a bad file is refused, and the controller carries on" {
+	start_lab --racks 1
+	job=$(started -N16)
+	echo Nonsense=1 >"$LAB_DIR/etc/nvl72.conf"
+	run ! scontrol reconfigure
+	contains "$(controller_log)" "nvl72.conf:1: unknown key 'Nonsense'"
+	set_down n0001
+	eventually logged_by_controller "failover 1 of JobId=$job took"
+}
+
+@test "nvl72.conf with a byte-order mark, CRLF, other case, continuations and Include" {
+	start_lab --racks 2 --controller-only --conf Platform=gb300 --conf 'RackName=r002 SliceNodes=12'
+	expected=$(srack --json)
+	contains "$expected" '"slice_nodes": 12'
+	printf '\xef\xbb\xbfPLATFORM = GB300\r\ninclude racks.conf\r\n' >"$LAB_DIR/etc/nvl72.conf"
+	printf 'rackname=r002 \\\r\n   slicenodes=12 # why\r\n' >"$LAB_DIR/etc/racks.conf"
+	reconfigure
+	same "$(srack --json)" "$expected"
+}
+
+@test "the samples in etc/ are valid" {
+	start_lab --controller-only --topology "$ROOT/etc/topology.conf.example" \
+		--slurm-conf 'PartitionName=bench Nodes=ALL'
+	sed -E 's/^#([A-Za-z]+=)/\1/' "$ROOT/etc/nvl72.conf.example" >"$LAB_DIR/etc/nvl72.conf"
+	grep -v '^PluginDir' "$ROOT/etc/slurm.conf.example" >>"$SLURM_CONF"
+	run -0 srack check
+	lacks "$output" warning
+}
+
+# checked_with SED-SCRIPT: runs srack check on an edited copy of slurm.conf.
+checked_with() {
+	sed -E "$1" "$SLURM_CONF" >"$LAB_DIR/etc/edited.conf"
+	run srack check "$LAB_DIR/etc/edited.conf"
+}
+
+@test "srack check finds what would not load or not work" {
+	start_lab --racks 1 --controller-only
+	run -0 srack check --json
+	same "$(jq -c '[.ok, .errors, .warnings, .spare_nodes]' <<<"$output")" '[true,[],[],2]'
+	checked_with 's|^PluginDir=[^:]*:|PluginDir=|'
+	contains "$status $output" "1 error: "
+	contains "$output" "topology_nvl72.so is not in PluginDir"
+	checked_with 's|topology/nvl72|topology/block|'
+	contains "$output" "set TopologyPlugin=topology/nvl72"
+	checked_with 's|cons_tres|linear|'
+	contains "$output" "no spares are kept"
+	checked_with 's|^TaskPlugin=.*|TaskPlugin=task/none,nvl72|'
+	contains "$output" "drops the whole list"
+	checked_with 's|script,||'
+	contains "$output" "no Prolog or Epilog runs"
+	checked_with '/^TaskPlugin/d'
+	contains "$status $output" "0 warning: "
+	contains "$output" UnkillableStepTimeout=180
+	checked_with '/^Epilog/d'
+	contains "$output" "Epilog=/bin/true is enough"
+}
+
+@test "srack check notices a plugin built for another Slurm" {
+	start_lab --racks 1 --controller-only
+	echo 'const unsigned plugin_version = 0x170b01;' |
+		cc -shared -x c -o "$LAB_DIR/etc/task_nvl72.so" -
+	checked_with "s|^PluginDir=|&$LAB_DIR/etc:|"
+	contains "$output" "task_nvl72.so was built for Slurm 23.11.1"
+}

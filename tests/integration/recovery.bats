@@ -1,0 +1,150 @@
+#!/usr/bin/env bats
+# Failovers across a reconfigure and a crash of slurmctld; each test has its own cluster.
+
+load helpers
+
+setup() {
+	GATES=$BATS_TEST_TMPDIR
+	make_gate "$GATES" epilog
+}
+
+teardown() {
+	show_cluster
+	stop_lab
+}
+
+# A running job, a rival for its rack, and both in Slurm's state files.
+prepare() {
+	start_lab --racks 1 --slurm-conf "Epilog=$GATES/epilog" "$@"
+	RECORD=$LAB_DIR/state/nvl72_failover
+	training 16
+	rival=$(occupy -N2 --priority=1000000)
+	end=$(job_field "$job" EndTime)
+	reconfigure
+}
+
+stall_failover() {
+	touch "$GATES/epilog.closed"
+	kill_node n0003
+	eventually grep -qs "^$job n0004" "$GATES/epilog.log"
+}
+
+recovered_as_run() {
+	rm -f "$GATES/epilog.closed"
+	runs_again "$job" "$1"
+	same "$(nodes_of "$job") $(job_field "$job" EndTime)" "n[0001-0002,0004-0017] $end"
+	same "$(run_field "$job" "$1" 3) $(run_field "$job" "$1" 4)" "1 n0003=n0017"
+	same "$(nodes_out)" n0003
+	is PENDING "$rival"
+}
+
+# Slurm's own files, as they would be if the controller died before it could save again.
+keep_slurm_state() {
+	cp --preserve=timestamps "$LAB_DIR"/state/{job,node}_state "$GATES"
+}
+
+crash_and_forget() {
+	lab crash slurmctld
+	cp --preserve=timestamps "$GATES"/{job,node}_state "$LAB_DIR/state"
+	lab start slurmctld
+}
+
+@test "a reconfigure keeps the hold" {
+	prepare
+	stall_failover
+	reconfigure
+	holding "$job"
+	recovered_as_run 1
+}
+
+@test "a crash keeps the hold" {
+	prepare
+	stall_failover
+	lab crash slurmctld
+	lab start slurmctld
+	holding "$job"
+	recovered_as_run 1
+}
+
+@test "a crash that makes Slurm forget the fault" {
+	prepare
+	keep_slurm_state
+	stall_failover
+	crash_and_forget
+	recovered_as_run 1
+	same "$(sinfo -h -n n0003 -o %E)" test
+}
+
+@test "a crash that makes Slurm forget the new run: it is ended before the next one starts" {
+	prepare
+	keep_slurm_state
+	kill_node n0003
+	runs_again "$job" 1
+	crash_and_forget
+	recovered_as_run 2
+	run ! xargs -n1 kill -0 < <(cut -d' ' -f5 "$(tasks_file "$job" 1)")
+	same "$(grep -c 'No such process' <<<"$output")" 16
+}
+
+@test "a node that was resumed is not set down again" {
+	prepare
+	stall_failover
+	lab repair n0003
+	reconfigure
+	rm "$GATES/epilog.closed"
+	runs_again "$job" 1
+	same "$(nodes_of "$job") $(sinfo -h -t down -o %N)" "n[0001-0002,0004-0017] "
+}
+
+@test "a damaged record is reported and set aside, and no node stays held" {
+	prepare
+	stall_failover
+	scontrol shutdown slurmctld
+	eventually test ! -e "$LAB_DIR/run/slurmctld.pid"
+	same "$(jq -c '[.version, .failovers[0].job_id]' "$RECORD")" "[1,$job]"
+	truncate -s 50 "$RECORD"
+	lab start slurmctld
+	logged_by_controller "failover record .* is damaged: it is not JSON"
+	same "$(stat -c %s "$RECORD.damaged")" 50
+	rm "$GATES/epilog.closed"
+	eventually is RUNNING "$rival"
+	none_completing() { [[ -z $(sinfo -h -t completing -o %N) ]]; }
+	eventually none_completing
+	is PENDING "$job"
+}
+
+@test "a record that cannot be written does not stop the failover" {
+	prepare
+	mkdir "$RECORD.new"
+	kill_node n0003
+	recovered_as_run 1
+	logged_by_controller "cannot write $RECORD"
+}
+
+@test "with a PrologSlurmctld and an EpilogSlurmctld, the job still keeps its end" {
+	prepare --slurm-conf PrologSlurmctld=/bin/true --slurm-conf EpilogSlurmctld=/bin/true
+	kill_node n0003
+	runs_again "$job" 1
+	has_its_end() { [[ $(job_field "$job" EndTime) == "$end" ]]; }
+	eventually has_its_end
+	recovered_as_run 1
+}
+
+@test "without an Epilog, a job still fails over" {
+	prepare --slurm-conf Epilog=
+	kill_node n0003
+	recovered_as_run 1
+	contains "$(srack check)" "without an Epilog"
+}
+
+@test "a segment moves to a reserve rack of its own fabric, and its rack is left" {
+	start_lab --racks 4 --conf ReserveRacks=1 --conf 'FabricName=a Racks=r[001-002]' \
+		--conf 'FabricName=b Racks=r[003-004]'
+	training 8 --segment=8 -x 'n[0001-0036]'
+	started -N8 -x 'n[0001-0036]'
+	set_down 'n[0053-0054]'
+	kill_node n0037
+	runs_again "$job" 1
+	same "$(spread "$job")" r004:8
+	same "$(srack --json | jq -r '[.racks[] | select(.reserve).name] | join(" ")')" r002
+}

@@ -1,0 +1,84 @@
+#!/usr/bin/env bats
+# srack status and size, and the lab itself.
+
+load helpers
+
+teardown() {
+	show_cluster
+	stop_lab
+}
+
+# As a user without privileges: nobody, or whoever runs the tests.
+as_ordinary_user() {
+	if ((EUID == 0)); then
+		setpriv --reuid=65534 --regid=65534 --clear-groups "$@"
+	else
+		"$@"
+	fi
+}
+
+@test "status draws each rack, agrees with sinfo, and works for an ordinary user" {
+	start_lab --racks 3 --conf ReserveRacks=1
+	started -N5
+	set_down n0019
+	scontrol update nodename=n0020 state=drain reason=test
+	run -0 as_ordinary_user srack
+	same "${lines[1]}" "r001  gb200       #####...........ss     5    0   11     2    0"
+	same "${lines[2]}" "r002  gb200       xx................     0    0   16     0    2"
+	same "${lines[3]}" "r003  gb200       ................ss     0    0   16     2    0  reserve"
+	with_role() { srack --json | jq -r --arg role "$1" '.racks[].nodes[] | select(.role == $role).name'; }
+	same "$(with_role in_use)" "$(sinfo -h -N -t allocated,mixed -o %N)"
+	same "$(with_role down)" "$(sinfo -h -N -t down,drain -o %N)"
+
+	# What it calls idle outside the reserve can be had, and no more.
+	started -N11
+	started -N16
+	keeps_waiting "$(occupy -N1)"
+	same "$(srack --json 'r[001-002]' | jq '[.racks[].idle] | add')" 0
+	run -1 srack status r009
+	contains "$output" "no rack named r009"
+}
+
+@test "status respects PrivateData" {
+	start_lab --racks 1 --slurm-conf PrivateData=nodes,jobs
+	started -N2
+	same "$(srack --json | jq -r '.racks[0].map')" '##..............ss'
+	((EUID == 0)) || return 0
+	run -1 as_ordinary_user srack
+	contains "$output" private
+}
+
+@test "status says so when the cluster has no rack model" {
+	start_lab --racks 1 --stock --controller-only
+	run -1 srack
+	contains "$output" "TopologyPlugin=topology/nvl72"
+}
+
+@test "size" {
+	srack=$SUITE_PREFIX/bin/srack
+	contains "$($srack size 32768)" "32,768 GPUs need 523 gb200 racks: 37,656 GPUs"
+	same "$($srack size --json 32,768 | jq -c '[.slices, .reserve_racks, .racks, .gpus]')" '[512,11,523,37656]'
+	same "$($srack size --json --platform=catalina --reserve=0 65 | jq -c '[.racks, .nodes]')" '[2,72]'
+	for bad in 0 32,76 1e3 99999999999 '' --platform=h100 --wrong; do
+		run -2 "$srack" size "$bad"
+		contains "$output" "srack: "
+	done
+}
+
+@test "the lab listens on loopback only, and down stops all that it started" {
+	start_lab --racks 1
+	training 2
+	sessions=$(cat "$LAB_DIR"/keepers/{munged,slurmctld,n0001} "$LAB_DIR/run/slurmctld.pid")
+	pids=$(cut -d' ' -f5 "$(tasks_file "$job" 0)")
+	for port in $(grep -oP 'Port=\K\d+' "$SLURM_CONF"); do
+		same "$(awk -v port="$(printf :%04X "$port")" '$2 ~ port "$" && $4 == "0A" { print $2 }' /proc/net/tcp)" \
+			"0100007F$(printf :%04X "$port")"
+	done
+	run ! lab up
+	contains "$output" "already runs"
+	freeze n0001
+	lab down
+	for pid in $sessions $pids; do
+		eventually test ! -e "/proc/$pid/fd/0"
+	done
+}

@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+# What every lab command shares: folders, messages and waiting.
+
+if [[ -z ${LAB_CACHE:-} ]]; then
+	# Root's home is closed to other users, whose commands must reach the same Slurm.
+	if ((EUID == 0)); then
+		LAB_CACHE=/var/cache/slurm-nvl72
+	else
+		LAB_CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/slurm-nvl72
+	fi
+fi
+
+LAB_DIR=$(realpath -m "${LAB_DIR:-${TMPDIR:-/tmp}/slurm-nvl72-lab-$EUID}")
+
+say() {
+	printf '%s\n' "$*" >&2
+}
+
+die() {
+	say "lab: $*"
+	exit 1
+}
+
+# logged FILE COMMAND...: runs a step quietly, and shows the end of its output if it fails.
+logged() {
+	local log=$1 status
+	shift
+	set +e
+	(
+		set -e
+		"$@"
+	) >"$log" 2>&1
+	status=$?
+	set -e
+	((status == 0)) && return
+	tail -n 40 "$log" >&2
+	die "$1 failed; all of its output is in $log"
+}
+
+# wait_until SECONDS COMMAND...: polls until the command succeeds; fails when the time is up.
+wait_until() {
+	local deadline=$((SECONDS + $1))
+	shift
+	until "$@"; do
+		((SECONDS <= deadline)) || return 1
+		sleep "${POLL:-0.1}"
+	done
+}
+
+locate_slurm() {
+	if [[ -n ${SLURM_PREFIX:-} ]]; then
+		[[ -x $SLURM_PREFIX/sbin/slurmctld ]] || die "SLURM_PREFIX=$SLURM_PREFIX has no sbin/slurmctld"
+		[[ -d ${SLURM_SOURCE:-}/src/slurmctld ]] ||
+			die "SLURM_PREFIX needs SLURM_SOURCE, the source tree that this Slurm was built from"
+	else
+		SLURM_PREFIX=$LAB_CACHE/slurm/prefix
+		SLURM_SOURCE=$LAB_CACHE/slurm/source
+	fi
+}
+
+# Each checkout has its own build for each Slurm, outside the checkout.
+locate_build() {
+	locate_slurm
+	BUILD_DIR=$LAB_CACHE/build-$(cksum <<<"$LAB_ROOT $SLURM_PREFIX ${LAB_CFLAGS:-}" | cut -d' ' -f1)
+	SUITE_PREFIX=$BUILD_DIR/prefix
+	export BUILD_DIR SUITE_PREFIX
+}

@@ -1,0 +1,144 @@
+# shellcheck shell=bash
+# ./lab up, env and down.
+
+readonly MAX_RACKS=3640 MAX_SLURMD=2000
+
+# Points this shell at the cluster.
+enter_lab() {
+	[[ -r $LAB_DIR/env ]] || die "there is no cluster in $LAB_DIR; start one with ./lab up"
+	# shellcheck source=/dev/null
+	. "$LAB_DIR/env"
+}
+
+lab_env() {
+	enter_lab
+	cat "$LAB_DIR/env"
+}
+
+lab_down() {
+	stop_daemons
+}
+
+# Empties the lab's own folders, and touches nothing else that LAB_DIR may hold.
+reset_lab_dir() {
+	local parts=(etc state spool run log keepers) part
+	[[ $LAB_DIR =~ ^[[:alnum:]/._+@-]+$ ]] ||
+		die "slurm.conf cannot name the folder '$LAB_DIR'; set LAB_DIR to a plainer path"
+	((${#LAB_DIR} <= 60)) || die "LAB_DIR is too long for socket names; use at most 60 characters"
+	mkdir -p "$LAB_DIR"
+	[[ -O $LAB_DIR ]] || die "$LAB_DIR belongs to another user; set LAB_DIR"
+	no_keepers || die "a cluster already runs in $LAB_DIR; stop it with ./lab down, or set LAB_DIR"
+	for part in "${parts[@]}" env; do
+		[[ -e $LAB_DIR/.lab || ! -e $LAB_DIR/$part ]] ||
+			die "$LAB_DIR/$part exists and is not the lab's; set LAB_DIR to another folder"
+	done
+	touch "$LAB_DIR/.lab"
+	for part in "${parts[@]}"; do
+		rm -rf "${LAB_DIR:?}/$part"
+		mkdir -m 755 "$LAB_DIR/$part"
+	done
+}
+
+start_munge() {
+	(umask 077 && head -c 128 /dev/urandom >"$LAB_DIR/etc/munge.key")
+	keep munged munged --foreground --force --num-threads=4 --key-file="$LAB_DIR/etc/munge.key" \
+		--socket="$LAB_DIR/run/munge.socket" --pid-file="$LAB_DIR/run/munged.pid" \
+		--seed-file="$LAB_DIR/run/munge.seed"
+	wait_until 20 test -S "$LAB_DIR/run/munge.socket" || die "munged: $(tail -n 3 "$LAB_DIR/log/munged.out")"
+}
+
+controller_answers() {
+	grep -qs 'fatal:' "$LAB_DIR"/log/slurmctld.{log,out} && return
+	grep -qs 'Running as primary' "$LAB_DIR/log/slurmctld.log" && scontrol ping >/dev/null 2>&1
+}
+
+# It detaches, as under an init script, so that a reconfigure that fails leaves it running.
+start_controller() {
+	keep slurmctld env ${LAB_SLURMCTLD_PRELOAD:+"LD_PRELOAD=$LAB_SLURMCTLD_PRELOAD"} \
+		"$SLURM_PREFIX/sbin/slurmctld"
+	wait_until 300 controller_answers || die "slurmctld does not answer; see $LAB_DIR/log"
+	if grep -sh 'fatal:' "$LAB_DIR"/log/slurmctld.{log,out} >&2; then
+		die "slurmctld did not start"
+	fi
+	grep -h 'error: nvl72' "$LAB_DIR/log/slurmctld.log" >&2 || true
+}
+
+all_nodes_registered() {
+	! sinfo -h -a -o %T | grep -qE '^unknown|^(idle|mixed|allocated)\*'
+}
+
+start_nodes() {
+	local node
+	while read -r node; do
+		mkdir "$LAB_DIR/spool/$node"
+		keep "$node" "$SLURM_PREFIX/sbin/slurmd" -D -N "$node"
+	done <"$LAB_DIR/etc/nodes"
+	wait_until 120 all_nodes_registered ||
+		die "not every node came up; see $LAB_DIR/log:"$'\n'"$(sinfo -a -o '%T %N')"
+}
+
+# Reads the options of lab_up from its variables.
+write_configuration() {
+	local etc=$LAB_DIR/etc port line count
+	write_settings 1 >"$etc/slurm.conf"
+	if [[ -n $topology ]]; then
+		cat "$topology" >"$etc/topology.conf"
+	else
+		write_topology "$racks" >"$etc/topology.conf"
+	fi
+	topology_nodes "$etc/topology.conf" >"$etc/nodes"
+	count=$(wc -l <"$etc/nodes")
+	((controller_only || count <= MAX_SLURMD)) ||
+		die "$count nodes are too many for one machine; add --controller-only"
+	port=$(free_ports $((controller_only ? 1 : count + 1)))
+	{
+		write_settings "$port"
+		write_plugins "$stock"
+		write_nodes $((controller_only ? 0 : port + 1)) <"$etc/nodes"
+	} >"$etc/slurm.conf"
+	for line in "${slurm_lines[@]}"; do
+		add_slurm_line "$line"
+	done
+	((${#conf_lines[@]} == 0)) || printf '%s\n' "${conf_lines[@]}" >"$etc/nvl72.conf"
+	echo 'Name=gpu File=/dev/null,/dev/zero,/dev/full,/dev/urandom' >"$etc/gres.conf"
+	echo 'CgroupPlugin=disabled' >"$etc/cgroup.conf"
+	write_environment >"$LAB_DIR/env"
+}
+
+lab_up() {
+	local racks=3 topology='' stock=0 controller_only=0 conf_lines=() slurm_lines=()
+	while (($#)); do
+		case $1 in
+		--*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
+		--racks | --topology | --conf | --slurm-conf) (($# > 1)) || die "$1 needs a value" ;;&
+		--racks) racks=$2 && shift ;;
+		--topology) topology=$2 && shift ;;
+		--conf) conf_lines+=("$2") && shift ;;
+		--slurm-conf) slurm_lines+=("$2") && shift ;;
+		--stock) stock=1 ;;
+		--controller-only) controller_only=1 ;;
+		*) die "up has no option '$1'; see ./lab help" ;;
+		esac
+		shift
+	done
+	if [[ ! $racks =~ ^[1-9][0-9]{0,3}$ ]] || ((racks > MAX_RACKS)); then
+		die "--racks takes a number from 1 to $MAX_RACKS"
+	fi
+	[[ -z $topology || -r $topology && ! -d $topology ]] || die "cannot read the topology file $topology"
+	if [[ -n ${LAB_BUILT:-} ]]; then locate_build; else lab_build; fi
+	umask 022
+	reset_lab_dir
+
+	# Two labs that start together must not choose the same ports.
+	exec 9>"$LAB_CACHE/ports.lock"
+	flock 9
+	trap stop_daemons EXIT
+	write_configuration
+	enter_lab
+	start_munge
+	start_controller
+	((controller_only)) || start_nodes
+	trap - EXIT
+	exec 9>&-
+	say "$(wc -l <"$LAB_DIR/etc/nodes") nodes are up in $LAB_DIR. To use them: eval \"\$(./lab env)\""
+}

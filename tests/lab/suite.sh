@@ -1,0 +1,57 @@
+# shellcheck shell=bash
+# ./lab test: the unit tests, then each file of tests/integration with clusters of its own.
+
+# The tests mostly wait for Slurm, so several files run at once even on two cores.
+readonly DEFAULT_TEST_JOBS=3
+
+run_unit_tests() {
+	local program
+	logged "$BUILD_DIR/unit.log" make -C "$BUILD_DIR/objects" -j"$(nproc)" \
+		tests/unit/unit tests/unit/unit_sanitized
+	for program in unit unit_sanitized; do
+		"$BUILD_DIR/objects/tests/unit/$program" --timeout 120 --tap="$1/$program.tap" ||
+			echo "not ok $program failed" >>"$1/$program.tap"
+	done
+}
+
+# run_test_file RESULTS FILE. Its output comes in one piece when it ends.
+run_test_file() {
+	local name started=$SECONDS
+	name=$(basename "$2" .bats)
+	timeout --kill-after=60 1500 bats --tap --timing --print-output-on-failure "$2" \
+		>"$1/$name.tap" 2>&1 </dev/null || grep -q '^not ok' "$1/$name.tap" ||
+		echo "not ok $name did not finish" >>"$1/$name.tap"
+	printf '%s\n%s\n' "== $name ($((SECONDS - started)) s)" "$(<"$1/$name.tap")"
+}
+
+lab_test() {
+	local results name files=() unit=$(($# == 0)) running=0
+	for name in "$@"; do
+		if [[ $name == unit ]]; then
+			unit=1
+		else
+			files+=("$LAB_ROOT/tests/integration/$name.bats")
+			[[ -e ${files[-1]} ]] || die "there is no tests/integration/$name.bats"
+		fi
+	done
+	(($#)) || files=("$LAB_ROOT"/tests/integration/*.bats)
+	lab_build
+	export LAB_BUILT=1 LAB_LIFETIME=1800
+	results=$(mktemp -d)
+	((unit == 0)) || run_unit_tests "$results"
+	for name in "${files[@]}"; do
+		((running++ < ${LAB_TEST_JOBS:-$DEFAULT_TEST_JOBS})) || wait -n
+		run_test_file "$results" "$name" &
+	done
+	wait
+	local status=0
+	awk '/^ok .*# (skip|SKIP)/ { skipped++; next }
+		/^ok / { passed++ }
+		/^not ok / { failed++; print }
+		END {
+			printf "%d passed, %d failed, %d skipped\n", passed, failed, skipped
+			exit failed || !passed
+		}' "$results"/*.tap || status=1
+	rm -rf "$results"
+	return $status
+}

@@ -1,0 +1,39 @@
+/* What srack's commands share. */
+#ifndef SRACK_COMMAND_H
+#define SRACK_COMMAND_H
+
+#include <getopt.h>
+#include <json-c/json.h>
+#include <stdbool.h>
+
+#include "common/alloc.h"
+
+#define EXIT_USAGE 2
+
+struct command {
+	const char *name;
+	const char *summary;
+	const char *usage;
+	int (*run)(const struct command *command, int argc, char **argv);
+};
+
+extern const struct command status_command, check_command, size_command;
+
+/* The options of every command; they end its table. */
+#define COMMON_OPTIONS                                                                             \
+	{"json", no_argument, NULL, 'J'}, {"help", no_argument, NULL, 'h'}, {NULL, 0, NULL, 0}
+
+/* As getopt_long(), but handles --json and --help, and exits on an unknown option. */
+int command_next_option(const struct command *command, int argc, char **argv,
+			const struct option *options, bool *json);
+
+/* Prints "srack: text" and returns `status`. */
+int command_fail(int status, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Prints text that someone else wrote, padded to `width`, with control characters made harmless. */
+void command_print_text(const char *text, int width);
+
+/* Prints and releases the object. */
+void command_print_json(json_object *object);
+
+#endif

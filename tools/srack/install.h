@@ -1,0 +1,10 @@
+/* Checking that slurm.conf names the suite's plugins properly, and that they would load. */
+#ifndef SRACK_INSTALL_H
+#define SRACK_INSTALL_H
+
+#include "tools/srack/findings.h"
+#include "tools/srack/site.h"
+
+void install_check(const struct site *site, struct findings *findings);
+
+#endif

@@ -1,0 +1,45 @@
+/* srack: the command for users and operators. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/srack/command.h"
+
+static const struct command *const commands[] = {&status_command, &check_command, &size_command};
+
+static int print_help(void)
+{
+	puts("Usage: srack [COMMAND] [--json] [--help]\n\nCommands:");
+	for (size_t i = 0; i < ARRAY_COUNT(commands); i++)
+		printf("  %-8s %s\n", commands[i]->name, commands[i]->summary);
+	puts("\n'srack --version' prints the version. The manual is srack(1).");
+	return EXIT_SUCCESS;
+}
+
+static int run(int argc, char **argv)
+{
+	const char *word = argc > 1 ? argv[1] : "";
+
+	if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0)
+		return print_help();
+	if (strcmp(word, "--version") == 0 || strcmp(word, "-V") == 0) {
+		puts("srack (slurm-nvl72) " NVL72_VERSION);
+		return EXIT_SUCCESS;
+	}
+	if (argc == 1 || word[0] == '-')
+		return status_command.run(&status_command, argc, argv);
+	for (size_t i = 0; i < ARRAY_COUNT(commands); i++) {
+		if (strcmp(word, commands[i]->name) == 0)
+			return commands[i]->run(commands[i], argc - 1, argv + 1);
+	}
+	return command_fail(EXIT_USAGE, "unknown command '%s'; see 'srack --help'", word);
+}
+
+int main(int argc, char **argv)
+{
+	int status = run(argc, argv);
+
+	if (fflush(stdout) != 0 || ferror(stdout))
+		return command_fail(EXIT_FAILURE, "cannot write the output");
+	return status;
+}
