@@ -38,9 +38,9 @@ static char *segment_too_large(const struct case_file *c, uint32_t largest)
 	uint32_t segment = c->request->segment, whole_rack = largest_segment(c, true);
 	uint32_t segments = max_u32(c->request->min_nodes / segment, 1);
 	uint32_t nodes = min_u32(segments * largest, most_nodes(c, largest));
-	char *spares = whole_rack > largest ? alloc_format(" (%u more are spares)",
-							   whole_rack - largest)
-					    : alloc_string("");
+	char *spares = whole_rack > largest
+			       ? alloc_format(" (%u more are spares)", whole_rack - largest)
+			       : alloc_string("");
 	char *text = alloc_format("--segment=%u does not fit in a rack: a job in partition %s gets "
 				  "at most %u nodes of one%s. Try -N%u --segment=%u.%s",
 				  segment, c->partition, largest, spares, nodes, largest,

@@ -21,9 +21,10 @@ static bool add_block(struct blocks *blocks, const struct conf_line *line, struc
 	for (const struct conf_pair *pair = line->pairs + 1; pair < line->pairs + line->count;
 	     pair++) {
 		if (!conf_key_is(pair, "Nodes"))
-			return diag_fail(diag, pair->at,
-					 "unknown key '%.80s' on a BlockName line, which takes Nodes",
-					 pair->key);
+			return diag_fail(
+				diag, pair->at,
+				"unknown key '%.80s' on a BlockName line, which takes Nodes",
+				pair->key);
 		if (!conf_names(pair, &blocks->nodes, diag))
 			return false;
 		if (blocks->nodes.count > NAMES_MAX)
@@ -131,8 +132,9 @@ static bool apply_lines(struct blocks *blocks, struct diag *diag)
 	const struct conf_pair *sizes = NULL;
 
 	if (source->has_mark)
-		return diag_fail(diag, (struct origin){source->has_mark, 1},
-				 "Slurm cannot read a byte-order mark; save this file as plain UTF-8");
+		return diag_fail(
+			diag, (struct origin){source->has_mark, 1},
+			"Slurm cannot read a byte-order mark; save this file as plain UTF-8");
 	for (uint32_t i = 0; i < source->count; i++) {
 		const struct conf_line *line = &source->lines[i];
 
@@ -143,19 +145,21 @@ static bool apply_lines(struct blocks *blocks, struct diag *diag)
 		}
 		for (sizes = line->pairs; sizes < line->pairs + line->count; sizes++) {
 			if (!conf_key_is(sizes, "BlockSizes"))
-				return diag_fail(diag, sizes->at,
-						 "unknown key '%.80s'; racks are described by "
-						 "BlockName and BlockSizes lines, as for topology/block",
-						 sizes->key);
+				return diag_fail(
+					diag, sizes->at,
+					"unknown key '%.80s'; racks are described by "
+					"BlockName and BlockSizes lines, as for topology/block",
+					sizes->key);
 		}
 		sizes--;
 	}
 	if (!blocks->names.count)
-		return diag_fail(diag, sizes ? sizes->at : (struct origin){source->paths.name[0], 1},
-				 "no racks: the file has %s%.80s%sno BlockName line; each rack needs "
-				 "one, such as BlockName=r001 Nodes=n[0001-0018]",
-				 sizes ? "BlockSizes=" : "", sizes ? sizes->value : "",
-				 sizes ? " but " : "");
+		return diag_fail(
+			diag, sizes ? sizes->at : (struct origin){source->paths.name[0], 1},
+			"no racks: the file has %s%.80s%sno BlockName line; each rack needs "
+			"one, such as BlockName=r001 Nodes=n[0001-0018]",
+			sizes ? "BlockSizes=" : "", sizes ? sizes->value : "",
+			sizes ? " but " : "");
 	return set_levels(blocks, sizes, diag) && check_unique(blocks, diag);
 }
 

@@ -157,7 +157,8 @@ static struct names known_nodes(struct builder *builder, uint32_t b)
 
 	for (uint32_t i = 0; i < block->node_count; i++) {
 		const char *name = builder->blocks->nodes.name[block->first_node + i];
-		int32_t rank = directory.rank ? directory.rank(directory.context, name) : (int32_t)i;
+		int32_t rank =
+			directory.rank ? directory.rank(directory.context, name) : (int32_t)i;
 
 		if (rank >= 0)
 			ranked[count++] = (struct ranked_node){rank, name};
@@ -175,7 +176,8 @@ static struct names known_nodes(struct builder *builder, uint32_t b)
 	return nodes;
 }
 
-/* Slurm's rule: no block is smaller than the first of BlockSizes or, without it, the first block. */
+/* Slurm's rule: no block is smaller than the first of BlockSizes or, without it, the first block.
+ */
 static bool check_base_size(struct builder *builder, uint32_t b, uint32_t node_count)
 {
 	const struct blocks *blocks = builder->blocks;
@@ -299,7 +301,8 @@ struct cluster *cluster_create(const struct blocks *blocks, const struct config 
 		cluster_destroy(cluster);
 		return NULL;
 	}
-	for (struct pool *pool = cluster->pools; pool < cluster->pools + cluster->pool_count; pool++)
+	for (struct pool *pool = cluster->pools; pool < cluster->pools + cluster->pool_count;
+	     pool++)
 		pool->reserve_racks = reserve_among(config->reserve, pool->rack_count);
 	cluster->level_count = blocks->level_count;
 	memcpy(cluster->level_blocks, blocks->level_blocks, sizeof(cluster->level_blocks));

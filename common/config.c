@@ -77,9 +77,9 @@ static bool set_fabric_racks(const struct target *target, const struct conf_pair
 }
 
 static const struct key cluster_keys[] = {
-	{"Platform", set_platform},	{"SliceNodes", set_slice},
-	{"ReserveRacks", set_reserve},	{"FullRackPartitions", set_full_rack},
-	{"IgnoreBlocks", set_ignored},	{NULL, NULL},
+	{"Platform", set_platform},    {"SliceNodes", set_slice},
+	{"ReserveRacks", set_reserve}, {"FullRackPartitions", set_full_rack},
+	{"IgnoreBlocks", set_ignored}, {NULL, NULL},
 };
 static const struct key rack_keys[] = {
 	{"Platform", set_platform},

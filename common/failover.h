@@ -47,7 +47,11 @@ enum hold_step {
 enum hold_step failover_next_step(const struct hold_facts *facts, const char **why);
 
 /* A job as Slurm's state files have it, beside its failover record. */
-enum saved_state { SAVED_GONE, SAVED_PENDING, SAVED_RUNNING };
+enum saved_state {
+	SAVED_GONE,
+	SAVED_PENDING,
+	SAVED_RUNNING
+};
 
 enum replay_step {
 	REPLAY_DROP,

@@ -133,7 +133,8 @@ static void take_largest(struct filling *filling)
 	for (struct candidate *c = filling->candidates; c < end && filling->wanted; c++) {
 		if (!may_add(filling, c))
 			continue;
-		take_from(filling, c->offer.capacity >= filling->wanted ? tightest_fit(filling, c) : c,
+		take_from(filling,
+			  c->offer.capacity >= filling->wanted ? tightest_fit(filling, c) : c,
 			  filling->wanted);
 	}
 }

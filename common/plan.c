@@ -176,7 +176,8 @@ static struct fabric_room *rank_fabrics(struct search *search, bool *scratch)
 	return rooms;
 }
 
-/* Steps `pick`, `size` ascending numbers below `count`, to the next such set; its first `fixed` stay. */
+/* Steps `pick`, `size` ascending numbers below `count`, to the next such set; its first `fixed`
+ * stay. */
 static bool next_set(uint32_t *pick, uint32_t size, uint32_t count, uint32_t fixed)
 {
 	uint32_t i = size;
@@ -319,7 +320,8 @@ uint32_t plan_job(const struct cluster *cluster, struct node_view view,
 		  const struct plan_request *request, bool *chosen)
 {
 	uint32_t segment = request->segment, unit = max_u32(segment, 1);
-	struct search empty = search_create(cluster, view, SURVEY_EMPTY, segment, request->full_rack);
+	struct search empty =
+		search_create(cluster, view, SURVEY_EMPTY, segment, request->full_rack);
 	/* A job that may take spares tries the slices first. */
 	struct search now[2] = {search_create(cluster, view, SURVEY_NOW, segment, false)};
 	uint32_t last = request->full_rack, nodes = request->max_nodes, placed = 0;
@@ -327,12 +329,14 @@ uint32_t plan_job(const struct cluster *cluster, struct node_view view,
 	if (request->full_rack)
 		now[1] = search_create(cluster, view, SURVEY_NOW, segment, true);
 	if (nodes > request->min_nodes)
-		nodes = min_u32(nodes, search_most_nodes(&now[last]));
+		nodes = min_u32(nodes,
+				min_u32(search_most_nodes(&now[last]), search_most_nodes(&empty)));
 	nodes -= nodes % unit;
 	while (!placed && nodes && nodes >= request->min_nodes) {
 		struct shape shape;
 
-		if (!find_shape(&empty, request->shape_nodes ? request->shape_nodes : nodes, &shape))
+		if (!find_shape(&empty, request->shape_nodes ? request->shape_nodes : nodes,
+				&shape))
 			break;
 		for (uint32_t i = 0; !placed && i <= last; i++) {
 			if (search_run(&now[i], &shape, nodes)) {

@@ -111,8 +111,8 @@ static struct failover_record decode_record(json_object *object, bool *ok)
 	for (uint32_t i = 0; i < count; i++) {
 		json_object *node = json_object_array_get_idx(failed, i);
 
-		record_add_failed(&record, json_read_string(node, "name", ok), read_outage(node, ok),
-				  json_read_string(node, "reason", ok),
+		record_add_failed(&record, json_read_string(node, "name", ok),
+				  read_outage(node, ok), json_read_string(node, "reason", ok),
 				  read_time(node, "since_ms", ok));
 	}
 	return record;

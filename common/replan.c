@@ -198,7 +198,7 @@ static void pair_range(struct pairing *pairing, uint32_t first, uint32_t end)
 		if (!pairing->left[old])
 			continue;
 		while (new < end && !pairing->arrived[new])
-			new++;
+			new ++;
 		if (new == end)
 			return;
 		pairing->left[old] = pairing->arrived[new] = false;

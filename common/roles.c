@@ -43,7 +43,8 @@ void roles_mark_reserve(const struct cluster *cluster, const char *roles, const 
 		wanted[p] = cluster->pools[p].reserve_racks;
 	for (uint32_t r = 0; r < cluster->rack_count; r++)
 		reserve[r] = false;
-	/* A rack that cannot fill its slice takes a place in the reserve, as a down node a spare's. */
+	/* A rack that cannot fill its slice takes a place in the reserve, as a down node a spare's.
+	 */
 	for (int whole = 0; whole <= 1; whole++) {
 		for (uint32_t r = cluster->rack_count; r-- > 0;) {
 			const struct rack *rack = &cluster->racks[r];

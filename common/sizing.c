@@ -74,7 +74,8 @@ static uint32_t plan_on_uneven_nodes(const struct sizing *sizing, struct plan_re
 	for (uint32_t n = 0; n < count; n++)
 		weights[n] = UINT64_MAX - request->supply[n].cpus -
 			     (request->total.gpus ? (uint64_t)request->supply[n].gpus << 32 : 0);
-	for (int step = 0; step < MAX_GROWTH_STEPS && plan.min_nodes <= request->node_limit; step++) {
+	for (int step = 0; step < MAX_GROWTH_STEPS && plan.min_nodes <= request->node_limit;
+	     step++) {
 		nodes = plan_job(sizing->cluster, (struct node_view){sizing->view.flags, weights},
 				 &plan, chosen);
 
@@ -109,7 +110,8 @@ uint32_t sizing_plan_job(const struct cluster *cluster, struct node_view view,
 	if (needed > request->node_limit)
 		return 0;
 	plan.min_nodes = max_u32(plan.min_nodes, 1);
-	/* Leftovers of busy nodes must not stretch the job over more racks than whole nodes would. */
+	/* Leftovers of busy nodes must not stretch the job over more racks than whole nodes would.
+	 */
 	if (request->only_leftovers && needed > plan.min_nodes)
 		plan.shape_nodes = max_u32(plan.min_nodes, plan.segment);
 	plan.min_nodes = max_u32(plan.min_nodes, needed);

@@ -18,7 +18,7 @@ struct sized_request {
 	uint32_t node_limit;	  /* it may grow to this, to meet its totals */
 	struct amount total;
 	const struct amount *supply; /* for each node */
-	bool only_leftovers; /* every offered node is partly taken */
+	bool only_leftovers;	     /* every offered node is partly taken */
 };
 
 /* As plan_job(), and the chosen nodes together supply the totals. */

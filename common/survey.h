@@ -26,8 +26,8 @@ struct node_view {
 
 /* Whose nodes a survey counts. */
 enum survey_time {
-	SURVEY_NOW,	 /* offered nodes, beside those in use */
-	SURVEY_EMPTY,	 /* eligible nodes, with nothing in use */
+	SURVEY_NOW,   /* offered nodes, beside those in use */
+	SURVEY_EMPTY, /* eligible nodes, with nothing in use */
 };
 
 struct rack_offer {

@@ -41,7 +41,9 @@ static bool send_abort(uint32_t job_id, const struct target *target, bool script
 	signal_tasks_msg_t request = {
 		.flags = script ? 0 : KILL_STEPS_ONLY,
 		.signal = SIG_ABORT,
-		.step_id = {.job_id = job_id, .step_id = script ? SLURM_BATCH_SCRIPT : NO_VAL, .step_het_comp = NO_VAL},
+		.step_id = {.job_id = job_id,
+			    .step_id = script ? SLURM_BATCH_SCRIPT : NO_VAL,
+			    .step_het_comp = NO_VAL},
 	};
 	slurm_msg_t message;
 	int answer = 0;

@@ -73,7 +73,8 @@ static bool nodes_are_clean(struct failover *failover, job_record_t *job)
 	       !place_has_fresh_return(failover);
 }
 
-/* The record says that the run may have started before it does, so a crash never starts it twice. */
+/* The record says that the run may have started before it does, so a crash never starts it twice.
+ */
 static void announce_launch(struct failover *failover, job_record_t *job)
 {
 	struct failover_record *record = &failover->record;
@@ -135,7 +136,8 @@ static bool advance_hold(struct failover *failover, job_record_t *job)
 	const char *why = NULL;
 
 	if (failover_next_step(&facts, &why) == HOLD_LET_GO) {
-		info("nvl72: failover of JobId=%u given up after %.2f s: %s", failover->record.job_id,
+		info("nvl72: failover of JobId=%u given up after %.2f s: %s",
+		     failover->record.job_id,
 		     (double)(wall_ms() - failover->record.fault_ms) / 1000, why);
 		return false;
 	}

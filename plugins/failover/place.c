@@ -51,7 +51,8 @@ static void drop_reserved(const struct failover *failover, job_record_t *job, bi
 
 	if (failover->record.end_time)
 		job->time_limit = (uint32_t)MAX((failover->record.end_time - now) / 60, 1);
-	if (job_test_resv(job, &now, false, &allowed, &exclusions, &overlap, false) == SLURM_SUCCESS &&
+	if (job_test_resv(job, &now, false, &allowed, &exclusions, &overlap, false) ==
+		    SLURM_SUCCESS &&
 	    allowed)
 		bit_and(nodes, allowed);
 	job->time_limit = time_limit;
@@ -110,8 +111,9 @@ static bitstr_t *find_place(const struct failover *failover, job_record_t *job, 
 			weights[n] = (uint64_t)node_record_table_ptr[index]->weight << 32 |
 				     (uint32_t)last_failures[index].at;
 	}
-	if (replan_job(racks->cluster, (struct node_view){flags, weights}, job->details->segment_size,
-		       racks_is_full_rack_partition(job->part_ptr), chosen))
+	if (replan_job(racks->cluster, (struct node_view){flags, weights},
+		       job->details->segment_size, racks_is_full_rack_partition(job->part_ptr),
+		       chosen))
 		place = racks_to_bitmap(chosen);
 	free(chosen);
 	free(weights);

@@ -101,7 +101,8 @@ static void restore_outages(const struct failover_record *record)
 /* Ends a run that started after Slurm last saved its jobs, wherever Slurm will not do so. */
 static void abort_forgotten_run(struct failover *failover, job_record_t *job)
 {
-	bitstr_t *nodes = failover->record.launched ? nodes_named(failover->record.new_nodes) : NULL;
+	bitstr_t *nodes =
+		failover->record.launched ? nodes_named(failover->record.new_nodes) : NULL;
 
 	if (!nodes)
 		nodes = bit_copy(failover->previous);
@@ -129,7 +130,8 @@ static void resume(struct failover *failover, job_record_t *job)
 	record->launched = false;
 	job->restart_cnt = (uint16_t)MAX(job->restart_cnt, record->run);
 	if (!IS_JOB_COMPLETING(job))
-		job->details->begin_time = MAX(job->details->begin_time, time(NULL) + cred_expiration());
+		job->details->begin_time =
+			MAX(job->details->begin_time, time(NULL) + cred_expiration());
 	place_and_hold(failover, job);
 	info("nvl72: resuming the failover of %pJ", job);
 }

@@ -10,7 +10,7 @@
 #define FORGOTTEN_STEPS 32
 
 enum phase {
-	PHASE_HOLDING, /* from the fault until the new run has its nodes */
+	PHASE_HOLDING,	/* from the fault until the new run has its nodes */
 	PHASE_WATCHING, /* then, until no crash or late message can undo that */
 };
 

@@ -167,7 +167,8 @@ int64_t store_node_state_saved_ms(void)
 	bool exists = stat(path, &status) == 0;
 
 	free(path);
-	return exists ? (int64_t)status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000 : 0;
+	return exists ? (int64_t)status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000
+		      : 0;
 }
 
 uint64_t store_write(char *text)

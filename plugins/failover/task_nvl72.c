@@ -24,7 +24,8 @@ int task_p_slurmd_batch_request(batch_job_launch_msg_t *request)
 	return SLURM_SUCCESS;
 }
 
-int task_p_slurmd_launch_request(launch_tasks_request_msg_t *request, uint32_t node_id, char **error)
+int task_p_slurmd_launch_request(launch_tasks_request_msg_t *request, uint32_t node_id,
+				 char **error)
 {
 	(void)request;
 	(void)node_id;

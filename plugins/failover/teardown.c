@@ -39,7 +39,8 @@ static void stop_waiting_for_drained(const struct failover *failover, job_record
 	node_record_t *node;
 
 	/* The last node to finish frees the job's bitmaps. */
-	for (int i = 0; job->node_bitmap_cg && (node = next_node_bitmap(failover->failed, &i)); i++) {
+	for (int i = 0; job->node_bitmap_cg && (node = next_node_bitmap(failover->failed, &i));
+	     i++) {
 		if (bit_test(job->node_bitmap_cg, i) && racks_node_is_out(node))
 			job_epilog_complete(job->job_id, node->name, 0);
 	}

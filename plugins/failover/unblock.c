@@ -31,7 +31,7 @@ static struct {
 	pthread_t main_thread;
 	pid_t main_thread_id;
 	atomic_bool past_tasks; /* the main thread has gone on to other plugins' cleanup */
-	atomic_int wakes_left;  /* how many of its sleeps may still be cut short then */
+	atomic_int wakes_left;	/* how many of its sleeps may still be cut short then */
 	slurm_addr_t peers[MAX_PEERS];
 	int peer_count;
 } watch;

@@ -43,12 +43,30 @@ void backfill_note_plan(const job_record_t *job, const bool *chosen)
 	}
 }
 
+/* The main scheduler keeps just the named nodes for a job with -w, by hiding them from later jobs.
+ */
+static void add_hidden_plans(uint8_t *flags)
+{
+	const struct racks *racks = racks_get();
+
+	for (uint32_t n = 0; n < racks->cluster->nodes.count; n++) {
+		const node_record_t *node = node_record_table_ptr[racks->slurm_index[n]];
+
+		if (node && node->node_state & NODE_STATE_PLANNED && !(flags[n] & NODE_OFFERED) &&
+		    !bit_test(avail_node_bitmap, node->index) && racks_node_role(node) == ROLE_IDLE)
+			flags[n] |= NODE_IN_USE;
+	}
+}
+
 void backfill_add_plans(const job_record_t *job, uint8_t *flags)
 {
-	if (!plans_are_current())
+	if (!plans_are_current()) {
+		add_hidden_plans(flags);
 		return;
+	}
 	for (uint32_t n = 0; n < plans.node_count; n++) {
-		if (plans.job_ids[n] && plans.job_ids[n] != job->job_id && !(flags[n] & NODE_OFFERED))
+		if (plans.job_ids[n] && plans.job_ids[n] != job->job_id &&
+		    !(flags[n] & NODE_OFFERED))
 			flags[n] |= NODE_IN_USE;
 	}
 }

@@ -177,9 +177,10 @@ static bool place_outside_racks(struct question *q, bool required_outside)
 
 	bit_and_not(nodes, q->racks->in_racks);
 	if (!q->request.plan.segment && bit_ffs(nodes) >= 0) {
-		bool only_way = required_outside ||
-				plan_most_nodes(q->racks->cluster, (struct node_view){q->flags, NULL},
-						0, q->request.plan.full_rack) < q->request.plan.min_nodes;
+		bool only_way =
+			required_outside ||
+			plan_most_nodes(q->racks->cluster, (struct node_view){q->flags, NULL}, 0,
+					q->request.plan.full_rack) < q->request.plan.min_nodes;
 
 		if (only_way || q->request.plan.min_nodes == 1)
 			placed = flat_choose_among(q->eval, nodes, only_way ? UINT32_MAX : 1);
@@ -245,7 +246,8 @@ static bool place_job(struct question *q)
 		view_add_flag(q->flags, failover->restart_nodes, NODE_PREVIOUS);
 	if (backfill_is_asking(q->job))
 		look_ahead(q);
-	backfill_add_plans(q->job, q->flags);
+	if (!restart)
+		backfill_add_plans(q->job, q->flags);
 	if (!failover->replay_pending && place_in_racks(q, restart))
 		return true;
 	return (!restart && place_outside_racks(q, false)) || place_as_if_empty(q);

@@ -6,7 +6,6 @@
 #include "plugins/topology/racks.h"
 #include "plugins/topology/stock.h"
 
-
 static avail_res_t *save_nodes(const topology_eval_t *eval, bitstr_t *nodes, bitstr_t **cores)
 {
 	avail_res_t *saved = alloc_array((size_t)bit_set_count(nodes), sizeof(*saved));

@@ -1,4 +1,5 @@
-/* job_submit/nvl72: says why a job can never run, where Slurm alone would give only an error code. */
+/* job_submit/nvl72: says why a job can never run, where Slurm alone would give only an error code.
+ */
 #include "plugins/topology/racks.h"
 
 #include <stdlib.h>

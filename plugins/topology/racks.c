@@ -104,17 +104,18 @@ void racks_load(void)
 
 	unload();
 	racks.config = config_read(path, slurm_conf.cluster_name, &diag);
-	racks.cluster = racks.config ? cluster_create(blocks, racks.config,
-						      (struct node_directory){slurm_index_of, NULL},
-						      &diag)
-				     : NULL;
+	racks.cluster =
+		racks.config ? cluster_create(blocks, racks.config,
+					      (struct node_directory){slurm_index_of, NULL}, &diag)
+			     : NULL;
 	if (!racks.cluster)
 		fatal("nvl72: %s", diag.error);
 	xfree(path);
 	blocks_destroy(blocks);
 	index_nodes();
 	racks.layout = report_encode_layout(racks.cluster);
-	info("nvl72: %u racks with %u nodes", racks.cluster->rack_count, racks.cluster->nodes.count);
+	info("nvl72: %u racks with %u nodes", racks.cluster->rack_count,
+	     racks.cluster->nodes.count);
 	if (racks.failover.racks_loaded)
 		racks.failover.racks_loaded();
 }
@@ -151,7 +152,8 @@ static int mark_if_only_rack(void *item, void *kept)
 	const part_record_t *partition = item;
 	int32_t only = -1;
 
-	for (int i = 0; partition->node_bitmap && next_node_bitmap(partition->node_bitmap, &i); i++) {
+	for (int i = 0; partition->node_bitmap && next_node_bitmap(partition->node_bitmap, &i);
+	     i++) {
 		if (racks.rack_of[i] < 0 || racks.rack_of[i] == only)
 			continue;
 		if (only >= 0)

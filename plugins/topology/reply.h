@@ -1,4 +1,5 @@
-/* Slurm's topology reply, with the report of common/report.h behind it. Stock clients ignore that. */
+/* Slurm's topology reply, with the report of common/report.h behind it. Stock clients ignore that.
+ */
 #ifndef NVL72_REPLY_H
 #define NVL72_REPLY_H
 

@@ -6,10 +6,12 @@
 
 /* In the order of the structures' members. */
 static const char *block_symbols[] = {
-	"topology_p_build_config",   "topology_p_eval_nodes",	   "topology_p_whole_topo",
-	"topology_p_get_bitmap",     "topology_p_get_node_addr",   "topology_p_split_hostlist",
-	"topology_p_topology_free",  "topology_p_get",		   "topology_p_topology_pack",
-	"topology_p_topology_print", "topology_p_topology_unpack", "topology_p_get_fragmentation",
+	"topology_p_build_config",    "topology_p_eval_nodes",
+	"topology_p_whole_topo",      "topology_p_get_bitmap",
+	"topology_p_get_node_addr",   "topology_p_split_hostlist",
+	"topology_p_topology_free",   "topology_p_get",
+	"topology_p_topology_pack",   "topology_p_topology_print",
+	"topology_p_topology_unpack", "topology_p_get_fragmentation",
 };
 static const char *flat_symbols[] = {"topology_p_eval_nodes"};
 
@@ -33,10 +35,12 @@ static plugin_handle_t load(const char *type, const char **symbols, size_t count
 
 bool stock_load(void)
 {
-	block_handle = load("topology/block", block_symbols, ARRAY_COUNT(block_symbols), &stock_block);
+	block_handle =
+		load("topology/block", block_symbols, ARRAY_COUNT(block_symbols), &stock_block);
 	if (!block_handle || !running_in_slurmctld())
 		return block_handle;
-	flat_handle = load("topology/default", flat_symbols, ARRAY_COUNT(flat_symbols), &stock_flat);
+	flat_handle =
+		load("topology/default", flat_symbols, ARRAY_COUNT(flat_symbols), &stock_flat);
 	return flat_handle;
 }
 

@@ -13,7 +13,8 @@ struct block_plugin {
 	int (*whole_topo)(bitstr_t *nodes);
 	bitstr_t *(*get_bitmap)(char *name);
 	int (*get_node_addr)(char *node_name, char **address, char **pattern);
-	int (*split_hostlist)(hostlist_t *hosts, hostlist_t ***branches, int *count, uint16_t width);
+	int (*split_hostlist)(hostlist_t *hosts, hostlist_t ***branches, int *count,
+			      uint16_t width);
 	int (*free)(void *info);
 	int (*get)(topology_data_t type, void *data);
 	int (*pack)(void *info, buf_t *buffer, uint16_t protocol);

@@ -13,8 +13,8 @@ static int drop_if_lacking_gres(void *item, void *context)
 	const config_record_t *config = item;
 	const struct gres_filter *filter = context;
 	int first = 0;
-	node_record_t *node = config->node_bitmap ? next_node_bitmap(config->node_bitmap, &first)
-						  : NULL;
+	node_record_t *node =
+		config->node_bitmap ? next_node_bitmap(config->node_bitmap, &first) : NULL;
 
 	if (node && gres_job_test(filter->job->gres_list_req, node->gres_list, true, 0, 0,
 				  filter->job->job_id, node->name) == 0)

@@ -225,11 +225,9 @@ no_failover_of() {
 	scontrol requeue "$plain"
 	set_down n0004,n0006
 	eventually is NODE_FAIL "$final"
-	eventually is PENDING "$plain"
-	keeps_waiting "$plain"
+	queues_as_usual "$plain"
 	same "$(job_field "$staying" State) $(nodes_of "$staying")" "RUNNING n0005"
 	no_failover_of "$plain"
-	holding ""
 }
 
 @test "requeuehold holds the job, and frees its nodes" {

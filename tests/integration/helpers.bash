@@ -10,9 +10,6 @@ SHARED_DATA=$ROOT/../shared/data
 
 bats_require_minimum_version 1.5.0
 
-# Slurm's timeouts stay at their defaults; only its scheduling is made prompt.
-PROMPT_SCHEDULING=SchedulerParameters=batch_sched_delay=0,sched_interval=1,bf_interval=1,bf_continue
-
 lab() {
 	"$ROOT/lab" "$@"
 }
@@ -42,7 +39,7 @@ show_cluster() {
 		return 0
 	squeue -o '%i %P %T %D %r %N' | head -n 20
 	sinfo -o '%T %N %E'
-	tail -n 25 "$LAB_DIR/log/slurmctld.log"
+	grep -v update_job "$LAB_DIR/log/slurmctld.log" | tail -n 25
 }
 
 queue_is_empty() {
@@ -57,9 +54,8 @@ all_idle() {
 reset_lab() {
 	local name
 	show_cluster
-	for name in $(sinfo -h -N -t down,drain,no_respond -o %N | sort -u) ${FROZEN:-}; do
-		lab repair "$name"
-	done
+	{ sinfo -h -N -t down,drain,no_respond -o %N && tr ' ' '\n' <<<"${FROZEN:-}"; } | sort -u |
+		xargs -r -n1 -P18 "$ROOT/lab" repair
 	scancel -Q -t pending -u "$(id -un)"
 	scancel -Q -s HUP -u "$(id -un)" || true
 	scancel -Q -u "$(id -un)"
@@ -156,6 +152,14 @@ keeps_waiting() {
 	eventually backfill_has_passed "$1" $(($(backfill_cycles) + 2))
 	same "$(job_field "$1" State)" PENDING
 	[[ $(job_field "$1" PriorityLong) != 0 ]] || fail "job $1 is held: $(job_field "$1" Reason)"
+}
+
+# Requeued as by stock Slurm, which makes a job wait two minutes.
+queues_as_usual() {
+	waits_to_begin() { [[ $(job_field "$1" State)/$(job_field "$1" Reason) == PENDING/BeginTime ]]; }
+	eventually waits_to_begin "$1"
+	holding ""
+	same "$(job_field "$1" State)" PENDING
 }
 
 # running_count N

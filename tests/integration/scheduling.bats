@@ -88,7 +88,7 @@ with_preemption() {
 	TRAIN_MODE=polite training 16
 	scontrol update nodename=n0003 state=drain reason=test
 	started -p urgent -N2
-	keeps_waiting "$job"
+	queues_as_usual "$job"
 	lacks "$(controller_log)" "nvl72: failover"
 }
 

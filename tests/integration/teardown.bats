@@ -135,7 +135,7 @@ no_process_left_of_run() {
 	runs_again "$job" 2
 	same "$(run_field "$job" 2 4)" n0006=n0005
 	no_process_left_of_run 0
-	same "$(sinfo -h -n n0005 -o %T)" mixed
+	same "$(sinfo -h -n n0005 -t mixed,allocated -o %N)" n0005
 	undisturbed 2
 }
 
@@ -183,10 +183,12 @@ stall_failover() {
 }
 
 @test "the spare is dead too, and was to be the batch host" {
-	training 1
+	set_down n0003
+	training 1 -x 'n[0004-0036]'
 	freeze n0002
 	kill_node n0001
 	eventually logged_by_controller "of JobId=$job took .* n0001=n0002"
+	lab repair n0003
 	set_down n0002
 	runs_again "$job" 2
 	# The launch that went to the dead node times out, and Slurm requeues the job for it.

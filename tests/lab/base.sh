@@ -12,6 +12,9 @@ fi
 
 LAB_DIR=$(realpath -m "${LAB_DIR:-${TMPDIR:-/tmp}/slurm-nvl72-lab-$EUID}")
 
+# For tests. Slurm's timeouts stay at their defaults; only its scheduling is made prompt.
+export PROMPT_SCHEDULING=SchedulerParameters=batch_sched_delay=0,sched_interval=1,bf_interval=1,bf_continue
+
 say() {
 	printf '%s\n' "$*" >&2
 }

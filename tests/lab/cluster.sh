@@ -2,6 +2,7 @@
 # ./lab up, env and down.
 
 readonly MAX_RACKS=3640 MAX_SLURMD=2000
+readonly SANITIZER_CFLAGS='-g -O1 -fsanitize=address,undefined -fno-omit-frame-pointer'
 
 # Points this shell at the cluster.
 enter_lab() {
@@ -52,10 +53,23 @@ controller_answers() {
 	grep -qs 'Running as primary' "$LAB_DIR/log/slurmctld.log" && scontrol ping >/dev/null 2>&1
 }
 
+# Prints the environment for a slurmctld that alone loads a sanitized build of the plugins.
+sanitized_controller() {
+	local plain=$SUITE_PREFIX conf=$LAB_DIR/etc/slurmctld.conf
+	LAB_CFLAGS=$SANITIZER_CFLAGS locate_build
+	echo DebugFlags=NO_CONF_HASH >>"$SLURM_CONF"
+	sed "s|$plain|$SUITE_PREFIX|" "$SLURM_CONF" >"$conf"
+	echo "SLURM_CONF=$conf"
+	echo "LD_PRELOAD=$(cc -print-file-name=libasan.so)${LD_PRELOAD:+:$LD_PRELOAD}"
+	echo "ASAN_OPTIONS=log_path=$LAB_DIR/log/asan:detect_odr_violation=0"
+	echo "UBSAN_OPTIONS=log_path=$LAB_DIR/log/asan"
+}
+
 # It detaches, as under an init script, so that a reconfigure that fails leaves it running.
 start_controller() {
-	keep slurmctld env ${LAB_SLURMCTLD_PRELOAD:+"LD_PRELOAD=$LAB_SLURMCTLD_PRELOAD"} \
-		"$SLURM_PREFIX/sbin/slurmctld"
+	local settings=()
+	((sanitize == 0)) || mapfile -t settings < <(sanitized_controller)
+	keep slurmctld env "${settings[@]}" "$SLURM_PREFIX/sbin/slurmctld"
 	wait_until 300 controller_answers || die "slurmctld does not answer; see $LAB_DIR/log"
 	if grep -sh 'fatal:' "$LAB_DIR"/log/slurmctld.{log,out} >&2; then
 		die "slurmctld did not start"
@@ -106,7 +120,7 @@ write_configuration() {
 }
 
 lab_up() {
-	local racks=3 topology='' stock=0 controller_only=0 conf_lines=() slurm_lines=()
+	local racks=3 topology='' stock=0 controller_only=0 sanitize=0 conf_lines=() slurm_lines=()
 	while (($#)); do
 		case $1 in
 		--*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
@@ -116,6 +130,7 @@ lab_up() {
 		--conf) conf_lines+=("$2") && shift ;;
 		--slurm-conf) slurm_lines+=("$2") && shift ;;
 		--stock) stock=1 ;;
+		--sanitize) sanitize=1 ;;
 		--controller-only) controller_only=1 ;;
 		*) die "up has no option '$1'; see ./lab help" ;;
 		esac
@@ -125,6 +140,7 @@ lab_up() {
 		die "--racks takes a number from 1 to $MAX_RACKS"
 	fi
 	[[ -z $topology || -r $topology && ! -d $topology ]] || die "cannot read the topology file $topology"
+	((sanitize == 0)) || LAB_CFLAGS=$SANITIZER_CFLAGS lab_build
 	if [[ -n ${LAB_BUILT:-} ]]; then locate_build; else lab_build; fi
 	umask 022
 	reset_lab_dir

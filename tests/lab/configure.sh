@@ -84,8 +84,10 @@ END
 }
 
 # write_nodes FIRST_PORT < names. With port 0 there is no slurmd, and the nodes are cloud nodes,
-# which Slurm schedules without hearing from them.
+# which Slurm schedules without hearing from them; their jobs stay CONFIGURING.
 write_nodes() {
+	(($1)) || printf '%s\n' Resume{Program=/bin/true,Timeout=60000,Rate=0} \
+		Suspend{Program=/bin/true,Time=60000}
 	echo "NodeName=DEFAULT Sockets=2 CoresPerSocket=8 ThreadsPerCore=1 RealMemory=65536 Gres=gpu:4"
 	awk -v port="$1" '
 		port { print "NodeName=" $0 " NodeHostname=" $0 " NodeAddr=127.0.0.1 Port=" port++; next }

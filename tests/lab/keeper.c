@@ -174,7 +174,8 @@ int main(int argc, char **argv)
 	for (size_t i = 0; i < sizeof(handled) / sizeof(handled[0]); i++)
 		sigaddset(&signals, handled[i]);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
-	/* A shell leaves some signals ignored in its background jobs, and tasks would inherit that. */
+	/* A shell leaves some signals ignored in its background jobs, and tasks would inherit that.
+	 */
 	for (int number = 1; number < SIGRTMIN; number++)
 		signal(number, SIG_DFL);
 	detach(argv[1], argv[2]);

@@ -9,8 +9,10 @@ run_unit_tests() {
 	logged "$BUILD_DIR/unit.log" make -C "$BUILD_DIR/objects" -j"$(nproc)" \
 		tests/unit/unit tests/unit/unit_sanitized
 	for program in unit unit_sanitized; do
-		"$BUILD_DIR/objects/tests/unit/$program" --timeout 120 --tap="$1/$program.tap" ||
-			echo "not ok $program failed" >>"$1/$program.tap"
+		# Slurm's own parser remarks on each malformed list of names that the tests feed it.
+		"$BUILD_DIR/objects/tests/unit/$program" --timeout 120 --tap="$1/$program.tap" \
+			2> >(grep -av 'error: _parse_single_range' >&2) || grep -q '^not ok' "$1/$program.tap" ||
+			echo "not ok $program did not finish" >>"$1/$program.tap"
 	done
 }
 

@@ -53,7 +53,8 @@ struct cluster *load(const char *topology, const char *config)
 	cluster_destroy(loaded);
 	loaded = NULL;
 
-	struct blocks *blocks = blocks_read(write_file("topology.conf", topology), "lab", &load_diag);
+	struct blocks *blocks =
+		blocks_read(write_file("topology.conf", topology), "lab", &load_diag);
 	struct config *settings =
 		blocks ? config_read(write_file("nvl72.conf", config), "lab", &load_diag) : NULL;
 
@@ -71,7 +72,8 @@ struct cluster *racks_of(unsigned count, unsigned size, const char *config, cons
 	FILE *text = open_memstream(&topology, &length);
 
 	for (unsigned r = 0; r < count; r++)
-		fprintf(text, "BlockName=r%u Nodes=n[%u-%u]\n", r + 1, r * size + 1, (r + 1) * size);
+		fprintf(text, "BlockName=r%u Nodes=n[%u-%u]\n", r + 1, r * size + 1,
+			(r + 1) * size);
 	fprintf(text, "BlockSizes=%s\n", block_sizes);
 	fclose(text);
 
@@ -101,7 +103,8 @@ struct node_view view_of(const struct cluster *cluster, const char *picture)
 
 	for (; *picture; picture++) {
 		if (*picture != ' ')
-			flags[n++] = meanings[strchr(letters, *picture) - letters] | NODE_IN_PARTITION;
+			flags[n++] =
+				meanings[strchr(letters, *picture) - letters] | NODE_IN_PARTITION;
 	}
 	cr_assert_eq(n, cluster->nodes.count, "the picture has %u nodes", n);
 	return (struct node_view){flags, NULL};

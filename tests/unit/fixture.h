@@ -27,7 +27,8 @@ extern char load_warnings[4096];
 struct cluster *load(const char *topology, const char *config);
 
 /* Racks r1, r2, ... of `size` nodes n1, n2, ...; `config` may be followed by topology lines. */
-struct cluster *racks_of(unsigned count, unsigned size, const char *config, const char *block_sizes);
+struct cluster *racks_of(unsigned count, unsigned size, const char *config,
+			 const char *block_sizes);
 
 /*
  * A character a node, blanks between racks:

@@ -51,13 +51,15 @@ Test(advice, refusals_agree_with_the_planner_and_every_suggestion_works)
 		for (uint32_t segment = 0; segment <= 20; segment++) {
 			const char *text = advice(cluster, JOB(nodes, segment));
 
-			cr_assert_eq(!text, plan_job(cluster, all_idle(cluster), &JOB(nodes, segment),
-						     nothing_chosen(cluster)) > 0);
+			cr_assert_eq(!text,
+				     plan_job(cluster, all_idle(cluster), &JOB(nodes, segment),
+					      nothing_chosen(cluster)) > 0);
 			for (text = text ? strstr(text, "Try") : NULL;
 			     text && (text = strstr(text + 1, "-N"));) {
 				char *rest = NULL;
 				uint32_t count = strtoul(text + 2, &rest, 10);
-				uint32_t size = *rest == ' ' ? strtoul(strchr(rest, '=') + 1, NULL, 10) : 0;
+				uint32_t size =
+					*rest == ' ' ? strtoul(strchr(rest, '=') + 1, NULL, 10) : 0;
 
 				cr_assert(plan_job(cluster, all_idle(cluster), &JOB(count, size),
 						   nothing_chosen(cluster)),

@@ -67,8 +67,9 @@ Test(config, each_platform_has_a_slice_of_64_gpus)
 
 Test(config, a_rack_of_another_platform_keeps_that_platforms_slice)
 {
-	cr_assert_eq(load(RACKS, "SliceNodes=16\nRackName=r3 Platform=catalina")->racks[2].slice_nodes,
-		     32);
+	cr_assert_eq(
+		load(RACKS, "SliceNodes=16\nRackName=r3 Platform=catalina")->racks[2].slice_nodes,
+		32);
 }
 
 Test(config, files_as_people_save_them)
@@ -102,7 +103,8 @@ Test(config, errors_name_file_line_and_cause)
 	assert_error(RACKS, "# one\nSpares=2\n", "nvl72.conf:2:", "unknown key 'Spares'");
 	assert_error(RACKS, "RackName=r1 \\\n Limit=3\n", "nvl72.conf:2:", "unknown key 'Limit'");
 	assert_error(RACKS, "Platform=h100\n", "nvl72.conf:1:", "gb200, gb300");
-	assert_error(RACKS, "\nSliceNodes=19\n", "nvl72.conf:2:", "larger than the rack, which has 18");
+	assert_error(RACKS, "\nSliceNodes=19\n",
+		     "nvl72.conf:2:", "larger than the rack, which has 18");
 	assert_error(RACKS, "RackName=r2 SliceNodes=20\n", "nvl72.conf:1:", "larger than the rack");
 	assert_error(RACKS, "SliceNodes=0\n", "nvl72.conf:1:", "not a number of nodes");
 	assert_error(RACKS, "SliceNodes=-16\n", "nvl72.conf:1:", "not a number of nodes");
@@ -128,17 +130,18 @@ Test(config, errors_in_the_topology)
 {
 	assert_error("", "", "topology.conf:1:", "no racks");
 	assert_error("#BlockName=a Nodes=n1\nBlockSizes=20\n", "", "topology.conf:2:", "no racks");
-	assert_error("BlockSizes=-1\n", "", "topology.conf:1:", "no racks: the file has BlockSizes=-1");
+	assert_error("BlockSizes=-1\n", "",
+		     "topology.conf:1:", "no racks: the file has BlockSizes=-1");
 	assert_error("BlockName=a Nodes=n[1-4]\nBlockName=b Nodes=n[4-7]\n", "",
 		     "topology.conf:2:", "n4 is in two racks, a (line 1) and b");
-	assert_error("BlockName=a Nodes=n1\nBlockName=a Nodes=n2\n", "", "topology.conf:2:",
-		     "already defined");
+	assert_error("BlockName=a Nodes=n1\nBlockName=a Nodes=n2\n", "",
+		     "topology.conf:2:", "already defined");
 	assert_error("BlockName=a Nodes=n1\nBlockName=b\n", "", "topology.conf:2:", "has no Nodes");
 	assert_error("SwitchName=s Nodes=n1\n", "", "topology.conf:1:", "unknown key 'SwitchName'");
-	assert_error("BlockName=a Nodes=n[1-18]\nBlockSizes=18,54\n", "", "topology.conf:2:",
-		     "power of two");
-	assert_error("BlockName=a Nodes=n[1-17]\nBlockSizes=18\n", "", "topology.conf:1:",
-		     "has 17 nodes");
+	assert_error("BlockName=a Nodes=n[1-18]\nBlockSizes=18,54\n", "",
+		     "topology.conf:2:", "power of two");
+	assert_error("BlockName=a Nodes=n[1-17]\nBlockSizes=18\n", "",
+		     "topology.conf:1:", "has 17 nodes");
 	assert_error("\xef\xbb\xbf" RACKS, "", "topology.conf:1:", "byte-order mark");
 	assert_error("BlockName=a Nodes=n[1-40]\n", "", "topology.conf:1:", "no racks");
 	assert_error("BlockName=a Nodes=n[1-40000],m[1-40000]\n", "", "topology.conf:1:", "65536");
@@ -158,14 +161,16 @@ Test(config, a_catch_all_block_is_no_rack)
 Test(config, a_short_rack_has_no_spares)
 {
 	struct cluster *cluster =
-		load("BlockName=a Nodes=n[1-18]\nBlockName=b Nodes=m[1-9]\nBlockSizes=9", "SliceNodes=16");
+		load("BlockName=a Nodes=n[1-18]\nBlockName=b Nodes=m[1-9]\nBlockSizes=9",
+		     "SliceNodes=16");
 
 	cr_assert_eq(cluster->racks[1].slice_nodes, 9);
 }
 
 Test(config, doubtful_lines_earn_warnings)
 {
-	cr_assert(load(RACKS, "IgnoreBlocks=r3\nRackName=r9 SliceNodes=3\nSliceNodes=9\nSliceNodes=8"));
+	cr_assert(load(RACKS,
+		       "IgnoreBlocks=r3\nRackName=r9 SliceNodes=3\nSliceNodes=9\nSliceNodes=8"));
 	assert_contains(load_warnings, "nvl72.conf:2: ");
 	assert_contains(load_warnings, "no block named r9");
 	assert_contains(load_warnings, "nvl72.conf:4: SliceNodes replaces");

@@ -47,10 +47,13 @@ Test(failover, replay_follows_what_slurm_had_saved)
 
 /* Every later release has to read this text. */
 static const char version_1[] =
-	"{\"version\":1,\"failovers\":[{\"job_id\":12,\"run\":3,\"count\":2,\"fault_ms\":1700000000123,"
+	"{\"version\":1,\"failovers\":[{\"job_id\":12,\"run\":3,\"count\":2,\"fault_ms\":"
+	"1700000000123,"
 	"\"end_time\":1700003600,\"time_limit_min\":60,\"next_step_id\":4,\"launched\":true,"
-	"\"partition\":\"train\",\"previous_nodes\":\"n[1-16]\",\"new_nodes\":\"n[2-17]\",\"failed\":"
-	"[{\"name\":\"n1\",\"outage\":\"down\",\"reason\":\"a \\\"b\\\"\\n\",\"since_ms\":1700000000124}]}]}";
+	"\"partition\":\"train\",\"previous_nodes\":\"n[1-16]\",\"new_nodes\":\"n[2-17]\","
+	"\"failed\":"
+	"[{\"name\":\"n1\",\"outage\":\"down\",\"reason\":\"a "
+	"\\\"b\\\"\\n\",\"since_ms\":1700000000124}]}]}";
 
 static void free_records(struct failover_record *records, uint32_t count)
 {

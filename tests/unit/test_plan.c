@@ -70,8 +70,9 @@ Test(plan, segments_of_12_on_three_racks)
 {
 	struct cluster *cluster = racks_of(3, 18, "", "18");
 
-	cr_assert_str_eq(counts(cluster, all_idle(cluster), (struct plan_request){36, 36, 12, 0, 0}),
-			 "12 12 12");
+	cr_assert_str_eq(
+		counts(cluster, all_idle(cluster), (struct plan_request){36, 36, 12, 0, 0}),
+		"12 12 12");
 }
 
 Test(plan, a_range_gets_as_many_as_fit)
@@ -150,7 +151,8 @@ Test(plan, the_largest_cluster)
 	struct cluster *cluster = racks_of(3640, 18, "ReserveRacks=2%", "18");
 
 	cr_assert_eq(plan_job(cluster, all_idle(cluster),
-			      &(struct plan_request){32768, 32768, 16, 0, 0}, nothing_chosen(cluster)),
+			      &(struct plan_request){32768, 32768, 16, 0, 0},
+			      nothing_chosen(cluster)),
 		     32768);
 	cr_assert_eq(plan_most_nodes(cluster, all_idle(cluster), 16, false), (3640 - 72) * 16);
 }
@@ -172,7 +174,8 @@ static const char *sized(const struct cluster *cluster, const char *picture, con
 }
 
 #define expect_sized(cluster, picture, gpus, expected, ...)                                        \
-	cr_expect_str_eq(sized(cluster, picture, gpus, (struct sized_request){__VA_ARGS__}), expected)
+	cr_expect_str_eq(sized(cluster, picture, gpus, (struct sized_request){__VA_ARGS__}),       \
+			 expected)
 
 Test(sizing, totals_decide_the_number_of_nodes)
 {
@@ -180,7 +183,8 @@ Test(sizing, totals_decide_the_number_of_nodes)
 
 	expect_sized(cluster, "..... .....", "44444 44444", "n[1-3]", .total = {1, 9});
 	expect_sized(cluster, "..... .....", "44444 44444", "n[1-4,6]", .total = {33, 0});
-	expect_sized(cluster, "..... .....", "44444 44444", "waits", .total = {33, 0}, .node_limit = 4);
+	expect_sized(cluster, "..... .....", "44444 44444", "waits", .total = {33, 0},
+		     .node_limit = 4);
 	expect_sized(cluster, "..... .....", "44444 44444", "waits", .total = {1, 12},
 		     .plan.segment = 2);
 }

@@ -48,8 +48,8 @@ static struct cluster *random_cluster(uint64_t *seed)
 
 	for (uint32_t r = 0, n = 0, size; n + (size = 2 + random_below(seed, 3)) <= MOST_NODES;
 	     r++, n += size) {
-		t += snprintf(topology + t, sizeof(topology) - t, "BlockName=r%u Nodes=n[%u-%u]\n", r,
-			      n, n + size - 1);
+		t += snprintf(topology + t, sizeof(topology) - t, "BlockName=r%u Nodes=n[%u-%u]\n",
+			      r, n, n + size - 1);
 		c += snprintf(config + c, sizeof(config) - c,
 			      "RackName=r%u SliceNodes=%u\nFabricName=f%u Racks=r%u\n", r,
 			      size - random_below(seed, 2), random_below(seed, fabrics), r);
@@ -66,7 +66,8 @@ static struct world random_world(uint64_t *seed)
 	cr_assert(w.cluster, "%s", load_diag.error);
 	for (uint32_t n = 0; n < w.cluster->nodes.count; n++) {
 		bool in_use = random_below(seed, 10) < busy, eligible = random_below(seed, 12);
-		bool offered = eligible && (in_use ? random_below(seed, 2) : random_below(seed, 10));
+		bool offered =
+			eligible && (in_use ? random_below(seed, 2) : random_below(seed, 10));
 		bool wanted = offered && random_below(seed, 10) < required;
 
 		w.flags[n] = NODE_IN_PARTITION | (in_use ? NODE_IN_USE : 0) |
@@ -90,7 +91,8 @@ static bool fits_racks(const struct world *w, uint32_t set, uint32_t in_use)
 		const struct rack *rack = &w->cluster->racks[r];
 		uint32_t here = set & nodes_of(rack), busy = in_use & nodes_of(rack);
 
-		if (here & ~busy && !w->request.full_rack && size_of(here | busy) > rack->slice_nodes)
+		if (here & ~busy && !w->request.full_rack &&
+		    size_of(here | busy) > rack->slice_nodes)
 			return false;
 		if (w->request.segment && size_of(here) % w->request.segment)
 			return false;
@@ -140,7 +142,8 @@ static struct spread spread_of(const struct world *w, uint32_t set)
 	}
 	if (w->request.segment)
 		return (struct spread){size_of(fabrics), 0, 0};
-	return (struct spread){size_of(fabrics), size_of(racks), size_of(fabrics) > 1 ? NEVER : group};
+	return (struct spread){size_of(fabrics), size_of(racks),
+			       size_of(fabrics) > 1 ? NEVER : group};
 }
 
 static bool is_within(struct spread a, struct spread limit)
@@ -168,7 +171,8 @@ static struct spread tightest_when_empty(const struct world *w, uint32_t nodes)
 
 static bool can_start(const struct world *w, uint32_t nodes, struct spread limit)
 {
-	for (uint32_t set = 1; limit.fabrics != NEVER && set < 1U << w->cluster->nodes.count; set++) {
+	for (uint32_t set = 1; limit.fabrics != NEVER && set < 1U << w->cluster->nodes.count;
+	     set++) {
 		if (size_of(set) == nodes && is_legal(w, set, w->offered, w->in_use) &&
 		    is_within(spread_of(w, set), limit))
 			return true;
@@ -227,7 +231,8 @@ static bool run_and_break(struct world *w, uint64_t *seed)
 	bool *chosen = nothing_chosen(w->cluster);
 
 	w->request.segment = 1 + random_below(seed, 2);
-	w->request.min_nodes = w->request.max_nodes = w->request.segment * (1 + random_below(seed, 3));
+	w->request.min_nodes = w->request.max_nodes =
+		w->request.segment * (1 + random_below(seed, 3));
 	if (!plan_job(w->cluster, (struct node_view){w->flags, NULL}, &w->request, chosen))
 		return false;
 	w->previous = set_of(w, chosen);
@@ -254,7 +259,8 @@ Test(properties, a_failover_keeps_the_most_nodes_that_any_legal_placement_would)
 			continue;
 		for (uint32_t set = 1; set < 1U << w.cluster->nodes.count; set++) {
 			if (size_of(set) == size_of(w.previous) && !(set & ~w.offered) &&
-			    fits_racks(&w, set, w.in_use) && (int)size_of(set & w.previous) > most_kept)
+			    fits_racks(&w, set, w.in_use) &&
+			    (int)size_of(set & w.previous) > most_kept)
 				most_kept = (int)size_of(set & w.previous);
 		}
 

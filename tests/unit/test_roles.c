@@ -66,8 +66,9 @@ Test(roles, the_reserve_is_the_last_unused_racks)
 
 Test(report, survives_its_encoding)
 {
-	struct cluster *cluster = load("BlockName=a\"b Nodes=n9,n1,n[4-5]\nBlockName=c Nodes=m[1-4]",
-				       "SliceNodes=3\nReserveRacks=1");
+	struct cluster *cluster =
+		load("BlockName=a\"b Nodes=n9,n1,n[4-5]\nBlockName=c Nodes=m[1-4]",
+		     "SliceNodes=3\nReserveRacks=1");
 	struct hold hold = {.job_id = 7, .age_ms = 5};
 	struct rack_state sent = {"#.xH....", (bool[]){false, true}, &hold, 1}, got = {0};
 
@@ -85,7 +86,8 @@ Test(report, survives_its_encoding)
 	cr_assert_str_eq(got.holds[0].failed.name[0], "n4");
 	rack_state_clear(&got);
 	cr_assert_null(report_decode_layout("{\"version\":2,\"racks\":[]}"));
-	cr_assert_not(report_decode_state(copy, "{\"kept\":\"0\",\"roles\":\"\",\"holds\":[]}", &got));
+	cr_assert_not(
+		report_decode_state(copy, "{\"kept\":\"0\",\"roles\":\"\",\"holds\":[]}", &got));
 	names_clear(&hold.failed);
 	cluster_destroy(copy);
 	free(layout);

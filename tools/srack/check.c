@@ -99,7 +99,8 @@ static void print_text(const struct findings *findings, struct totals totals)
 	for (uint32_t i = 0; i < findings->warnings.count; i++)
 		printf("warning: %s\n", findings->warnings.name[i]);
 	if (totals.racks)
-		printf("Racks: %u, %u in reserve. Nodes: %u in racks, %u of them spares; %u outside.\n",
+		printf("Racks: %u, %u in reserve. Nodes: %u in racks, %u of them spares; %u "
+		       "outside.\n",
 		       totals.racks, totals.reserve_racks, totals.nodes, totals.spare_nodes,
 		       totals.other_nodes);
 	puts(findings->errors.count ? "Not ready: mend the errors before restarting slurmctld."

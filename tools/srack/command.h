@@ -21,7 +21,10 @@ extern const struct command status_command, check_command, size_command;
 
 /* The options of every command; they end its table. */
 #define COMMON_OPTIONS                                                                             \
-	{"json", no_argument, NULL, 'J'}, {"help", no_argument, NULL, 'h'}, {NULL, 0, NULL, 0}
+	{"json", no_argument, NULL, 'J'}, {"help", no_argument, NULL, 'h'},                        \
+	{                                                                                          \
+		NULL, 0, NULL, 0                                                                   \
+	}
 
 /* As getopt_long(), but handles --json and --help, and exits on an unknown option. */
 int command_next_option(const struct command *command, int argc, char **argv,

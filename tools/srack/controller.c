@@ -28,7 +28,8 @@ static bool load_private_roles(struct live_racks *racks, struct diag *diag)
 	node_info_msg_t *nodes = NULL;
 
 	if (slurm_load_node(0, &nodes, SHOW_ALL) != SLURM_SUCCESS)
-		return diag_fail(diag, NOWHERE, "the state of nodes is private here (PrivateData): %s",
+		return diag_fail(diag, NOWHERE,
+				 "the state of nodes is private here (PrivateData): %s",
 				 slurm_strerror(errno));
 
 	struct name_index *index = name_index_create(names);
@@ -49,8 +50,8 @@ static bool load_private_roles(struct live_racks *racks, struct diag *diag)
 static bool read_reply(const topo_info_response_msg_t *message, struct live_racks *racks,
 		       struct diag *diag)
 {
-	const struct topology_reply *reply = message && message->topo_info ? message->topo_info->data
-									   : NULL;
+	const struct topology_reply *reply =
+		message && message->topo_info ? message->topo_info->data : NULL;
 
 	/* Every stock plugin's data starts with a count of records, which is never this large. */
 	if (!reply || reply->magic != REPORT_MAGIC)

@@ -7,7 +7,8 @@ static void add_warning(void *warnings, const char *text)
 
 void findings_init(struct findings *findings)
 {
-	*findings = (struct findings){.diag = {.warn = add_warning, .context = &findings->warnings}};
+	*findings =
+		(struct findings){.diag = {.warn = add_warning, .context = &findings->warnings}};
 }
 
 void findings_clear(struct findings *findings)

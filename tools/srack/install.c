@@ -16,7 +16,8 @@ static char *find_plugin(const struct site *site, const char *file)
 {
 	char *dirs = alloc_string(site_plugin_dirs(site)), *rest = NULL, *path = NULL;
 
-	for (char *dir = strtok_r(dirs, ":", &rest); dir && !path; dir = strtok_r(NULL, ":", &rest)) {
+	for (char *dir = strtok_r(dirs, ":", &rest); dir && !path;
+	     dir = strtok_r(NULL, ":", &rest)) {
 		path = alloc_format("%s/%s", dir, file);
 		if (access(path, F_OK) != 0) {
 			free(path);
@@ -55,13 +56,14 @@ static void check_plugin(const struct site *site, const char *file, uint32_t slu
 
 	findings_require(findings, own);
 	if (own && slurm && own != slurm)
-		findings_require(findings,
-				 diag_fail(&findings->diag, site_origin(site, "PluginDir"),
-					   "%s was built for Slurm %u.%02u.%u and this is %u.%02u.%u; "
-					   "build it again",
-					   file, SLURM_VERSION_MAJOR(own), SLURM_VERSION_MINOR(own),
-					   SLURM_VERSION_MICRO(own), SLURM_VERSION_MAJOR(slurm),
-					   SLURM_VERSION_MINOR(slurm), SLURM_VERSION_MICRO(slurm)));
+		findings_require(
+			findings,
+			diag_fail(&findings->diag, site_origin(site, "PluginDir"),
+				  "%s was built for Slurm %u.%02u.%u and this is %u.%02u.%u; "
+				  "build it again",
+				  file, SLURM_VERSION_MAJOR(own), SLURM_VERSION_MINOR(own),
+				  SLURM_VERSION_MICRO(own), SLURM_VERSION_MAJOR(slurm),
+				  SLURM_VERSION_MINOR(slurm), SLURM_VERSION_MICRO(slurm)));
 }
 
 static void check_placement(const struct site *site, uint32_t slurm, struct findings *findings)
@@ -73,17 +75,19 @@ static void check_placement(const struct site *site, uint32_t slurm, struct find
 						     "set TopologyPlugin=topology/nvl72"));
 	check_plugin(site, "topology_nvl72.so", slurm, findings);
 	check_plugin(site, "topology_default.so", slurm, findings);
-	findings_require(findings,
-			 !site_find(site, "SelectType") ||
-				 site_lists_plugin(site, "SelectType", "cons_tres") ||
-				 diag_fail(diag, site_origin(site, "SelectType"),
-					   "only SelectType=select/cons_tres asks the topology plugin "
-					   "where jobs go; with any other, no spares are kept"));
+	findings_require(
+		findings,
+		!site_find(site, "SelectType") ||
+			site_lists_plugin(site, "SelectType", "cons_tres") ||
+			diag_fail(diag, site_origin(site, "SelectType"),
+				  "only SelectType=select/cons_tres asks the topology plugin "
+				  "where jobs go; with any other, no spares are kept"));
 	if (site_lists_plugin(site, "JobSubmitPlugins", "nvl72"))
 		check_plugin(site, "job_submit_nvl72.so", slurm, findings);
 	else
 		diag_warn(diag, site_origin(site, "JobSubmitPlugins"),
-			  "without nvl72 in JobSubmitPlugins, users are not told why a job is refused");
+			  "without nvl72 in JobSubmitPlugins, users are not told why a job is "
+			  "refused");
 }
 
 static void check_teardown(const struct site *site, uint32_t slurm, struct findings *findings)
@@ -94,10 +98,11 @@ static void check_teardown(const struct site *site, uint32_t slurm, struct findi
 
 	if (site_lists_plugin(site, "TaskPlugin", "nvl72")) {
 		check_plugin(site, "task_nvl72.so", slurm, findings);
-		findings_require(findings, !site_lists_plugin(site, "TaskPlugin", "none") ||
-						   diag_fail(diag, at,
-							     "with task/none in TaskPlugin, Slurm drops "
-							     "the whole list; leave it out"));
+		findings_require(findings,
+				 !site_lists_plugin(site, "TaskPlugin", "none") ||
+					 diag_fail(diag, at,
+						   "with task/none in TaskPlugin, Slurm drops "
+						   "the whole list; leave it out"));
 		return;
 	}
 	parse_u32(site_value(site, "UnkillableStepTimeout", ""), UINT32_MAX, &unkillable_s);

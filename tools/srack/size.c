@@ -81,7 +81,8 @@ static void print_size(const struct order *order, bool json)
 	       grouped(racks * rack_gpus).text, grouped((uint64_t)racks * platform->nodes).text);
 	printf("  slices:  %s, of %s GPUs each\n", grouped(slices).text, grouped(slice_gpus).text);
 	printf("  spares:  %s GPUs beside them\n", grouped(slices * (rack_gpus - slice_gpus)).text);
-	printf("  reserve: %s rack%s\n", grouped(racks - slices).text, racks - slices == 1 ? "" : "s");
+	printf("  reserve: %s rack%s\n", grouped(racks - slices).text,
+	       racks - slices == 1 ? "" : "s");
 }
 
 static int run_size(const struct command *command, int argc, char **argv)
@@ -99,23 +100,25 @@ static int run_size(const struct command *command, int argc, char **argv)
 	for (int option; (option = command_next_option(command, argc, argv, options, &json)) != -1;)
 		*(option == 'p' ? &platform : option == 'r' ? &reserve : &slice) = optarg;
 	if (optind != argc - 1)
-		return command_fail(EXIT_USAGE, "give one number of GPUs, as in 'srack size 32768'");
+		return command_fail(EXIT_USAGE,
+				    "give one number of GPUs, as in 'srack size 32768'");
 	if (!parse_gpus(argv[optind], &order.gpus))
 		return command_fail(EXIT_USAGE, "'%s' is not a number of GPUs from 1 to %s",
 				    argv[optind], grouped(MAX_GPUS).text);
 	order.platform = platform_find(platform);
 	if (!order.platform)
-		return command_fail(EXIT_USAGE, "unknown platform '%s'; the platforms are %s", platform,
-				    PLATFORM_NAMES);
+		return command_fail(EXIT_USAGE, "unknown platform '%s'; the platforms are %s",
+				    platform, PLATFORM_NAMES);
 	if (!reserve_parse(reserve, &order.reserve))
-		return command_fail(EXIT_USAGE,
-				    "--reserve=%s is neither a count, such as 3, nor a share, such as 2%%",
-				    reserve);
+		return command_fail(
+			EXIT_USAGE,
+			"--reserve=%s is neither a count, such as 3, nor a share, such as 2%%",
+			reserve);
 	order.slice_nodes = order.platform->slice_nodes;
-	if (slice && (!parse_u32(slice, order.platform->nodes, &order.slice_nodes) ||
-		      !order.slice_nodes))
-		return command_fail(EXIT_USAGE, "--slice-nodes=%s is not from 1 to %u, a %s rack", slice,
-				    order.platform->nodes, order.platform->name);
+	if (slice &&
+	    (!parse_u32(slice, order.platform->nodes, &order.slice_nodes) || !order.slice_nodes))
+		return command_fail(EXIT_USAGE, "--slice-nodes=%s is not from 1 to %u, a %s rack",
+				    slice, order.platform->nodes, order.platform->name);
 	print_size(&order, json);
 	return EXIT_SUCCESS;
 }

@@ -169,7 +169,8 @@ static void print_json(const struct live_racks *racks, const bool *shown)
 }
 
 /* With no names, all. Returns the first name that is no rack, or NULL. */
-static const char *mark_shown(const struct cluster *cluster, const struct names *wanted, bool *shown)
+static const char *mark_shown(const struct cluster *cluster, const struct names *wanted,
+			      bool *shown)
 {
 	struct names all = {0};
 	const char *unknown = NULL;
@@ -227,7 +228,8 @@ static int run_status(const struct command *command, int argc, char **argv)
 	for (int i = optind; status == EXIT_SUCCESS && i < argc; i++) {
 		if (!names_expand(&wanted, argv[i]))
 			status = command_fail(EXIT_USAGE,
-					      "'%s' is not a list of racks, such as r[001-004]", argv[i]);
+					      "'%s' is not a list of racks, such as r[001-004]",
+					      argv[i]);
 	}
 	if (status == EXIT_SUCCESS)
 		status = show(&wanted, json);

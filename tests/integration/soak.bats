@@ -1,0 +1,31 @@
+#!/usr/bin/env bats
+# Short forms of the random runs; docs/testing.md has the long ones.
+
+load helpers
+
+@test "random submissions, cancellations, faults and repairs" {
+	"$ROOT/tests/soak/placement.sh" 200 1
+}
+
+@test "the judge notices an overfull rack, a split segment, a lost job, a hold and a wrong refusal" {
+	run -1 awk -f "$ROOT/tests/soak/judge.awk" <<-'END'
+		submit 1 segments 16 8
+		submit 2 nodes 6
+		submit 3 nodes 1
+		submit 4 nodes 1
+		submit refused nodes 48
+		job|1|RUNNING|None|1|0|n[0001-0012,0019-0022]|
+		job|2|RUNNING|None|1|0|n[0013-0018]|
+		job|4|PENDING|BadConstraints|0|0||
+		end
+	END
+	contains "$output" "rack 1 has 18 nodes in use"
+	contains "$output" "job 1 has a split segment"
+	contains "$output" "job 3 is lost"
+	contains "$output" "job 4 is held"
+	contains "$output" "wrongly refused"
+}
+
+@test "random failovers, with nodes that wake, reconfigures and crashes" {
+	"$ROOT/tests/soak/failover.sh" 20 1
+}

@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Formatting and static checks of all code and man pages. Run './lab build' first.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+LAB_ROOT=$(pwd -P)
+# shellcheck source=tests/lab/base.sh
+. tests/lab/base.sh
+# shellcheck source=tests/lab/build.sh
+. tests/lab/build.sh
+
+install_packages clang-format clang-tidy shellcheck mandoc
+locate_build
+mapfile -t sources < <(find common plugins tools tests -name '*.[ch]' | sort)
+mapfile -t scripts < <(find tests -name '*.sh' -o -name '*.bash' -o -name '*.bats' | sort)
+
+say clang-format
+clang-format --dry-run --Werror "${sources[@]}"
+say shellcheck
+shellcheck --external-sources lab .ci/run "${scripts[@]}"
+say mandoc
+mandoc -Tlint -Wwarning man/*
+say clang-tidy
+printf '%s\n' "${sources[@]}" | grep '\.c$' | xargs -P "$(nproc)" -I{} \
+	clang-tidy --quiet {} -- -std=gnu11 -D_GNU_SOURCE -DNVL72_VERSION='""' -I. -isystem "$SLURM_SOURCE" \
+	2> >(grep -v 'warnings\? generated' >&2)
