@@ -198,10 +198,10 @@ static bool add_block(struct builder *builder, uint32_t b, const struct names *n
 {
 	const struct block_rules *rules = &builder->rules[b];
 	const struct rack_settings *defaults = &builder->config->defaults;
-	const struct rack_settings *own = rules->rack ? &rules->rack->settings : defaults;
+	struct rack_settings own = rules->rack ? rules->rack->settings : (struct rack_settings){0};
 	struct rack rack = {
 		.name = builder->blocks->names.name[b],
-		.platform = own->platform ? own->platform : defaults->platform,
+		.platform = own.platform ? own.platform : defaults->platform,
 		.block = b,
 	};
 
@@ -217,7 +217,7 @@ static bool add_block(struct builder *builder, uint32_t b, const struct names *n
 		return true;
 	}
 
-	rack.slice_nodes = own->slice_nodes;
+	rack.slice_nodes = own.slice_nodes;
 	/* The cluster's SliceNodes speaks of the cluster's platform. */
 	if (!rack.slice_nodes && rack.platform == defaults->platform)
 		rack.slice_nodes = defaults->slice_nodes;

@@ -322,15 +322,15 @@ uint32_t plan_job(const struct cluster *cluster, struct node_view view,
 	uint32_t segment = request->segment, unit = max_u32(segment, 1);
 	struct search empty =
 		search_create(cluster, view, SURVEY_EMPTY, segment, request->full_rack);
-	/* A job that may take spares tries the slices first. */
-	struct search now[2] = {search_create(cluster, view, SURVEY_NOW, segment, false)};
-	uint32_t last = request->full_rack, nodes = request->max_nodes, placed = 0;
+	struct search slices = search_create(cluster, view, SURVEY_NOW, segment, false);
+	struct search whole_racks = {0}, *widest = request->full_rack ? &whole_racks : &slices;
+	uint32_t nodes = request->max_nodes, placed = 0;
 
 	if (request->full_rack)
-		now[1] = search_create(cluster, view, SURVEY_NOW, segment, true);
+		whole_racks = search_create(cluster, view, SURVEY_NOW, segment, true);
 	if (nodes > request->min_nodes)
 		nodes = min_u32(nodes,
-				min_u32(search_most_nodes(&now[last]), search_most_nodes(&empty)));
+				min_u32(search_most_nodes(widest), search_most_nodes(&empty)));
 	nodes -= nodes % unit;
 	while (!placed && nodes && nodes >= request->min_nodes) {
 		struct shape shape;
@@ -338,20 +338,23 @@ uint32_t plan_job(const struct cluster *cluster, struct node_view view,
 		if (!find_shape(&empty, request->shape_nodes ? request->shape_nodes : nodes,
 				&shape))
 			break;
-		for (uint32_t i = 0; !placed && i <= last; i++) {
-			if (search_run(&now[i], &shape, nodes)) {
-				choose_nodes(&now[i], view, chosen);
-				placed = nodes;
-			}
+		/* A job that may take spares tries the slices first. */
+		struct search *search = &slices;
+
+		if (!search_run(search, &shape, nodes) && request->full_rack)
+			search_run(search = widest, &shape, nodes);
+		if (search_succeeded(search)) {
+			choose_nodes(search, view, chosen);
+			placed = nodes;
+		} else if (nodes > request->min_nodes) {
+			nodes = next_size(&empty, &shape, nodes, widest->best.placed);
+		} else {
+			break;
 		}
-		if (!placed && nodes > request->min_nodes)
-			nodes = next_size(&empty, &shape, nodes, now[last].best.placed);
-		else
-			nodes = 0;
 	}
 	search_clear(&empty);
-	search_clear(&now[0]);
-	search_clear(&now[1]);
+	search_clear(&slices);
+	search_clear(&whole_racks);
 	return placed;
 }
 

@@ -56,7 +56,7 @@ static void keep_survivors(struct replan *replan, const uint32_t *had, uint32_t 
 static void mend_rack(struct replan *replan, uint32_t r, uint32_t segment)
 {
 	const struct rack *rack = &replan->cluster->racks[r];
-	uint32_t had[RACK_MAX_NODES], had_count = 0;
+	uint32_t had[RACK_MAX_NODES] = {0}, had_count = 0;
 	uint32_t survivors = 0, in_use = 0, shared = 0, idle = 0;
 
 	for (uint32_t n = rack->first_node; n < rack->first_node + rack->node_count; n++) {

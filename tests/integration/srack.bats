@@ -70,7 +70,8 @@ as_ordinary_user() {
 	training 2
 	sessions=$(cat "$LAB_DIR"/keepers/{munged,slurmctld,n0001} "$LAB_DIR/run/slurmctld.pid")
 	pids=$(cut -d' ' -f5 "$(tasks_file "$job" 0)")
-	for port in $(grep -oP 'Port=\K\d+' "$SLURM_CONF"); do
+	mapfile -t ports < <(grep -oP 'Port=\K\d+' "$SLURM_CONF")
+	for port in "${ports[@]}"; do
 		same "$(awk -v port="$(printf :%04X "$port")" '$2 ~ port "$" && $4 == "0A" { print $2 }' /proc/net/tcp)" \
 			"0100007F$(printf :%04X "$port")"
 	done

@@ -135,7 +135,7 @@ no_process_left_of_run() {
 	runs_again "$job" 2
 	same "$(run_field "$job" 2 4)" n0006=n0005
 	no_process_left_of_run 0
-	same "$(sinfo -h -n n0005 -t mixed,allocated -o %N)" n0005
+	contains "$(sinfo -h -N -t mixed,allocated -o %N)" n0005
 	undisturbed 2
 }
 

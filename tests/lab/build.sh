@@ -49,7 +49,6 @@ compile_project() {
 }
 
 lab_build() {
-	(($# == 0)) || die "build takes no arguments"
 	install_packages "${PACKAGES[@]}"
 	ensure_slurm
 	locate_build

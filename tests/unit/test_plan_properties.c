@@ -74,10 +74,10 @@ static struct world random_world(uint64_t *seed)
 			     (eligible ? NODE_ELIGIBLE : 0) | (offered ? NODE_OFFERED : 0) |
 			     (wanted ? NODE_REQUIRED : 0);
 		w.weights[n] = random_below(seed, 2);
-		w.in_use |= (uint32_t)in_use << n;
-		w.eligible |= (uint32_t)eligible << n;
-		w.offered |= (uint32_t)offered << n;
-		w.required |= (uint32_t)wanted << n;
+		w.in_use |= in_use ? 1U << n : 0;
+		w.eligible |= eligible ? 1U << n : 0;
+		w.offered |= offered ? 1U << n : 0;
+		w.required |= wanted ? 1U << n : 0;
 	}
 	w.request.segment = random_below(seed, 2) ? 0 : 1 + random_below(seed, 3);
 	w.request.min_nodes = w.request.max_nodes = 1 + random_below(seed, 7);
