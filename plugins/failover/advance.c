@@ -19,6 +19,7 @@
 
 #define REPLAN_MS 500
 #define RETRY_MS 1000
+#define RESPONSE_WAIT_MS 5000
 
 /* A slow disk must not hold up the job. */
 #define RECORD_WAIT_MS 1000
@@ -64,13 +65,23 @@ static bool credentials_are_fresh(struct failover *failover, const job_record_t 
 	return time(NULL) > MAX(failover->revoked_at, job->time_last_active);
 }
 
+/* A held node that does not respond gets a moment; then the restart looks for another. */
+static bool awaits_response(struct failover *failover)
+{
+	if (bit_super_set(failover->held, avail_node_bitmap))
+		return false;
+	if (!failover->awaited_since_ms)
+		failover->awaited_since_ms = monotonic_ms();
+	return monotonic_ms() - failover->awaited_since_ms < RESPONSE_WAIT_MS;
+}
+
 static bool nodes_are_clean(struct failover *failover, job_record_t *job)
 {
 	bool fresh = credentials_are_fresh(failover, job);
 
 	return teardown_advance(failover, job, is_on_record(failover)) && fresh &&
 	       monotonic_ms() >= failover->not_before_ms && !hold_any_completing(failover->held) &&
-	       !place_has_fresh_return(failover);
+	       !place_has_fresh_return(failover) && !awaits_response(failover);
 }
 
 /* The record says that the run may have started before it does, so a crash never starts it twice.

@@ -60,22 +60,33 @@ static void drop_reserved(const struct failover *failover, job_record_t *job, bi
 	FREE_NULL_BITMAP(allowed);
 }
 
-/* Nodes that are up, fit the job, and are idle or held by this failover alone. */
+/*
+ * Nodes that fit the job, and are idle or held by this failover alone. They may not be responding:
+ * just after a resume or a restart of slurmctld none is, and a rival would get there first.
+ */
 static bitstr_t *free_nodes(const struct failover *failover, job_record_t *job)
 {
-	bitstr_t *nodes = view_eligible_nodes(job), *idle = bit_copy(idle_node_bitmap);
+	bitstr_t *nodes = view_eligible_nodes(job);
 	node_record_t *node;
 
-	bit_or(idle, failover->held);
-	bit_and(nodes, idle);
-	bit_and(nodes, avail_node_bitmap);
 	drop_reserved(failover, job, nodes);
 	for (int i = 0; (node = next_node_bitmap(nodes, &i)); i++) {
-		if (IS_NODE_BLOCKED(node) || node->sus_job_cnt)
+		bool idle = !node->run_job_cnt && !node->sus_job_cnt && !node->comp_job_cnt;
+		bool usable = bit_test(avail_node_bitmap, i) || IS_NODE_NO_RESPOND(node);
+
+		if (!(idle || bit_test(failover->held, i)) || !usable || racks_node_is_out(node) ||
+		    IS_NODE_BLOCKED(node))
 			bit_clear(nodes, i);
 	}
-	FREE_NULL_BITMAP(idle);
 	return nodes;
+}
+
+/* Responding nodes first, then light ones, then those whose last failure is longest ago. */
+static uint64_t weight_of(int index)
+{
+	return (uint64_t)!bit_test(avail_node_bitmap, index) << 63 |
+	       (uint64_t)MIN(node_record_table_ptr[index]->weight, INT32_MAX) << 32 |
+	       (uint32_t)last_failures[index].at;
 }
 
 /* Whether the node counts as in use only because of this job's old run or its hold. */
@@ -108,8 +119,7 @@ static bitstr_t *find_place(const struct failover *failover, job_record_t *job, 
 		if (flags[n] & NODE_IN_USE && is_own(failover, job, index))
 			flags[n] &= ~NODE_IN_USE;
 		if (flags[n] & NODE_OFFERED)
-			weights[n] = (uint64_t)node_record_table_ptr[index]->weight << 32 |
-				     (uint32_t)last_failures[index].at;
+			weights[n] = weight_of(index);
 	}
 	if (replan_job(racks->cluster, (struct node_view){flags, weights},
 		       job->details->segment_size, racks_is_full_rack_partition(job->part_ptr),

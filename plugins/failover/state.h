@@ -33,6 +33,7 @@ struct failover {
 	int64_t planned_ms;
 	int64_t aborted_ms;
 	int64_t not_before_ms;
+	int64_t awaited_since_ms;  /* 0 until only a silent node delays the restart */
 	int64_t no_place_since_ms; /* 0 until a restart fails */
 	int64_t restarted_ms;
 };

@@ -66,8 +66,11 @@ static void replace_file(const char *text)
 static void save_jobs(void)
 {
 	/* A backup takes two saves that cross for a second controller, and exits. */
-	if (slurmctld_primary && !slurmctld_config.shutdown_time)
+	if (slurmctld_primary && !slurmctld_config.shutdown_time) {
+		/* Nodes first: Slurm kills a saved job whose spare it still has as DOWN. */
+		dump_all_node_state();
 		dump_all_job_state();
+	}
 	schedule_job_save();
 	schedule_node_save();
 }

@@ -57,6 +57,21 @@ crash_and_forget() {
 	recovered_as_run 1
 }
 
+@test "a spare that is slow to answer the new controller is still kept from rivals" {
+	prepare
+	rival=$(occupy -N1 --priority=1000000)
+	stall_failover
+	set_down n0018
+	freeze n0017
+	reconfigure
+	same "$(srack --json | jq -r '.holds[0].held')" "n[0001-0002,0004-0017]"
+	lab repair n0018
+	keeps_waiting "$rival"
+	lab repair n0017
+	rm "$GATES/epilog.closed"
+	runs_again "$job" 1
+}
+
 @test "a crash keeps the hold" {
 	prepare
 	stall_failover

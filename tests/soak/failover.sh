@@ -18,6 +18,7 @@ pause() {
 	sleep "$((RANDOM % 2)).$((RANDOM % 10))"
 }
 
+# disturb VICTIM...
 disturb() {
 	case $((RANDOM % 6)) in
 	0)
@@ -30,6 +31,8 @@ disturb() {
 		"$lab" crash slurmctld
 		"$lab" start slurmctld
 		crashes=$((crashes + 1))
+		# Slurm may have forgotten the last repairs.
+		sinfo -h -N -t down -o %N | { grep -vxFf <(printf '%s\n' "$@") || true; } | xargs -r -n1 "$lab" repair
 		;;
 	2 | 3)
 		pause
@@ -86,7 +89,7 @@ round() {
 		"$lab" fault silent "${victims[i]}"
 	done
 	set_down "${victims[*]}"
-	"$1" "${victims[0]}"
+	"$1" "${victims[@]}"
 	for ((i = 0; i < count; i++)); do
 		j=$(((first + i) % 3))
 		check_failover "${jobs[j]}" "${runs[i]}" "${SIZES[j]}" "${victims[i]}"
