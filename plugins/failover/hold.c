@@ -14,12 +14,23 @@ static void mark_completing(node_record_t *node)
 	last_node_update = time(NULL);
 }
 
+static void end_completing(node_record_t *node)
+{
+	if (!IS_NODE_UNKNOWN(node)) {
+		make_node_idle(node, NULL);
+		return;
+	}
+	/* It has not registered yet, and must not become available before it does. */
+	node->node_state &= ~NODE_STATE_COMPLETING;
+	bit_clear(cg_node_bitmap, node->index);
+}
+
 static void unmark_completing(node_record_t *node)
 {
 	if (node->comp_job_cnt)
 		node->comp_job_cnt--;
 	if (!node->comp_job_cnt)
-		make_node_idle(node, NULL);
+		end_completing(node);
 }
 
 void hold_change(bitstr_t *held, bitstr_t *wanted)
@@ -80,6 +91,6 @@ void hold_clear_leftovers(void)
 
 	for (int i = 0; (node = next_node_bitmap(racks_get()->in_racks, &i)); i++) {
 		if (IS_NODE_COMPLETING(node) && !node->comp_job_cnt)
-			make_node_idle(node, NULL);
+			end_completing(node);
 	}
 }

@@ -72,7 +72,8 @@ static bitstr_t *free_nodes(const struct failover *failover, job_record_t *job)
 	drop_reserved(failover, job, nodes);
 	for (int i = 0; (node = next_node_bitmap(nodes, &i)); i++) {
 		bool idle = !node->run_job_cnt && !node->sus_job_cnt && !node->comp_job_cnt;
-		bool usable = bit_test(avail_node_bitmap, i) || IS_NODE_NO_RESPOND(node);
+		bool usable = bit_test(avail_node_bitmap, i) || IS_NODE_NO_RESPOND(node) ||
+			      IS_NODE_UNKNOWN(node);
 
 		if (!(idle || bit_test(failover->held, i)) || !usable || racks_node_is_out(node) ||
 		    IS_NODE_BLOCKED(node))
