@@ -2,17 +2,24 @@ ACLOCAL_AMFLAGS = -I m4
 
 # Slurm's internal headers bring their own config.h, with its own PACKAGE_* macros.
 DEFS = -D_GNU_SOURCE -DNVL72_VERSION=\"$(PACKAGE_VERSION)\"
-AM_CPPFLAGS = -I$(top_srcdir) $(SLURM_CPPFLAGS) $(JSON_C_CFLAGS)
+AM_CPPFLAGS = -I$(top_srcdir) $(SLURM_CPPFLAGS) $(JSON_C_CFLAGS) $(LINK_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat-security $(WERROR)
 
 noinst_LTLIBRARIES =
 pkglib_LTLIBRARIES =
 bin_PROGRAMS =
-EXTRA_DIST = lab docs tests .ci .clang-format .clang-tidy
+CLEANFILES = $(unit_DATA)
+EXTRA_DIST = lab docs tests .ci .clang-format .clang-tidy etc/srackd.service.in
 
-dist_man_MANS = man/srack.1 man/nvl72.conf.5 man/slurm-nvl72.7
+dist_man_MANS = man/srack.1 man/nvl72.conf.5 man/slurm-nvl72.7 man/spank_nvl72.8 man/srackd.8
 examplesdir = $(docdir)/examples
-dist_examples_DATA = etc/nvl72.conf.example etc/slurm.conf.example etc/topology.conf.example
+dist_examples_DATA = etc/nvl72.conf.example etc/plugstack.conf.example etc/slurm.conf.example \
+	etc/topology.conf.example
+
+unitdir = $(prefix)/lib/systemd/system
+unit_DATA = srackd.service
+srackd.service: etc/srackd.service.in Makefile
+	$(AM_V_GEN)sed 's|@sbindir[@]|$(sbindir)|' $(srcdir)/etc/srackd.service.in >$@
 
 include common/common.mk
 include plugins/plugins.mk

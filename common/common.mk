@@ -5,6 +5,9 @@ COMMON_FILES = \
 	common/alloc.h \
 	common/blocks.c \
 	common/blocks.h \
+	common/checkpoint.c \
+	common/checkpoint.h \
+	common/clock.h \
 	common/cluster.c \
 	common/cluster.h \
 	common/conffile.c \
@@ -20,8 +23,12 @@ COMMON_FILES = \
 	common/file.h \
 	common/fill.c \
 	common/fill.h \
+	common/inventory.c \
+	common/inventory.h \
 	common/json.c \
 	common/json.h \
+	common/ledger.c \
+	common/ledger.h \
 	common/names.c \
 	common/names.h \
 	common/number.h \
@@ -39,13 +46,33 @@ COMMON_FILES = \
 	common/reserve.h \
 	common/roles.c \
 	common/roles.h \
+	common/segments.c \
+	common/segments.h \
 	common/sizing.c \
 	common/sizing.h \
+	common/sorted.c \
+	common/sorted.h \
 	common/survey.c \
-	common/survey.h
+	common/survey.h \
+	common/targets.c \
+	common/targets.h \
+	common/verdict.c \
+	common/verdict.h \
+	common/xid.c \
+	common/xid.h
 
 # Hidden, so that none of these names can stand in for one of Slurm's.
 noinst_LTLIBRARIES += common/libcommon.la
 common_libcommon_la_SOURCES = $(COMMON_FILES)
 common_libcommon_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
-common_libcommon_la_LIBADD = $(JSON_C_LIBS)
+common_libcommon_la_LIBADD = $(JSON_C_LIBS) -lm
+
+# The link to srackd. It is apart so that slurmctld loads none of its libraries.
+LINK_FILES = common/client.c common/client.h common/link.c common/link.h
+noinst_LTLIBRARIES += common/liblink.la
+common_liblink_la_SOURCES = $(LINK_FILES)
+common_liblink_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
+common_liblink_la_LIBADD = $(LINK_LIBS)
+
+LIVE_FILES = common/live.c common/live.h
+NVML_FILES = common/nvml.c common/nvml.h

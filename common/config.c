@@ -3,9 +3,14 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #include "common/number.h"
+
+/* Nodes send a heartbeat every second. */
+#define MIN_DEAD_AFTER_S 2
+#define DEFAULT_FAULT_POLICY ((struct fault_policy){.dead_after_s = 10, .max_failovers = 10})
 
 /* What a key's value is stored into: the file, and the rule that the line began, if any. */
 struct target {
@@ -54,6 +59,44 @@ static bool set_reserve(const struct target *target, const struct conf_pair *pai
 			 pair->value);
 }
 
+static bool set_number(const struct conf_pair *pair, uint32_t least, uint32_t most,
+		       uint32_t *number, struct diag *diag)
+{
+	return (parse_u32(pair->value, most, number) && *number >= least) ||
+	       diag_fail(diag, pair->at, "%s=%.80s is not a whole number from %u to %u", pair->key,
+			 pair->value, least, most);
+}
+
+static bool set_dead_after(const struct target *target, const struct conf_pair *pair)
+{
+	return set_number(pair, MIN_DEAD_AFTER_S, UINT16_MAX, &target->config->faults.dead_after_s,
+			  target->diag);
+}
+
+static bool set_max_failovers(const struct target *target, const struct conf_pair *pair)
+{
+	return set_number(pair, 0, UINT16_MAX, &target->config->faults.max_failovers, target->diag);
+}
+
+static bool set_alarm_nodes(const struct target *target, const struct conf_pair *pair)
+{
+	return set_number(pair, 1, NAMES_MAX, &target->config->faults.alarm_nodes, target->diag);
+}
+
+static bool set_observe_only(const struct target *target, const struct conf_pair *pair)
+{
+	static const char *const words[] = {"no", "yes", "false", "true", "0", "1"};
+
+	for (size_t i = 0; i < ARRAY_COUNT(words); i++) {
+		if (strcasecmp(pair->value, words[i]) == 0) {
+			target->config->faults.observe_only = i % 2;
+			return true;
+		}
+	}
+	return diag_fail(target->diag, pair->at, "ObserveOnly=%.80s is neither yes nor no",
+			 pair->value);
+}
+
 static bool set_names(struct name_setting *setting, const struct conf_pair *pair, struct diag *diag)
 {
 	names_clear(&setting->names);
@@ -77,9 +120,11 @@ static bool set_fabric_racks(const struct target *target, const struct conf_pair
 }
 
 static const struct key cluster_keys[] = {
-	{"Platform", set_platform},    {"SliceNodes", set_slice},
-	{"ReserveRacks", set_reserve}, {"FullRackPartitions", set_full_rack},
-	{"IgnoreBlocks", set_ignored}, {NULL, NULL},
+	{"Platform", set_platform},	     {"SliceNodes", set_slice},
+	{"ReserveRacks", set_reserve},	     {"FullRackPartitions", set_full_rack},
+	{"IgnoreBlocks", set_ignored},	     {"DeadAfter", set_dead_after},
+	{"MaxFailovers", set_max_failovers}, {"AlarmNodes", set_alarm_nodes},
+	{"ObserveOnly", set_observe_only},   {NULL, NULL},
 };
 static const struct key rack_keys[] = {
 	{"Platform", set_platform},
@@ -94,7 +139,7 @@ static const struct key fabric_keys[] = {
 static const struct key_table cluster_table = {
 	cluster_keys,
 	"; a line starts with Platform, SliceNodes, ReserveRacks, FullRackPartitions, "
-	"IgnoreBlocks, RackName or FabricName",
+	"IgnoreBlocks, DeadAfter, MaxFailovers, AlarmNodes, ObserveOnly, RackName or FabricName",
 };
 static const struct key_table rack_table = {
 	rack_keys,
@@ -192,6 +237,7 @@ struct config *config_read(const char *path, const char *cluster_name, struct di
 	struct stat status;
 
 	config->defaults.platform = platform_default();
+	config->faults = DEFAULT_FAULT_POLICY;
 	/* A dangling link is a file that someone meant to be there. */
 	if (lstat(path, &status) < 0 && errno == ENOENT)
 		return config;

@@ -31,10 +31,19 @@ struct name_setting {
 	struct origin at;
 };
 
+/* What srackd does about faults. */
+struct fault_policy {
+	uint32_t dead_after_s;
+	uint32_t max_failovers; /* without a new checkpoint; 0: any number */
+	uint32_t alarm_nodes;	/* 0: by the cluster's size */
+	bool observe_only;
+};
+
 struct config {
 	struct conffile *source; /* NULL when there is no file */
 	struct rack_settings defaults;
 	struct reserve_policy reserve;
+	struct fault_policy faults;
 	struct name_setting full_rack_partitions;
 	struct name_setting ignore_blocks;
 	struct rack_rule *rack_rules;

@@ -61,6 +61,21 @@ char *names_compress(char *const *name, uint32_t count)
 	return expression;
 }
 
+bool names_locate(const char *expression, const char *name, uint32_t *position, uint32_t *count)
+{
+	hostlist_t *list = slurm_hostlist_create(expression);
+
+	if (!list)
+		return false;
+
+	int found = slurm_hostlist_find(list, name);
+
+	*position = (uint32_t)found;
+	*count = (uint32_t)slurm_hostlist_count(list);
+	slurm_hostlist_destroy(list);
+	return found >= 0;
+}
+
 bool names_contain(const struct names *names, const char *name)
 {
 	for (uint32_t i = 0; i < names->count; i++) {

@@ -21,6 +21,9 @@ bool names_expand(struct names *names, const char *expression);
 /* The expression for these names, in their order. The caller frees it. */
 char *names_compress(char *const *name, uint32_t count);
 
+/* A name's position in an expression, and how many names that has; without expanding it. */
+bool names_locate(const char *expression, const char *name, uint32_t *position, uint32_t *count);
+
 bool names_contain(const struct names *names, const char *name);
 void names_clear(struct names *names);
 

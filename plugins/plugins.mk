@@ -10,11 +10,14 @@ PLUGIN_FLAGS = -module -avoid-version -shared $(LAZY) \
 pkglib_LTLIBRARIES += plugins/libnvl72_racks.la
 plugins_libnvl72_racks_la_SOURCES = \
 	plugins/slurmctld.h \
+	plugins/topology/job_env.c \
+	plugins/topology/job_env.h \
 	plugins/topology/racks.c \
 	plugins/topology/racks.h \
 	plugins/topology/view.c \
 	plugins/topology/view.h
-plugins_libnvl72_racks_la_LDFLAGS = -avoid-version $(LAZY) -export-symbols-regex '^(racks|view)_'
+plugins_libnvl72_racks_la_LDFLAGS = -avoid-version $(LAZY) \
+	-export-symbols-regex '^(racks|view|job_env)_'
 plugins_libnvl72_racks_la_LIBADD = common/libcommon.la
 CONTROLLER_LIBS = plugins/libnvl72_racks.la common/libcommon.la
 
@@ -50,8 +53,6 @@ plugins_prep_nvl72_failover_la_SOURCES = \
 	plugins/failover/advance.h \
 	plugins/failover/hold.c \
 	plugins/failover/hold.h \
-	plugins/failover/job_env.c \
-	plugins/failover/job_env.h \
 	plugins/failover/place.c \
 	plugins/failover/place.h \
 	plugins/failover/prep_nvl72_failover.c \
@@ -78,6 +79,51 @@ plugins_task_nvl72_la_SOURCES = \
 	plugins/failover/unblock.c \
 	plugins/failover/unblock.h
 plugins_task_nvl72_la_LDFLAGS = $(PLUGIN_FLAGS)
+
+# Its threads run until their process ends, so it must stay loaded.
+plugin_LTLIBRARIES += plugins/spank_nvl72.la
+plugins_spank_nvl72_la_SOURCES = \
+	$(NVML_FILES) \
+	plugins/spank/agent.c \
+	plugins/spank/agent.h \
+	plugins/spank/confirm_file.c \
+	plugins/spank/confirm_file.h \
+	plugins/spank/downlink.c \
+	plugins/spank/downlink.h \
+	plugins/spank/gpus.c \
+	plugins/spank/gpus.h \
+	plugins/spank/hardware.c \
+	plugins/spank/hardware.h \
+	plugins/spank/hooks.c \
+	plugins/spank/hooks.h \
+	plugins/spank/job_vars.c \
+	plugins/spank/job_vars.h \
+	plugins/spank/kernel_log.c \
+	plugins/spank/kernel_log.h \
+	plugins/spank/local.c \
+	plugins/spank/local.h \
+	plugins/spank/options.c \
+	plugins/spank/options.h \
+	plugins/spank/relay.c \
+	plugins/spank/relay.h \
+	plugins/spank/settings.c \
+	plugins/spank/settings.h \
+	plugins/spank/signals.c \
+	plugins/spank/signals.h \
+	plugins/spank/site_check.c \
+	plugins/spank/site_check.h \
+	plugins/spank/spank_nvl72.c \
+	plugins/spank/stale.c \
+	plugins/spank/stale.h \
+	plugins/spank/step.c \
+	plugins/spank/step.h \
+	plugins/spank/thread.h \
+	plugins/spank/uplink.c \
+	plugins/spank/uplink.h
+plugins_spank_nvl72_la_CFLAGS = $(AM_CFLAGS) $(HWLOC_CFLAGS)
+plugins_spank_nvl72_la_LDFLAGS = -module -avoid-version -shared $(LAZY) -Wl,-z,nodelete \
+	-export-symbols-regex '^(plugin_|spank_plugin_version$$|slurm_spank_)'
+plugins_spank_nvl72_la_LIBADD = common/liblink.la common/libcommon.la $(HWLOC_LIBS) -ldl
 
 # libtool links the plugins again as it installs them, against the installed library.
 INSTALL_PLUGINS = install-pluginLTLIBRARIES

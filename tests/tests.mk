@@ -1,10 +1,24 @@
 # The lab's helpers; 'make lab-tools' builds them.
 EXTRA_PROGRAMS = tests/lab/keeper
 tests_lab_keeper_SOURCES = tests/lab/keeper.c
+EXTRA_PROGRAMS += tests/lab/peer
+tests_lab_peer_SOURCES = tests/lab/peer.c
+tests_lab_peer_LDADD = common/liblink.la common/libcommon.la $(SLURM_LIBS)
 EXTRA_LTLIBRARIES = tests/lab/loopback_name.la
 tests_lab_loopback_name_la_SOURCES = tests/lab/loopback_name.c
 tests_lab_loopback_name_la_LDFLAGS = -module -avoid-version -shared -rpath $(abs_builddir)
-CLEANFILES = $(EXTRA_PROGRAMS) $(EXTRA_LTLIBRARIES)
+EXTRA_LTLIBRARIES += tests/lab/loopback_bind.la
+tests_lab_loopback_bind_la_SOURCES = tests/lab/loopback_bind.c
+tests_lab_loopback_bind_la_LDFLAGS = -module -avoid-version -shared -rpath $(abs_builddir)
+EXTRA_LTLIBRARIES += tests/nvml/libnvidia-ml.la
+tests_nvml_libnvidia_ml_la_SOURCES = tests/nvml/stand_in.c
+tests_nvml_libnvidia_ml_la_LDFLAGS = -shared -version-number 1 -rpath $(abs_builddir)
+EXTRA_PROGRAMS += tests/nvml/check_abi
+tests_nvml_check_abi_SOURCES = \
+	tests/nvml/check_abi.c plugins/spank/gpus.c plugins/spank/hardware.c $(NVML_FILES)
+tests_nvml_check_abi_CFLAGS = $(AM_CFLAGS) $(HWLOC_CFLAGS) $(NVML_CFLAGS)
+tests_nvml_check_abi_LDADD = common/libcommon.la $(HWLOC_LIBS) $(SLURM_LIBS) -ldl
+CLEANFILES += $(EXTRA_PROGRAMS) $(EXTRA_LTLIBRARIES)
 
 .PHONY: lab-tools
 lab-tools: $(EXTRA_PROGRAMS) $(EXTRA_LTLIBRARIES)
@@ -13,21 +27,24 @@ UNIT_FILES = \
 	tests/unit/fixture.c \
 	tests/unit/fixture.h \
 	tests/unit/test_advice.c \
+	tests/unit/test_checkpoint.c \
 	tests/unit/test_config.c \
 	tests/unit/test_failover.c \
+	tests/unit/test_fuzz.c \
 	tests/unit/test_plan.c \
 	tests/unit/test_plan_properties.c \
 	tests/unit/test_replan.c \
-	tests/unit/test_roles.c
-UNIT_LIBS = $(CRITERION_LIBS) $(JSON_C_LIBS) $(SLURM_LIBS)
+	tests/unit/test_roles.c \
+	tests/unit/test_verdict.c
+UNIT_LIBS = $(CRITERION_LIBS) $(JSON_C_LIBS) $(LINK_LIBS) $(SLURM_LIBS) -lm
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 if HAVE_CRITERION
 check_PROGRAMS = tests/unit/unit tests/unit/unit_sanitized
 TESTS = $(check_PROGRAMS)
 tests_unit_unit_SOURCES = $(UNIT_FILES)
-tests_unit_unit_LDADD = common/libcommon.la $(UNIT_LIBS)
-tests_unit_unit_sanitized_SOURCES = $(UNIT_FILES) $(COMMON_FILES)
+tests_unit_unit_LDADD = common/liblink.la common/libcommon.la $(UNIT_LIBS)
+tests_unit_unit_sanitized_SOURCES = $(UNIT_FILES) $(COMMON_FILES) $(LINK_FILES)
 tests_unit_unit_sanitized_CFLAGS = $(AM_CFLAGS) $(SANITIZE)
 tests_unit_unit_sanitized_LDADD = $(UNIT_LIBS)
 endif

@@ -1,17 +1,68 @@
 bin_PROGRAMS += tools/srack/srack
 tools_srack_srack_SOURCES = \
+	$(LIVE_FILES) \
 	tools/srack/check.c \
+	tools/srack/checkpoint.c \
 	tools/srack/command.c \
 	tools/srack/command.h \
-	tools/srack/controller.c \
-	tools/srack/controller.h \
+	tools/srack/daemon.c \
+	tools/srack/daemon.h \
 	tools/srack/findings.c \
 	tools/srack/findings.h \
+	tools/srack/history.c \
 	tools/srack/install.c \
 	tools/srack/install.h \
 	tools/srack/main.c \
+	tools/srack/retire.c \
 	tools/srack/site.c \
 	tools/srack/site.h \
 	tools/srack/size.c \
 	tools/srack/status.c
-tools_srack_srack_LDADD = common/libcommon.la $(SLURM_LIBS) -ldl
+tools_srack_srack_LDADD = common/liblink.la common/libcommon.la $(SLURM_LIBS) -ldl
+
+sbin_PROGRAMS = tools/srackd/srackd
+tools_srackd_srackd_SOURCES = \
+	$(LIVE_FILES) \
+	tools/srackd/agents.c \
+	tools/srackd/agents.h \
+	tools/srackd/checkpoints.c \
+	tools/srackd/checkpoints.h \
+	tools/srackd/commands.c \
+	tools/srackd/commands.h \
+	tools/srackd/deferred.c \
+	tools/srackd/deferred.h \
+	tools/srackd/exits.c \
+	tools/srackd/exits.h \
+	tools/srackd/incidents.c \
+	tools/srackd/incidents.h \
+	tools/srackd/journal.c \
+	tools/srackd/journal.h \
+	tools/srackd/listings.c \
+	tools/srackd/listings.h \
+	tools/srackd/log.c \
+	tools/srackd/log.h \
+	tools/srackd/main.c \
+	tools/srackd/moves.c \
+	tools/srackd/moves.h \
+	tools/srackd/orders.c \
+	tools/srackd/orders.h \
+	tools/srackd/poll.c \
+	tools/srackd/poll.h \
+	tools/srackd/primary.c \
+	tools/srackd/primary.h \
+	tools/srackd/returns.c \
+	tools/srackd/returns.h \
+	tools/srackd/runs.c \
+	tools/srackd/runs.h \
+	tools/srackd/server.c \
+	tools/srackd/server.h \
+	tools/srackd/silence.c \
+	tools/srackd/silence.h \
+	tools/srackd/tasks.c \
+	tools/srackd/tasks.h \
+	tools/srackd/verdicts.c \
+	tools/srackd/verdicts.h \
+	tools/srackd/world.c \
+	tools/srackd/world.h
+tools_srackd_srackd_CFLAGS = $(AM_CFLAGS) $(EVENT_CFLAGS)
+tools_srackd_srackd_LDADD = common/liblink.la common/libcommon.la $(EVENT_LIBS) $(SLURM_LIBS)

@@ -2,10 +2,10 @@
 
 #include "common/environment.h"
 #include "common/failover.h"
-#include "plugins/failover/job_env.h"
 #include "plugins/failover/place.h"
 #include "plugins/failover/restart.h"
 #include "plugins/failover/teardown.h"
+#include "plugins/topology/job_env.h"
 
 /* The job is pending already when a launch or a script failed, and NODE_FAIL when a node did. */
 static bool is_requeued(const job_record_t *job)
@@ -105,6 +105,7 @@ bool recognise_ending(job_record_t *job)
 	bool fails_over = failover_should_begin(&ending);
 
 	job_env_set(job, ENV_REPLACED, NULL);
+	job_env_set(job, ENV_FAILURE, NULL);
 	job_env_set(job, ENV_TIME_USED, NULL);
 	if (earlier)
 		failovers_remove(earlier);

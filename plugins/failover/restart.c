@@ -1,12 +1,14 @@
 #include "plugins/failover/restart.h"
+#include "common/verdict.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/environment.h"
 #include "common/replan.h"
 #include "plugins/failover/hold.h"
-#include "plugins/failover/job_env.h"
 #include "plugins/failover/store.h"
+#include "plugins/topology/job_env.h"
 
 /* What the job may not have for this start. */
 static bitstr_t *excluded_nodes(const struct failover *failover, const job_record_t *job,
@@ -93,6 +95,23 @@ static char *describe_replacements(const struct failover *failover, const job_re
 	return text;
 }
 
+/* "n0003: the reason", for the first node that failed. */
+static void set_failure_variable(const struct failover_record *record, job_record_t *job)
+{
+	if (!record->failed_count)
+		return;
+
+	const char *reason = record->failed[0].reason;
+	char *text = alloc_format("%s (%.200s)", record->failed[0].name,
+				  reason + (verdict_of_reason(reason) ? strlen(REASON_PREFIX) : 0));
+
+	diag_make_printable(text);
+	/* Under PrivateData=nodes, why a node is out is not for users to know. */
+	job_env_set(job, ENV_FAILURE,
+		    slurm_conf.private_data & PRIVATE_DATA_NODES ? record->failed[0].name : text);
+	free(text);
+}
+
 static void launch(struct failover *failover, job_record_t *job)
 {
 	struct failover_record *record = &failover->record;
@@ -102,6 +121,7 @@ static void launch(struct failover *failover, job_record_t *job)
 	job->details->open_mode = OPEN_MODE_APPEND;
 	job_env_set_number(job, ENV_FAILOVER_COUNT, record->count);
 	job_env_set(job, ENV_REPLACED, replaced);
+	set_failure_variable(record, job);
 	if (!IS_JOB_CONFIGURING(job)) {
 		restart_set_end_time(failover, job, true);
 		launch_job(job);

@@ -1,31 +1,12 @@
 #include "plugins/failover/state.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 #include "plugins/failover/aborter.h"
 #include "plugins/failover/hold.h"
 #include "plugins/failover/store.h"
 
 static struct failover *failovers;
-
-static int64_t clock_ms(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
-int64_t monotonic_ms(void)
-{
-	return clock_ms(CLOCK_MONOTONIC);
-}
-
-int64_t wall_ms(void)
-{
-	return clock_ms(CLOCK_REALTIME);
-}
 
 struct failover *failovers_first(void)
 {

@@ -4,6 +4,7 @@
 
 #include "plugins/topology/racks.h"
 
+#include "common/clock.h"
 #include "common/record.h"
 
 /* Steps that a crashed controller may have started and forgotten. */
@@ -37,9 +38,6 @@ struct failover {
 	int64_t no_place_since_ms; /* 0 until a restart fails */
 	int64_t restarted_ms;
 };
-
-int64_t monotonic_ms(void);
-int64_t wall_ms(void);
 
 /* In the order of their faults. */
 struct failover *failovers_first(void);

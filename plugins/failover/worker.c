@@ -49,8 +49,7 @@ static int work_once(void)
 /* Returns false when it is time to stop. */
 static bool wait_for_work(int timeout_ms)
 {
-	int64_t until_ms = monotonic_ms() + timeout_ms;
-	struct timespec until = {until_ms / 1000, until_ms % 1000 * 1000000};
+	struct timespec until = timespec_of_ms(monotonic_ms() + timeout_ms);
 	int rc = 0;
 
 	pthread_mutex_lock(&worker.lock);

@@ -7,10 +7,13 @@
 
 #include <stdlib.h>
 
+#include "common/environment.h"
 #include "common/replan.h"
+#include "common/segments.h"
 #include "common/sizing.h"
 #include "plugins/topology/backfill.h"
 #include "plugins/topology/flat.h"
+#include "plugins/topology/job_env.h"
 #include "plugins/topology/stock.h"
 #include "plugins/topology/view.h"
 
@@ -234,6 +237,36 @@ static bool place_as_if_empty(struct question *q)
 	return true;
 }
 
+/*
+ * Nodes do not know which racks a job's other nodes are in, nor SPANK which run this is. Slurm
+ * starts a job on the last answer that it got, so each answer replaces these.
+ */
+static void set_job_variables(const struct question *q)
+{
+	uint32_t *rack_nodes = alloc_array(q->racks->cluster->rack_count, sizeof(*rack_nodes)),
+		 racks = 0;
+	int32_t last = -1;
+
+	for (int i = 0; next_node_bitmap(q->eval->node_map, &i); i++) {
+		/* The nodes of a rack are together, unless some joined while slurmctld ran. */
+		if (q->racks->rack_of[i] < 0 ||
+		    (q->racks->rack_of[i] != last && racks == q->racks->cluster->rack_count)) {
+			racks = 0;
+			break;
+		}
+		racks += q->racks->rack_of[i] != last;
+		last = q->racks->rack_of[i];
+		rack_nodes[racks - 1]++;
+	}
+
+	char *text = segments_describe(rack_nodes, racks, q->request.plan.segment);
+
+	job_env_set_number(q->job, ENV_RUN, q->job->restart_cnt);
+	job_env_set(q->job, ENV_SEGMENT_NODES, racks ? text : NULL);
+	free(text);
+	free(rack_nodes);
+}
+
 static bool place_job(struct question *q)
 {
 	const struct failover_link *failover = &q->racks->failover;
@@ -280,6 +313,8 @@ int eval_choose_nodes(topology_eval_t *eval)
 
 	bool placed = job->job_id ? place_job(&q) : place_reservation(&q);
 
+	if (placed && job->job_id && job->best_switch && !backfill_is_asking(job))
+		set_job_variables(&q);
 	free(q.flags);
 	free(q.weights);
 	free(q.supply);

@@ -17,7 +17,7 @@ static void reset_failover_variables(job_desc_msg_t *job)
 	uint32_t kept = 0;
 
 	for (uint32_t i = 0; i < job->env_size; i++) {
-		if (environment_is_failover_entry(job->environment[i]))
+		if (environment_is_run_entry(job->environment[i]))
 			xfree(job->environment[i]);
 		else
 			job->environment[kept++] = job->environment[i];

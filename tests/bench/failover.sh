@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Seconds from 'scontrol update state=down' on a frozen node until all of a job's tasks run again.
+# Seconds until all of a job's tasks run again: from 'scontrol update state=down' on a frozen node,
+# or, with no one telling Slurm, from an Xid or from the freezing itself.
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
@@ -9,8 +10,8 @@ lab=$here/../../lab
 # shellcheck source=tests/jobs/jobs.sh
 . "$here/../jobs/jobs.sh"
 
-readonly CASES=(worker batch-host worker-after-crash batch-host-after-crash)
-readonly GIVE_UP_S=400 RIVALS=100
+readonly CASES=(worker batch-host worker-after-crash batch-host-after-crash xid-79 silent)
+readonly GIVE_UP_S=700 RIVALS=100
 rounds=20 nodes=32 stock=0
 
 usage() {
@@ -46,7 +47,7 @@ fail_once() {
 	run=$(latest_run "$job")
 	[[ $1 == batch-host* ]] || rank=$((1 + RANDOM % (nodes - 1)))
 	victim=$(awk -v rank=$rank '$1 == rank { print $2 }' "$(tasks_file "$job" "$run")")
-	"$lab" fault silent "$victim"
+	[[ $1 == xid-79 || $1 == silent ]] || "$lab" fault silent "$victim"
 	if [[ $1 == *-after-crash ]]; then
 		crash_tasks "$job" "$run" "$victim"
 		sleep 1
@@ -54,7 +55,11 @@ fail_once() {
 	# A restart waits for the next whole second, so faults must fall anywhere in one.
 	sleep "0.$(printf %03d $((RANDOM % 1000)))"
 	started=$EPOCHREALTIME
-	set_down "$victim"
+	case $1 in
+	xid-79) "$lab" fault xid "$victim" 79 ;;
+	silent) "$lab" fault silent "$victim" ;;
+	*) set_down "$victim" ;;
+	esac
 	if wait_until $GIVE_UP_S tasks_started "$job" $((run + 1)) "$nodes"; then
 		awk -v from="$started" '$3 > last { last = $3 } END { printf "%.2f\n", last - from }' \
 			"$(tasks_file "$job" $((run + 1)))"
@@ -65,7 +70,8 @@ fail_once() {
 
 measure_suite() {
 	local case round
-	start_cluster "$work/suite"
+	# Faults that come this fast would raise the alarm, and the job confirms no checkpoint.
+	start_cluster "$work/suite" --conf "AlarmNodes=1000 MaxFailovers=0"
 	submit_rivals
 	for case in "${CASES[@]}"; do
 		say "$case: $rounds failovers"
@@ -78,11 +84,12 @@ measure_suite() {
 }
 
 # Stock Slurm would give the racks to the rivals for good, so it gets an empty queue. Its failovers
-# are all waiting, so the four clusters run side by side.
+# are all waiting, so the clusters run side by side. It never notices an Xid.
 measure_stock() {
 	local case
 	say "stock Slurm: one failover of each kind"
 	for case in "${CASES[@]}"; do
+		[[ $case != xid-79 ]] || continue
 		(
 			start_cluster "$work/$case" --stock
 			fail_once "$case" >"$work/$case.stock"
@@ -94,7 +101,7 @@ measure_stock() {
 
 report_case() {
 	local stock_s=- drained=0
-	((stock == 0)) || stock_s=$(<"$work/$1.stock") drained=$(<"$work/$1.drained")
+	[[ ! -e $work/$1.stock ]] || stock_s=$(<"$work/$1.stock") drained=$(<"$work/$1.drained")
 	sed 's/never/inf/' "$work/$1.suite" | sort -g | awk -v name="$1" -v stock="$stock_s" \
 		-v drained="$drained" -v limit=$GIVE_UP_S '
 		{ s[NR] = $1 }
@@ -136,8 +143,8 @@ chmod 755 "$work"
 trap clean_up EXIT
 measure_suite
 ((stock == 0)) || measure_stock
-echo "Seconds from 'state=down' on a frozen node until all $nodes tasks run; $rounds failovers each"
-printf '%-24s %7s %7s %7s %7s\n' 'lost node' median worst stock ratio
+echo "Seconds until all $nodes tasks run; $rounds failovers each"
+printf '%-24s %7s %7s %7s %7s\n' case median worst stock ratio
 for case in "${CASES[@]}"; do
 	report_case "$case"
 done

@@ -20,8 +20,13 @@ new_lab_dir() {
 	chmod 755 "$LAB_DIR"
 }
 
-# start_lab [UP OPTION...]
+# start_lab [UP OPTION...]: a cluster on which only the test says which nodes have failed.
 start_lab() {
+	start_watched_lab --no-srackd "$@"
+}
+
+# start_watched_lab [UP OPTION...]: with srackd.
+start_watched_lab() {
 	new_lab_dir
 	lab up --slurm-conf "$PROMPT_SCHEDULING" "$@"
 	eval "$(lab env)"
@@ -40,6 +45,7 @@ show_cluster() {
 	squeue -o '%i %P %T %D %r %N' | head -n 20
 	sinfo -o '%T %N %E'
 	grep -v update_job "$LAB_DIR/log/slurmctld.log" | tail -n 25
+	tail -n 15 "$LAB_DIR/log/srackd.out" "$LAB_DIR/jobs/${job:-}".{out,log} 2>/dev/null || true
 }
 
 queue_is_empty() {
@@ -58,7 +64,7 @@ reset_lab() {
 		xargs -r -n1 -P18 "$ROOT/lab" repair
 	scancel -Q -t pending -u "$(id -un)"
 	scancel -Q -s HUP -u "$(id -un)" || true
-	scancel -Q -u "$(id -un)"
+	squeue -h -o %F | sort -u | xargs -r scancel -Q
 	eventually queue_is_empty
 	for name in $(scontrol -o show reservation | grep -oP '^ReservationName=\K\S+'); do
 		scontrol delete "reservation=$name"

@@ -3,7 +3,8 @@
 
 readonly PACKAGES=(
 	build-essential autoconf automake libtool pkg-config dpkg-dev debian-archive-keyring perl python3
-	munge libmunge-dev libjson-c-dev libcriterion-dev bats jq procps
+	munge libmunge-dev libjson-c-dev libsodium-dev libhwloc-dev libevent-dev libcriterion-dev
+	bats jq procps
 )
 
 # install_packages NAME...: installs those that are missing, which is all that needs root.
@@ -42,7 +43,7 @@ compile_project() {
 	make -j"$(nproc)" all lab-tools
 	# Installing again would replace plugins under the clusters that are running.
 	if [[ ! -e installed || -n $(find . "$source/man/" "$LAB_ROOT/man" -newer installed \
-		\( -name '*.la' -o -name srack -o -name '*.[157]' \) -print -quit) ]]; then
+		\( -name '*.la' -o -name srack -o -name srackd -o -name '*.[1578]' \) -print -quit) ]]; then
 		make install
 		touch installed
 	fi

@@ -22,7 +22,7 @@ lab_down() {
 
 # Empties the lab's own folders, and touches nothing else that LAB_DIR may hold.
 reset_lab_dir() {
-	local parts=(etc state spool run log keepers) part
+	local parts=(etc state spool run log keepers hardware) part
 	[[ $LAB_DIR =~ ^[[:alnum:]/._+@-]+$ ]] ||
 		die "slurm.conf cannot name the folder '$LAB_DIR'; set LAB_DIR to a plainer path"
 	((${#LAB_DIR} <= 60)) || die "LAB_DIR is too long for socket names; use at most 60 characters"
@@ -77,18 +77,34 @@ start_controller() {
 	grep -h 'error: nvl72' "$LAB_DIR/log/slurmctld.log" >&2 || true
 }
 
+srackd_answers() {
+	srack goodput >/dev/null 2>&1
+}
+
+start_srackd() {
+	keep srackd "$SUITE_PREFIX/sbin/srackd" --pid-file="$LAB_DIR/run/srackd.pid"
+	wait_until 60 srackd_answers || die "srackd does not answer: $(tail -n 3 "$LAB_DIR/log/srackd.out")"
+}
+
+all_nodes_connected() {
+	[[ -z $(sed "s|.*|$LAB_DIR/log/&.log|" "$LAB_DIR/etc/nodes" | xargs grep -L 'connected to srackd') ]]
+}
+
 all_nodes_registered() {
 	! sinfo -h -a -o %T | grep -qE '^unknown|^(idle|mixed|allocated)\*'
 }
 
 start_nodes() {
 	local node
+	create_hardware
 	while read -r node; do
 		mkdir "$LAB_DIR/spool/$node"
-		keep "$node" "$SLURM_PREFIX/sbin/slurmd" -D -N "$node"
+		LAB_GPU_DIR=$LAB_DIR/hardware/$node/gpus LD_LIBRARY_PATH=$BUILD_DIR/objects/tests/nvml/.libs \
+			keep "$node" "$SLURM_PREFIX/sbin/slurmd" -D -N "$node"
 	done <"$LAB_DIR/etc/nodes"
 	wait_until 120 all_nodes_registered ||
 		die "not every node came up; see $LAB_DIR/log:"$'\n'"$(sinfo -a -o '%T %N')"
+	((srackd == 0)) || wait_until 60 all_nodes_connected || die "not every node reached srackd; see $LAB_DIR/log"
 }
 
 # Reads the options of lab_up from its variables.
@@ -104,23 +120,26 @@ write_configuration() {
 	count=$(wc -l <"$etc/nodes")
 	((controller_only || count <= MAX_SLURMD)) ||
 		die "$count nodes are too many for one machine; add --controller-only"
-	port=$(free_ports $((controller_only ? 1 : count + 1)))
+	port=$(free_ports $((controller_only ? 2 : count + 2)))
 	{
 		write_settings "$port"
 		write_plugins "$stock"
-		write_nodes $((controller_only ? 0 : port + 1)) <"$etc/nodes"
+		write_nodes $((controller_only ? 0 : port + 2)) <"$etc/nodes"
 	} >"$etc/slurm.conf"
 	for line in "${slurm_lines[@]}"; do
 		add_slurm_line "$line"
 	done
 	((${#conf_lines[@]} == 0)) || printf '%s\n' "${conf_lines[@]}" >"$etc/nvl72.conf"
+	((stock)) || echo "optional spank_nvl72.so root=$LAB_DIR/hardware/%n check=$etc/check" >"$etc/plugstack.conf"
+	printf '#!/bin/sh\n' >"$etc/check"
+	chmod 755 "$etc/check"
 	echo 'Name=gpu File=/dev/null,/dev/zero,/dev/full,/dev/urandom' >"$etc/gres.conf"
 	echo 'CgroupPlugin=disabled' >"$etc/cgroup.conf"
 	write_environment >"$LAB_DIR/env"
 }
 
 lab_up() {
-	local racks=3 topology='' stock=0 controller_only=0 sanitize=0 conf_lines=() slurm_lines=()
+	local racks=3 topology='' stock=0 srackd=1 controller_only=0 sanitize=0 conf_lines=() slurm_lines=()
 	while (($#)); do
 		case $1 in
 		--*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
@@ -129,9 +148,10 @@ lab_up() {
 		--topology) topology=$2 && shift ;;
 		--conf) conf_lines+=("$2") && shift ;;
 		--slurm-conf) slurm_lines+=("$2") && shift ;;
-		--stock) stock=1 ;;
+		--stock) stock=1 srackd=0 ;;
+		--no-srackd) srackd=0 ;;
 		--sanitize) sanitize=1 ;;
-		--controller-only) controller_only=1 ;;
+		--controller-only) controller_only=1 srackd=0 ;;
 		*) die "up has no option '$1'; see ./lab help" ;;
 		esac
 		shift
@@ -153,6 +173,7 @@ lab_up() {
 	enter_lab
 	start_munge
 	start_controller
+	((srackd == 0)) || start_srackd
 	((controller_only)) || start_nodes
 	trap - EXIT
 	exec 9>&-

@@ -51,7 +51,7 @@ SlurmctldPort=$1
 SlurmUser=$(id -un)
 SlurmdUser=$(id -un)
 AuthInfo=socket=$LAB_DIR/run/munge.socket
-CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
+CommunicationParameters=NoInAddrAny,NoCtldInAddrAny,nvl72_port=$(($1 + 1))
 StateSaveLocation=$LAB_DIR/state
 SlurmdSpoolDir=$LAB_DIR/spool/%n
 SlurmctldPidFile=$LAB_DIR/run/slurmctld.pid

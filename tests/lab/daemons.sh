@@ -23,7 +23,7 @@ keeper_pid() {
 
 # The daemon's own process id; fails if it is not running.
 daemon_pid() {
-	live_pid "$LAB_DIR/run/$1.pid" "/sbin/slurm"
+	live_pid "$LAB_DIR/run/$1.pid" "/sbin/s"
 }
 
 has_more_lines() {

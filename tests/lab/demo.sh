@@ -43,10 +43,9 @@ rival=$(sbatch --parsable -N16 --gpus-per-node=4 --priority=1000000 -J rival -o 
 show squeue -o '%.5i %.9j %.8T %.5D %R'
 show srack
 
-step "A node dies, while job $rival waits with a higher priority"
-show "$lab" fault silent n0003
+step "A GPU falls off the bus, while job $rival waits with a higher priority"
 failed_at=$EPOCHREALTIME
-show scontrol update nodename=n0003 state=down reason=demo
+show "$lab" fault xid n0003 79
 wait_until 120 tasks_started "$job" 1 32 || die "the job did not fail over"
 
 step "$(awk -v from="$failed_at" '$3 > last { last = $3 } END { printf "%.1f", last - from }' \
@@ -55,7 +54,8 @@ show squeue -o '%.5i %.9j %.8T %.5D %R'
 show srack
 printf '\nThe job sees NVL72_FAILOVER_COUNT=%s and NVL72_REPLACED=%s.\n' \
 	"$(tail -n 1 "$LAB_DIR/jobs/$job.runs" | cut -d' ' -f3)" "$(tail -n 1 "$LAB_DIR/jobs/$job.runs" | cut -d' ' -f4)"
+show srack events
 
-step "Repaired, the node comes back as a spare"
+step "Repaired, the node passes its checks and comes back as a spare"
 show "$lab" repair n0003
 show srack

@@ -6,10 +6,16 @@ require_node() {
 }
 
 lab_fault() {
-	[[ $# == 2 && $1 == silent ]] || die "usage: ./lab fault silent NODE"
+	[[ $* =~ ^(silent\ [^\ ]+|(xid\ [^\ ]+\ [1-9][0-9]{0,3}|remap\ [^\ ]+)(\ [0-3])?)$ ]] ||
+		die "usage: ./lab fault silent NODE | xid NODE XID [GPU] | remap NODE [GPU]; a GPU is 0 to 3"
 	enter_lab
 	require_node "$2"
-	tell_keeper "$2" USR1
+	[[ -d $(hardware_of "$2") ]] || die "a cluster with --controller-only has no nodes to break"
+	case $1 in
+	silent) tell_keeper "$2" USR1 ;;
+	xid) raise_xid "$2" "$3" "${4:-0}" ;;
+	remap) : >"$(hardware_of "$2")/gpus/${3:-0}.remap" ;;
+	esac
 }
 
 node_state() {
@@ -20,13 +26,27 @@ node_in_service() {
 	[[ ! $(node_state "$1") =~ DOWN|DRAIN|FAIL|NOT_RESPONDING ]]
 }
 
+node_is_empty() {
+	[[ $(node_state "$1") == IDLE* && $(node_state "$1") != *COMPLETING* ]]
+}
+
+# Whether srackd runs, and has taken the node out: then it is for srackd to bring it back.
+srackd_holds() {
+	daemon_pid srackd >/dev/null && [[ $(sinfo -h -t down,drain -n "$1" -o %E) == nvl72:* ]]
+}
+
 lab_repair() {
 	(($# == 1)) || die "usage: ./lab repair NODE"
 	enter_lab
 	require_node "$1"
 	tell_keeper "$1" USR2
+	mend_hardware "$1"
+	if srackd_holds "$1" && [[ $(node_state "$1") != DOWN* ]] && daemon_pid "$1" >/dev/null; then
+		wait_until 120 node_is_empty "$1" || die "$1 still has jobs"
+		lab_crash "$1"
+	fi
 	daemon_pid "$1" >/dev/null || tell_keeper "$1" HUP
-	if [[ $(node_state "$1") =~ DOWN|DRAIN|FAIL ]]; then
+	if ! srackd_holds "$1" && [[ $(node_state "$1") =~ DOWN|DRAIN|FAIL ]]; then
 		scontrol update "nodename=$1" state=resume
 	fi
 	wait_until 120 node_in_service "$1" || die "$1 is still $(node_state "$1")"
@@ -38,22 +58,26 @@ daemon_is_gone() {
 
 lab_crash() {
 	local pid
-	(($# == 1)) || die "usage: ./lab crash slurmctld|NODE"
+	(($# == 1)) || die "usage: ./lab crash slurmctld|srackd|NODE"
 	enter_lab
-	[[ $1 == slurmctld ]] || require_node "$1"
+	[[ $1 == slurmctld || $1 == srackd ]] || require_node "$1"
 	pid=$(daemon_pid "$1") || die "$1 is not running"
 	kill -KILL "$pid"
 	POLL=0.01 wait_until 20 daemon_is_gone "$1"
 }
 
 daemon_is_up() {
-	daemon_pid "$1" >/dev/null && { [[ $1 != slurmctld ]] || scontrol ping >/dev/null 2>&1; }
+	daemon_pid "$1" >/dev/null || return
+	case $1 in
+	slurmctld) scontrol ping >/dev/null 2>&1 ;;
+	srackd) srack events >/dev/null 2>&1 ;;
+	esac
 }
 
 lab_start() {
-	(($# == 1)) || die "usage: ./lab start slurmctld|NODE"
+	(($# == 1)) || die "usage: ./lab start slurmctld|srackd|NODE"
 	enter_lab
-	[[ $1 == slurmctld ]] || require_node "$1"
+	[[ $1 == slurmctld || $1 == srackd ]] || require_node "$1"
 	daemon_is_gone "$1" || die "$1 is running already"
 	tell_keeper "$1" HUP
 	wait_until 60 daemon_is_up "$1" || die "$1 did not start; see $LAB_DIR/log"

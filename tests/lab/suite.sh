@@ -33,7 +33,8 @@ lab_test() {
 			unit=1
 		else
 			files+=("$LAB_ROOT/tests/integration/$name.bats")
-			[[ -e ${files[-1]} ]] || die "there is no tests/integration/$name.bats"
+			[[ -e ${files[-1]} ]] || files[-1]=$LAB_ROOT/tests/extended/$name.bats
+			[[ -e ${files[-1]} ]] || die "neither tests/integration nor tests/extended has $name.bats"
 		fi
 	done
 	(($#)) || files=("$LAB_ROOT"/tests/integration/*.bats)

@@ -151,7 +151,7 @@ check_sanitizer() {
 	scontrol shutdown slurmctld
 	wait_until 120 controller_is_gone "$pid" || die "slurmctld did not stop"
 	# A leak is ours if our code is on its stack; any other error counts, wherever it is.
-	cat /dev/null "$LAB_DIR"/log/asan.* 2>/dev/null | awk -v RS= '
+	find "$LAB_DIR/log" -name 'asan.*' -exec cat {} + | awk -v RS= '
 		/AddressSanitizer: [a-z]/ || /runtime error/ || (/leak of/ && /\/source\/(common|plugins)\//) { print; found = 1 }
 		END { exit found }' || die "the sanitizers found something"
 	echo "the sanitizers found nothing"

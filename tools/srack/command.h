@@ -17,7 +17,8 @@ struct command {
 	int (*run)(const struct command *command, int argc, char **argv);
 };
 
-extern const struct command status_command, check_command, size_command;
+extern const struct command status_command, check_command, size_command, checkpoint_command,
+	retire_command, events_command, jobs_command, goodput_command;
 
 /* The options of every command; they end its table. */
 #define COMMON_OPTIONS                                                                             \

@@ -5,13 +5,16 @@
 
 #include "tools/srack/command.h"
 
-static const struct command *const commands[] = {&status_command, &check_command, &size_command};
+static const struct command *const commands[] = {
+	&status_command,     &jobs_command,   &events_command, &goodput_command,
+	&checkpoint_command, &retire_command, &check_command,  &size_command,
+};
 
 static int print_help(void)
 {
 	puts("Usage: srack [COMMAND] [--json] [--help]\n\nCommands:");
 	for (size_t i = 0; i < ARRAY_COUNT(commands); i++)
-		printf("  %-8s %s\n", commands[i]->name, commands[i]->summary);
+		printf("  %-11s %s\n", commands[i]->name, commands[i]->summary);
 	puts("\n'srack --version' prints the version. The manual is srack(1).");
 	return EXIT_SUCCESS;
 }

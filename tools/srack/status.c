@@ -1,13 +1,14 @@
 /* srack status: a row a rack. */
+#include <slurm/slurm.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/json.h"
+#include "common/live.h"
 #include "common/number.h"
 #include "common/roles.h"
 #include "tools/srack/command.h"
-#include "tools/srack/controller.h"
 
 static const struct role_name {
 	enum role role;
@@ -200,7 +201,8 @@ static int show(const struct names *wanted, bool json)
 	struct live_racks racks;
 	struct diag diag = {0};
 
-	if (!controller_load(&racks, &diag))
+	slurm_init(NULL);
+	if (!live_racks_load(&racks, &diag))
 		return command_fail(EXIT_FAILURE, "%s", diag.error);
 
 	bool *shown = alloc_array(racks.cluster->rack_count, sizeof(*shown));

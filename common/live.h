@@ -1,6 +1,6 @@
 /* The racks as the running controller has them. */
-#ifndef SRACK_CONTROLLER_H
-#define SRACK_CONTROLLER_H
+#ifndef NVL72_LIVE_H
+#define NVL72_LIVE_H
 
 #include "common/report.h"
 
@@ -10,7 +10,8 @@ struct live_racks {
 	bool *reserve;		 /* for each rack */
 };
 
-bool controller_load(struct live_racks *racks, struct diag *diag);
+/* After slurm_init(). */
+bool live_racks_load(struct live_racks *racks, struct diag *diag);
 void live_racks_clear(struct live_racks *racks);
 
 #endif

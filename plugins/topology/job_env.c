@@ -1,4 +1,4 @@
-#include "plugins/failover/job_env.h"
+#include "plugins/topology/job_env.h"
 
 #include "common/environment.h"
 #include "common/number.h"

@@ -1,6 +1,6 @@
 /* A job's supplemental environment, which reaches its script and which Slurm saves with it. */
-#ifndef NVL72_FAILOVER_JOB_ENV_H
-#define NVL72_FAILOVER_JOB_ENV_H
+#ifndef NVL72_JOB_ENV_H
+#define NVL72_JOB_ENV_H
 
 #include "plugins/slurmctld.h"
 

@@ -1,4 +1,4 @@
-#include "tools/srack/controller.h"
+#include "common/live.h"
 
 #include <errno.h>
 #include <slurm/slurm.h>
@@ -69,12 +69,11 @@ static bool read_reply(const topo_info_response_msg_t *message, struct live_rack
 			 "cannot read slurmctld's report; is this srack older than its plugins?");
 }
 
-bool controller_load(struct live_racks *racks, struct diag *diag)
+bool live_racks_load(struct live_racks *racks, struct diag *diag)
 {
 	topo_info_response_msg_t *message = NULL;
 
 	*racks = (struct live_racks){0};
-	slurm_init(NULL);
 	if (slurm_load_topo(&message) != SLURM_SUCCESS)
 		return diag_fail(diag, NOWHERE, "cannot ask slurmctld: %s", slurm_strerror(errno));
 

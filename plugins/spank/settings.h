@@ -1,0 +1,22 @@
+/* The plugin's arguments in plugstack.conf, and what it reads of slurmd's configuration. */
+#ifndef NVL72_SPANK_SETTINGS_H
+#define NVL72_SPANK_SETTINGS_H
+
+#include <stdbool.h>
+
+/* slurmd sets this for its slurmstepd: the path of the agent's socket. */
+#define AGENT_SOCKET_VARIABLE "NVL72_AGENT_SOCKET"
+
+struct settings {
+	char *node_name;
+	char *socket_path;
+	char *check;	  /* the site's program, or NULL */
+	char *kernel_log; /* these three are under root=, if that is given */
+	char *kernel_stat;
+	char *hardware_xml; /* NULL: look at the machine */
+};
+
+/* In slurmd. Logs what is wrong with an argument, and goes on without it. */
+bool settings_read(struct settings *settings, int argc, char **argv);
+
+#endif

@@ -1,0 +1,217 @@
+#include "plugins/spank/uplink.h"
+
+#include <stdatomic.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "common/client.h"
+#include "common/clock.h"
+#include "plugins/spank/thread.h"
+
+#define BEAT_MS 1000
+#define SERVER_SILENT_MS 15000
+
+/* Nodes retry at different moments, and less eagerly where srackd is not run at all. */
+#define RETRY_MS 500
+#define PATIENT_AFTER_TRIES 120
+#define PATIENT_RETRY_MS 5000
+
+#define KEPT_XIDS 32
+#define HARMLESS_XIDS_A_SECOND 8
+
+/* By then an operator may have dealt with it. What still ails a GPU is in the node's health. */
+#define XID_KEPT_MS 600000
+
+struct kept_xid {
+	struct xid xid;
+	uint32_t sequence; /* 0: dealt with */
+	int64_t at_ms;
+};
+
+static struct {
+	pthread_mutex_t lock; /* for sending, and for all below `stopped` */
+	struct link_site site;
+	struct uplink_listener listener;
+	const char *node_name;
+	int64_t boot_time;
+	atomic_bool up;
+	atomic_bool stopped;
+	struct client client;
+	json_object *health;
+	struct kept_xid xids[KEPT_XIDS];
+	uint32_t kept_count;
+	uint32_t sequence;
+	int64_t harmless_second;
+	uint32_t harmless_count;
+} uplink = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* After half a frame nothing more can be sent, so a failure ends the connection. */
+static void send_locked(json_object *message)
+{
+	if (!uplink.up)
+		json_object_put(message);
+	else if (!client_send(&uplink.client, message))
+		shutdown(uplink.client.fd, SHUT_RDWR);
+}
+
+void uplink_send(json_object *message)
+{
+	pthread_mutex_lock(&uplink.lock);
+	send_locked(message);
+	pthread_mutex_unlock(&uplink.lock);
+}
+
+void uplink_send_health(json_object *message, bool always)
+{
+	pthread_mutex_lock(&uplink.lock);
+	if (always || !json_object_equal(message, uplink.health))
+		send_locked(json_object_get(message));
+	json_object_put(uplink.health);
+	uplink.health = message;
+	pthread_mutex_unlock(&uplink.lock);
+}
+
+static json_object *xid_message(const struct kept_xid *kept)
+{
+	json_object *message = message_create("xid");
+
+	json_put_int(message, "sequence", kept->sequence);
+	json_put_int(message, "number", kept->xid.number);
+	json_put_int(message, "gpu", kept->xid.gpu);
+	json_put_bool(message, "fatal_link", kept->xid.fatal_link);
+	json_put_int(message, "recovery", kept->xid.recovery);
+	return message;
+}
+
+void uplink_send_xid(const struct xid *xid)
+{
+	bool matters = xid_classify(xid) >= XID_DEGRADED;
+
+	pthread_mutex_lock(&uplink.lock);
+
+	struct kept_xid kept = {*xid, ++uplink.sequence, monotonic_ms()};
+
+	/* An application can log Xids without end. */
+	if (kept.at_ms / 1000 != uplink.harmless_second)
+		uplink.harmless_count = 0;
+	uplink.harmless_second = kept.at_ms / 1000;
+	if (matters)
+		uplink.xids[uplink.kept_count++ % KEPT_XIDS] = kept;
+	if (matters || uplink.harmless_count++ < HARMLESS_XIDS_A_SECOND)
+		send_locked(xid_message(&kept));
+	pthread_mutex_unlock(&uplink.lock);
+}
+
+static void forget_xids(json_object *ack)
+{
+	bool ok = true;
+	uint32_t sequence = json_read_u32(ack, "sequence", &ok);
+
+	pthread_mutex_lock(&uplink.lock);
+	for (uint32_t i = 0; i < KEPT_XIDS; i++) {
+		if (uplink.xids[i].sequence <= sequence)
+			uplink.xids[i].sequence = 0;
+	}
+	pthread_mutex_unlock(&uplink.lock);
+}
+
+static void introduce(const struct client *client)
+{
+	json_object *hello = message_create("node");
+
+	json_put_string(hello, "name", uplink.node_name);
+	json_put_int(hello, "boot_time", uplink.boot_time);
+	pthread_mutex_lock(&uplink.lock);
+	uplink.client = *client;
+	uplink.up = true;
+	send_locked(hello);
+	for (uint32_t i = 0; i < KEPT_XIDS; i++) {
+		const struct kept_xid *kept = &uplink.xids[(uplink.kept_count + i) % KEPT_XIDS];
+
+		if (kept->sequence && monotonic_ms() - kept->at_ms < XID_KEPT_MS)
+			send_locked(xid_message(kept));
+	}
+	if (uplink.health)
+		send_locked(json_object_get(uplink.health));
+	pthread_mutex_unlock(&uplink.lock);
+}
+
+static void serve(void)
+{
+	int64_t heard_ms = monotonic_ms(), beat_ms = heard_ms + BEAT_MS;
+
+	for (int64_t now = heard_ms; !uplink.stopped; now = monotonic_ms()) {
+		if (now >= beat_ms) {
+			uplink_send(message_create("beat"));
+			beat_ms = now + BEAT_MS;
+		}
+		if (!client_wait(&uplink.client, (int)(beat_ms - now))) {
+			if (now - heard_ms > SERVER_SILENT_MS)
+				return;
+			continue;
+		}
+
+		json_object *message = client_receive(&uplink.client);
+
+		if (!message)
+			return;
+		heard_ms = monotonic_ms();
+		if (message_is(message, "ack"))
+			forget_xids(message);
+		else
+			uplink.listener.received(message);
+		json_object_put(message);
+	}
+}
+
+static void *run_uplink(void *unused)
+{
+	(void)unused;
+	for (uint32_t failures = 0; !uplink.stopped; failures++) {
+		struct diag diag = {0};
+		struct client client;
+
+		if (client_connect(&client, &uplink.site, &diag)) {
+			slurm_info("nvl72: connected to srackd");
+			introduce(&client);
+			uplink.listener.changed(true);
+			serve();
+			pthread_mutex_lock(&uplink.lock);
+			uplink.up = false;
+			client_close(&uplink.client);
+			pthread_mutex_unlock(&uplink.lock);
+			uplink.listener.changed(false);
+			failures = 0;
+		} else if (failures == 1) {
+			slurm_info("nvl72: %s; trying again", diag.error);
+		}
+
+		uint32_t wait_ms = failures < PATIENT_AFTER_TRIES ? RETRY_MS : PATIENT_RETRY_MS;
+
+		usleep((wait_ms / 2 + randombytes_uniform(wait_ms)) * 1000);
+	}
+	return NULL;
+}
+
+bool uplink_start(const char *node_name, int64_t boot_time, struct uplink_listener listener)
+{
+	struct diag diag = {0};
+
+	uplink.node_name = node_name;
+	uplink.boot_time = boot_time;
+	uplink.listener = listener;
+	if (link_site_load(&uplink.site, &diag))
+		return thread_start("nvl72-uplink", run_uplink, NULL);
+	slurm_error("nvl72: %s", diag.error);
+	return false;
+}
+
+void uplink_stop(void)
+{
+	uplink.stopped = true;
+}
+
+bool uplink_is_up(void)
+{
+	return uplink.up;
+}

@@ -1,0 +1,185 @@
+#!/usr/bin/env bats
+# srackd itself: its guards, its journal, and life without it.
+
+load helpers
+load watching
+
+setup_file() {
+	start_watched_lab --racks 1 --conf DeadAfter=3
+}
+
+setup() {
+	mark_journal
+	PORT=$(grep -oP 'nvl72_port=\K\d+' "$SLURM_CONF")
+	NOBODY=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
+}
+
+teardown() {
+	set_policy DeadAfter=3
+	reset_lab
+}
+
+teardown_file() {
+	stop_lab
+}
+
+set_policy() {
+	local before
+	policies_read() { grep -c 'DeadAfter=' "$LAB_DIR/log/srackd.out"; }
+	is_read() { (($(policies_read) > before)); }
+	before=$(policies_read)
+	echo "$*" >"$LAB_DIR/etc/nvl72.conf"
+	kill -HUP "$(<"$LAB_DIR/run/srackd.pid")"
+	eventually is_read
+}
+
+# knock < BYTES: prints the size of the answer; fails unless srackd hangs up by itself.
+knock() {
+	local socket status=0
+	exec {socket}<>"/dev/tcp/127.0.0.1/$PORT"
+	cat 1>&"$socket" || true
+	timeout 50 cat <&"$socket" >"$BATS_TEST_TMPDIR/answer" 2>/dev/null || status=$?
+	exec {socket}>&-
+	((status != 124)) && wc -c <"$BATS_TEST_TMPDIR/answer"
+}
+
+# A frame with a munge credential for the text and two keys.
+greeting() {
+	python3 - "$1" "$LAB_DIR/run/munge.socket" <<'END'
+import os, subprocess, sys
+proof = sys.argv[1].encode().ljust(16, b"\0") + os.urandom(32) + bytes(32)
+text = subprocess.run(["munge", "-S", sys.argv[2]], input=proof, capture_output=True, check=True).stdout
+sys.stdout.buffer.write(len(text).to_bytes(4, "big") + text)
+END
+}
+
+peer() {
+	"${AS[@]}" "$BUILD_DIR/objects/tests/lab/peer" "$1"
+}
+
+@test "unauthenticated, oversized, truncated, slow and replayed greetings get nothing" {
+	training 4
+	same "$(printf '\0\0\0\5hello' | knock)" 0
+	same "$(printf '\377\377\377\377' | knock)" 0
+	same "$(greeting 'for Slurm' | knock)" 0
+	same "$(greeting 'nvl72 client 1' | head -c 50 | knock)" 0
+	same "$(knock </dev/null)" 0
+	{ greeting 'nvl72 client 1' && printf '\0\0\0\1x'; } >"$BATS_TEST_TMPDIR/greeting"
+	knock <"$BATS_TEST_TMPDIR/greeting"
+	same "$(knock <"$BATS_TEST_TMPDIR/greeting")" 0
+	grep -q 'dropped a connection' "$LAB_DIR/log/srackd.out"
+	same "$(latest_run "$job")" 0
+}
+
+@test "a fault is handled while hundreds of strangers hold connections" {
+	training 4
+	for _ in {1..500}; do
+		exec {socket}<>"/dev/tcp/127.0.0.1/$PORT"
+	done
+	lab fault xid "$(node_of "$job" 1)" 79
+	runs_again "$job" 1
+}
+
+@test "a changed or replayed message ends its connection" {
+	hello='{"type":"node","name":"guest","boot_time":1}'
+	same "$(peer plain <<<"$hello" | jq -r .type)" rest
+	same "$(peer changed <<<"$hello")" "hung up"
+	contains "$(peer twice <<<"$hello")" "hung up"
+}
+
+@test "a user reports no health, retires no node, and acts on no one else's job" {
+	((EUID == 0)) || skip "only root can become another user"
+	saving save --checkpoint-signal=USR1
+	AS=("${NOBODY[@]}")
+	same "$(peer plain <<<'{"type":"node","name":"n0001","boot_time":1}
+{"type":"xid","sequence":1,"number":79,"gpu":0,"fatal_link":false,"recovery":0}')" "hung up"
+	for command in "retire n0001" "checkpoint $job" "checkpoint --done /forged"; do
+		# shellcheck disable=SC2086 # several words
+		SLURM_JOB_ID=$job run -1 "${NOBODY[@]}" srack $command
+		contains "$output" "permission denied"
+	done
+	SLURM_JOB_ID=$job srack checkpoint --done /private
+	lacks "$("${NOBODY[@]}" srack jobs --json)$("${NOBODY[@]}" srack events --json)" /private
+	same "$(nodes_out)$(events checkpoint_request)" ""
+}
+
+@test "messages of every type with members of the wrong kind do no harm" {
+	pid=$(<"$LAB_DIR/run/srackd.pid")
+	python3 - <<'END' | peer plain
+import json, random
+random.seed(4)
+values = [None, True, -1, 0, 1, 2**32 - 1, 2**63, 1e300, "", "x" * 5000, "\x1b[2J", [], {}]
+types = "beat xid health checked register confirm signalled exiting node other".split()
+keys = """job_id run step_id signal interval_s timeout_s after_saving has_hook path sequence number gpu
+fatal_link recovery verdict evidence gpus nvml_gpus nics numa_nodes fabric problem succeeded""".split()
+print(json.dumps({"type": "node", "name": "guest", "boot_time": 1}))
+for _ in range(2000):
+    pool = random.choice([values, [0, 1, 79, True]])
+    print(json.dumps({"type": random.choice(types), **{key: random.choice(pool) for key in keys}}))
+END
+	for type in checkpoint confirm retire events jobs goodput other; do
+		contains "$(peer plain <<<"{\"type\":\"$type\",\"job_id\":[],\"nodes\":7,\"last\":-1}")" '"done"'
+	done
+	kill -0 "$pid"
+	same "$(nodes_out)" ""
+}
+
+@test "the journal survives kill -9 in mid-line, and an Xid from meanwhile is not lost" {
+	saving save --checkpoint-signal=USR1
+	ask_for_checkpoint "$job"
+	eventually happened checkpoint
+	lab crash srackd
+	printf '{"event":"checkpoint","job_id":%s,"path":"/torn' "$job" >>"$LAB_DIR/state/nvl72_journal"
+	sick=$(node_of "$job" 1)
+	lab fault xid "$sick" 119
+	lab start srackd
+	resumes_from "$job" 1 "$LAB_DIR/jobs/$job.0.1.ckpt"
+	same "$(srack events --json "$job" | jq -r '[.events[].event] | join(" ")')" \
+		"checkpoint_request checkpoint run_end run_start"
+	has_reason "$sick" "Xid 119"
+	# The other tests read the file with jq.
+	sed -i --follow-symlinks '/\/torn/d' "$LAB_DIR/state/nvl72_journal"
+	lab crash srackd
+	lab start srackd
+}
+
+@test "with srackd gone, jobs start and end as usual" {
+	lab crash srackd
+	run -1 srack jobs
+	contains "$output" "cannot reach srackd"
+	run -5 sbatch --wait -N2 --gpus-per-node=4 -o /dev/null --checkpoint-signal=USR1 --wrap 'srun true && exit 5'
+	lab start srackd
+}
+
+@test "too many silent nodes raise an alarm, and none is set down" {
+	set_policy DeadAfter=3 AlarmNodes=3
+	training 8
+	FROZEN=$(job_nodes "$job" | tail -n 6 | xargs)
+	xargs -n1 -P6 "$ROOT/lab" fault silent <<<"$FROZEN"
+	eventually happened alarm
+	contains "$(srack jobs 2>&1)" ALARM
+	xargs -n1 -P6 "$ROOT/lab" repair <<<"$FROZEN"
+	eventually happened alarm_over
+	same "$(nodes_out)" ""
+	same "$(latest_run "$job")" 0
+}
+
+@test "in observe-only mode it records what it would have done" {
+	set_policy DeadAfter=3 ObserveOnly=yes
+	training 4
+	FROZEN=$(node_of "$job" 1)
+	lab fault xid "$FROZEN" 119
+	freeze n0018
+	eventually happened observed "would have drained ${FROZEN%% *}: Xid 119"
+	eventually happened observed "would have set down n0018"
+	same "$(nodes_out)" ""
+	same "$(latest_run "$job")" 0
+	lab repair n0018
+}
+
+@test "a job's name stays text in the terminal and in JSON" {
+	name=$'a"b\e[2Jc'
+	started -N1 -J "$name"
+	same "$(srack jobs --json | jq -r '.jobs[0].name')" "$name"
+	lacks "$(srack jobs)" $'\e'
+}

@@ -1,0 +1,176 @@
+/*
+ * The lab's libnvidia-ml.so.1: the four GPUs of a GB200 tray, at the PCI addresses of a real one.
+ * Their state is in the folder that LAB_GPU_DIR names:
+ *
+ *   clique        the NVLink domain's number
+ *   N.lost        exists if GPU N has fallen off the bus
+ *   N.remap       exists if it has a memory row to remap
+ *   N.recovery    the recovery action that it asks for
+ *   events        a line "GPU XID" for each Xid event; lines are only added
+ */
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/nvml.h"
+
+#define GPUS 4
+#define NV_INVALID_ARGUMENT 2
+#define NV_DRIVER_NOT_LOADED 9
+#define NV_VERSION_MISMATCH 25
+#define POLL_MS 125
+
+struct nv_device {
+	const char *name;
+	uint32_t domain;
+	bool registered;
+};
+
+struct nv_event_set {
+	FILE *file;
+};
+
+static struct nv_device devices[GPUS] = {
+	{"0", 0x08, false}, {"1", 0x09, false}, {"2", 0x18, false}, {"3", 0x19, false}};
+
+static FILE *open_state(const char *name, const char *suffix)
+{
+	const char *folder = getenv("LAB_GPU_DIR");
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s%s", folder ? folder : "", name, suffix);
+	return folder ? fopen(path, "re") : NULL;
+}
+
+/* -1 without the file; 0 for an empty one. */
+static long read_state(const char *name, const char *suffix)
+{
+	FILE *file = open_state(name, suffix);
+	char line[32] = "";
+
+	if (!file)
+		return -1;
+
+	long value = fgets(line, sizeof(line), file) ? strtol(line, NULL, 10) : 0;
+
+	fclose(file);
+	return value;
+}
+
+static int status_of(const struct nv_device *device)
+{
+	return read_state(device->name, ".lost") < 0 ? NV_SUCCESS : NV_GPU_IS_LOST;
+}
+
+int nvmlInit_v2(void)
+{
+	return read_state("clique", "") < 0 ? NV_DRIVER_NOT_LOADED : NV_SUCCESS;
+}
+
+int nvmlShutdown(void)
+{
+	return NV_SUCCESS;
+}
+
+int nvmlDeviceGetCount_v2(uint32_t *count)
+{
+	*count = GPUS;
+	return NV_SUCCESS;
+}
+
+int nvmlDeviceGetHandleByIndex_v2(uint32_t index, struct nv_device **device)
+{
+	if (index >= GPUS)
+		return NV_INVALID_ARGUMENT;
+	*device = &devices[index];
+	return status_of(*device);
+}
+
+int nvmlDeviceGetPciInfo_v3(struct nv_device *device, struct nv_pci *pci)
+{
+	*pci = (struct nv_pci){.domain = device->domain, .bus = 6, .device_id = 0x294110de};
+	snprintf(pci->id, sizeof(pci->id), "%08X:06:00.0", device->domain);
+	return status_of(device);
+}
+
+int nvmlDeviceGetRemappedRows(struct nv_device *device, uint32_t *correctable,
+			      uint32_t *uncorrectable, uint32_t *pending, uint32_t *failed)
+{
+	*correctable = *failed = 0;
+	*uncorrectable = *pending = read_state(device->name, ".remap") >= 0;
+	return status_of(device);
+}
+
+int nvmlDeviceGetFieldValues(struct nv_device *device, int count, struct nv_field *fields)
+{
+	long recovery = read_state(device->name, ".recovery");
+
+	for (struct nv_field *field = fields; field < fields + count; field++) {
+		field->result =
+			field->id == NV_FIELD_RECOVERY_ACTION ? NV_SUCCESS : NV_NOT_SUPPORTED;
+		field->value.u32 = recovery < 0 ? 0 : (uint32_t)recovery;
+	}
+	return status_of(device);
+}
+
+int nvmlDeviceGetGpuFabricInfoV(struct nv_device *device, struct nv_fabric *fabric)
+{
+	if (fabric->version != NV_FABRIC_VERSION)
+		return NV_VERSION_MISMATCH;
+	*fabric = (struct nv_fabric){
+		.version = NV_FABRIC_VERSION,
+		.cluster_uuid = "lab",
+		.clique = (uint32_t)read_state("clique", ""),
+		.state = NV_FABRIC_COMPLETED,
+	};
+	return status_of(device);
+}
+
+int nvmlEventSetCreate(struct nv_event_set **set)
+{
+	FILE *file = open_state("events", "");
+
+	if (!file)
+		return NV_NOT_SUPPORTED;
+	fseek(file, 0, SEEK_END);
+	*set = malloc(sizeof(**set));
+	if (!*set)
+		abort();
+	(*set)->file = file;
+	return NV_SUCCESS;
+}
+
+int nvmlDeviceRegisterEvents(struct nv_device *device, unsigned long long types,
+			     struct nv_event_set *set)
+{
+	device->registered = set && types & NV_EVENT_XID;
+	return status_of(device);
+}
+
+int nvmlEventSetWait_v2(struct nv_event_set *set, struct nv_event *event, uint32_t timeout_ms)
+{
+	char line[64], *rest = NULL;
+
+	for (uint32_t waited_ms = 0; waited_ms < timeout_ms; waited_ms += POLL_MS) {
+		fseek(set->file, 0, SEEK_CUR);
+		while (fgets(line, sizeof(line), set->file)) {
+			struct nv_device *device = &devices[strtoul(line, &rest, 10) % GPUS];
+
+			*event = (struct nv_event){device, NV_EVENT_XID, strtoul(rest, NULL, 10),
+						   UINT32_MAX, UINT32_MAX};
+			if (device->registered)
+				return NV_SUCCESS;
+		}
+		usleep(POLL_MS * 1000);
+	}
+	return NV_TIMEOUT;
+}
+
+int nvmlEventSetFree(struct nv_event_set *set)
+{
+	fclose(set->file);
+	free(set);
+	return NV_SUCCESS;
+}

@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# quiet.sh [SECONDS [SEED]]: nothing fails, so nothing may fail over, whatever else goes on.
+set -euo pipefail
+
+here=$(cd "$(dirname "$0")" && pwd)
+lab=$here/../../lab
+# shellcheck source=tests/lab/base.sh
+. "$here/../lab/base.sh"
+# shellcheck source=tests/jobs/jobs.sh
+. "$here/../jobs/jobs.sh"
+
+duration=${1:-600} burners=() restarts=0 reconfigures=0 crashes=0
+RANDOM=${2:-1}
+
+clean_up() {
+	kill "${burners[@]}" 2>/dev/null || true
+	"$lab" down
+	rm -rf "$LAB_DIR"
+}
+
+# A daemon stays away for up to twice DeadAfter.
+bounce() {
+	"$lab" crash "$1"
+	sleep $((RANDOM % 20))
+	"$lab" start "$1"
+}
+
+LAB_DIR=$(mktemp -d "${TMPDIR:-/tmp}/nvl72-soak.XXXXXX")
+export LAB_DIR
+trap clean_up EXIT
+"$lab" up --racks 2
+eval "$("$lab" env)"
+job=$(train -N32 --segment=16 --time=$((duration / 60 + 10)))
+wait_until 120 tasks_started "$job" 0 32 || die "the job did not start"
+for ((core = 0; core < $(nproc); core++)); do
+	timeout $((duration + 60)) sha256sum /dev/zero &
+	burners+=($!)
+done
+
+for ((end = SECONDS + duration; SECONDS < end; )); do
+	case $((RANDOM % 3)) in
+	0) printf -v node n%04d $((1 + RANDOM % 36)) && bounce "$node" && ((++restarts)) ;;
+	1) scontrol reconfigure && ((++reconfigures)) ;;
+	2) bounce srackd && ((++crashes)) ;;
+	esac
+	sleep $((5 + RANDOM % 12))
+done
+
+echo "$duration s: $restarts slurmd restarts, $reconfigures reconfigures, $crashes srackd crashes"
+[[ $(job_field "$job" State)/$(latest_run "$job") == RUNNING/0 ]] || die "the job was disturbed: $(srack events)"
+[[ $(srack events --json | jq '.events | length') == 0 ]] || die "srackd acted: $(srack events)"
+[[ -z $(sinfo -h -R) ]] || die "nodes are out: $(sinfo -R)"
+echo "no failover, no verdict and no node out"

@@ -1,0 +1,13 @@
+/* Gathering a rack's Xids for a moment, so that one fault blames one node. */
+#ifndef SRACKD_INCIDENTS_H
+#define SRACKD_INCIDENTS_H
+
+#include "tools/srackd/world.h"
+
+void incidents_add(struct node *node, const struct xid *xid);
+void incidents_tick(void);
+
+/* Whether the node has an Xid that is not judged yet and could condemn it. */
+bool incidents_threaten(const struct node *node);
+
+#endif

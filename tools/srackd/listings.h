@@ -1,0 +1,15 @@
+/* The rows of 'srack events', 'jobs' and 'goodput', as far as PrivateData lets the user see them.
+ */
+#ifndef SRACKD_LISTINGS_H
+#define SRACKD_LISTINGS_H
+
+#include "tools/srackd/world.h"
+
+/* The job that a request names, also as an array's task; 0 if it names none, NO_VAL if unknown. */
+uint32_t listings_job_id(json_object *request);
+
+bool listings_events(struct connection *connection, json_object *request, struct diag *diag);
+bool listings_jobs(struct connection *connection, json_object *request, struct diag *diag);
+bool listings_goodput(struct connection *connection, json_object *request, struct diag *diag);
+
+#endif

@@ -1,0 +1,188 @@
+/* srackd: verdicts on nodes, checkpoints for jobs, and the journal of both. */
+#include <getopt.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/number.h"
+#include "tools/srackd/agents.h"
+#include "tools/srackd/checkpoints.h"
+#include "tools/srackd/commands.h"
+#include "tools/srackd/deferred.h"
+#include "tools/srackd/exits.h"
+#include "tools/srackd/incidents.h"
+#include "tools/srackd/journal.h"
+#include "tools/srackd/log.h"
+#include "tools/srackd/moves.h"
+#include "tools/srackd/poll.h"
+#include "tools/srackd/primary.h"
+#include "tools/srackd/returns.h"
+#include "tools/srackd/silence.h"
+#include "tools/srackd/tasks.h"
+#include "tools/srackd/verdicts.h"
+
+#define TICK_MS 50
+#define TICKS_A_SECOND (1000 / TICK_MS)
+#define STANDBY_S 2
+
+static const char usage[] = "Usage: srackd [--controller=N] [--pid-file=PATH]\n\n"
+			    "Runs in the foreground beside slurmctld, and logs to standard error.\n"
+			    "SIGHUP has it read nvl72.conf again. The manual is srackd(8).\n";
+
+static bool read_policy(struct diag *diag)
+{
+	char *path = file_beside(slurm_conf.slurm_conf, "nvl72.conf");
+	struct config *config = config_read(path, slurm_conf.cluster_name, diag);
+
+	if (config) {
+		world.policy = config->faults;
+		log_line("DeadAfter=%u MaxFailovers=%u ObserveOnly=%s", world.policy.dead_after_s,
+			 world.policy.max_failovers, world.policy.observe_only ? "yes" : "no");
+	}
+	config_destroy(config);
+	free(path);
+	return config != NULL;
+}
+
+static void on_hangup(evutil_socket_t signal, short events, void *unused)
+{
+	struct diag diag = {0};
+
+	(void)signal, (void)events, (void)unused;
+	if (!read_policy(&diag))
+		log_line("%s; the settings stay as they were", diag.error);
+}
+
+static void on_tick(evutil_socket_t fd, short events, void *unused)
+{
+	static uint64_t ticks;
+
+	(void)fd, (void)events, (void)unused;
+	/* Nothing is judged before slurmctld has said which nodes form which racks. */
+	if (world.racks.cluster) {
+		incidents_tick();
+		silence_tick();
+		verdicts_tick();
+		checkpoints_tick();
+		moves_tick();
+		returns_tick();
+	}
+	deferred_tick();
+	exits_tick();
+	poll_tick();
+	if (++ticks % TICKS_A_SECOND == 0)
+		journal_tend();
+}
+
+static void on_message(struct connection *connection, json_object *message)
+{
+	if (connection_node(connection))
+		agents_receive(connection_node(connection), message);
+	else if (message_is(message, "node"))
+		agents_admit(connection, message);
+	else
+		commands_receive(connection, message);
+}
+
+static void on_close(struct connection *connection)
+{
+	if (connection_node(connection))
+		agents_note_hangup(connection_node(connection));
+	else
+		deferred_forget(connection);
+}
+
+static void allow_many_connections(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+static void wait_until_in_charge(void)
+{
+	bool is_first = primary_own_index() == 0;
+
+	if (primary_is_local(is_first))
+		return;
+	log_line("standing by: another controller is in charge");
+	while (!primary_is_local(false))
+		sleep(STANDBY_S);
+}
+
+static bool serve(struct diag *diag)
+{
+	struct event_base *base = event_base_new();
+	/* As slurmctld does. */
+	bool own_address_only =
+		slurm_conf.comm_params && strcasestr(slurm_conf.comm_params, "NoCtldInAddrAny");
+
+	if (!base || !tasks_start(base))
+		return diag_fail(diag, NOWHERE, "cannot start the event loop");
+	if (!journal_open(slurm_conf.state_save_location, diag) ||
+	    !server_start(base, &world.site,
+			  own_address_only ? world.site.hosts[primary_own_index()] : NULL,
+			  (struct server_listener){on_message, on_close}, diag))
+		return false;
+	event_add(evsignal_new(base, SIGHUP, on_hangup, NULL), NULL);
+	event_add(event_new(base, -1, EV_PERSIST, on_tick, NULL),
+		  &(struct timeval){.tv_usec = TICK_MS * 1000L});
+	log_line("srackd " NVL72_VERSION " listens on port %u", world.site.port);
+	event_base_dispatch(base);
+	return diag_fail(diag, NOWHERE, "the event loop has stopped");
+}
+
+static bool write_pid(const char *path, struct diag *diag)
+{
+	FILE *file = path ? fopen(path, "we") : NULL;
+
+	if (file)
+		fprintf(file, "%d\n", (int)getpid());
+	return !path || (file && fclose(file) == 0) ||
+	       diag_fail(diag, NOWHERE, "cannot write %s", path);
+}
+
+/* SIGTERM needs no handler: all that must last is in the journal, or in Slurm. */
+int main(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{"controller", required_argument, NULL, 'c'},
+		{"pid-file", required_argument, NULL, 'p'},
+		{"help", no_argument, NULL, 'h'},
+		{NULL, 0, NULL, 0},
+	};
+	const char *pid_file = NULL;
+	struct diag diag = {0};
+	int controller = -1;
+
+	for (int option;
+	     (option = getopt_long(argc, argv, "h", options, NULL)) != -1 || optind < argc;) {
+		uint32_t index = 0;
+
+		if (option == 'p') {
+			pid_file = optarg;
+		} else if (option == 'c' && parse_u32(optarg, LINK_MAX_HOSTS, &index)) {
+			controller = (int)index;
+		} else {
+			fputs(usage, option == 'h' ? stdout : stderr);
+			return option == 'h' ? EXIT_SUCCESS : 2;
+		}
+	}
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGHUP, SIG_IGN);
+	allow_many_connections();
+	slurm_init(NULL);
+	if (link_site_load(&world.site, &diag) && primary_init(argv, controller, &diag) &&
+	    write_pid(pid_file, &diag)) {
+		wait_until_in_charge();
+		if (read_policy(&diag))
+			serve(&diag);
+	}
+	log_line("fatal: %s", diag.error);
+	return EXIT_FAILURE;
+}
