@@ -21,6 +21,9 @@
 #define RETRY_MS 1000
 #define RESPONSE_WAIT_MS 5000
 
+/* Slurm's next ping of a resumed node waits for the last one, which a dead node draws out. */
+#define LAST_SPARE_WAIT_MS 60000
+
 /* A slow disk must not hold up the job. */
 #define RECORD_WAIT_MS 1000
 
@@ -118,6 +121,16 @@ static void try_restart(struct failover *failover, job_record_t *job)
 		failover->no_place_since_ms = now;
 }
 
+/* The time for which it has been certain that the job has nowhere to go. */
+static int64_t no_place_ms(const struct failover *failover, int64_t now)
+{
+	bool may_yet_answer = failover->has_place && failover->awaited_since_ms &&
+			      now - failover->awaited_since_ms < LAST_SPARE_WAIT_MS;
+
+	return failover->no_place_since_ms && !may_yet_answer ? now - failover->no_place_since_ms
+							      : 0;
+}
+
 static struct hold_facts gather_facts(const struct failover *failover, job_record_t *job)
 {
 	part_record_t *partition = find_part_record(failover->record.partition);
@@ -136,7 +149,7 @@ static struct hold_facts gather_facts(const struct failover *failover, job_recor
 		.time_left_s = failover->record.end_time ? failover->record.end_time - time(NULL)
 							 : INT64_MAX,
 		.held_ms = now - failover->began_ms,
-		.no_place_ms = failover->no_place_since_ms ? now - failover->no_place_since_ms : 0,
+		.no_place_ms = no_place_ms(failover, now),
 	};
 }
 

@@ -72,6 +72,19 @@ crash_and_forget() {
 	runs_again "$job" 1
 }
 
+@test "the last spare was resumed and has not answered yet: the hold outlasts a slow round of pings" {
+	prepare
+	lab crash n0017
+	set_down 'n[0017-0018]'
+	scontrol update nodename=n0017 state=resume
+	set_down n0003
+	held_long() { (($(srack status --json | jq '.holds[0].age_ms // 0') > 22000)); }
+	eventually held_long
+	lab start n0017
+	runs_again "$job" 1
+	is PENDING "$rival"
+}
+
 @test "a crash keeps the hold" {
 	prepare
 	stall_failover
