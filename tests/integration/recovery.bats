@@ -75,6 +75,7 @@ crash_and_forget() {
 @test "the last spare was resumed and has not answered yet: the hold outlasts a slow round of pings" {
 	prepare
 	lab crash n0017
+	reconfigure
 	set_down 'n[0017-0018]'
 	scontrol update nodename=n0017 state=resume
 	set_down n0003
