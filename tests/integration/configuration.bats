@@ -74,6 +74,7 @@ file_of() {
 	start_lab --controller-only --topology "$ROOT/etc/topology.conf.example" \
 		--slurm-conf 'PartitionName=bench Nodes=ALL'
 	sed -E 's/^#([A-Za-z]+=)/\1/' "$ROOT/etc/nvl72.conf.example" >"$LAB_DIR/etc/nvl72.conf"
+	cp "$ROOT/etc/plugstack.conf.example" "$LAB_DIR/etc/plugstack.conf"
 	grep -v '^PluginDir' "$ROOT/etc/slurm.conf.example" >>"$SLURM_CONF"
 	run -0 srack check
 	lacks "$output" warning
@@ -105,6 +106,8 @@ checked_with() {
 	contains "$output" UnkillableStepTimeout=180
 	checked_with '/^Epilog/d'
 	contains "$output" "Epilog=/bin/true is enough"
+	sed -i 's/^/#/' "$LAB_DIR/etc/plugstack.conf"
+	contains "$(srack check)" "without 'required spank_nvl72.so'"
 }
 
 @test "srack check notices a plugin built for another Slurm" {

@@ -130,7 +130,7 @@ write_configuration() {
 		add_slurm_line "$line"
 	done
 	((${#conf_lines[@]} == 0)) || printf '%s\n' "${conf_lines[@]}" >"$etc/nvl72.conf"
-	((stock)) || echo "optional spank_nvl72.so root=$LAB_DIR/hardware/%n check=$etc/check" >"$etc/plugstack.conf"
+	((stock)) || echo "required spank_nvl72.so root=$LAB_DIR/hardware/%n check=$etc/check" >"$etc/plugstack.conf"
 	printf '#!/bin/sh\n' >"$etc/check"
 	chmod 755 "$etc/check"
 	echo 'Name=gpu File=/dev/null,/dev/zero,/dev/full,/dev/urandom' >"$etc/gres.conf"

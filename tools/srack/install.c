@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/file.h"
 #include "common/number.h"
 
 /* The surviving nodes of a job whose srun died take up to 130 s to give up on it. */
@@ -137,6 +138,39 @@ static void check_failover(const struct site *site, uint32_t slurm, struct findi
 	check_teardown(site, slurm, findings);
 }
 
+/* Whether a line names the plugin, or includes other files, which may. */
+static bool may_load_spank(char *plugstack)
+{
+	char *rest = NULL;
+
+	for (char *line = strtok_r(plugstack, "\n", &rest); line;
+	     line = strtok_r(NULL, "\n", &rest)) {
+		line[strcspn(line, "#")] = '\0';
+		if (strstr(line, "spank_nvl72.so") || strcasestr(line, "include"))
+			return true;
+	}
+	return false;
+}
+
+static void check_spank(const struct site *site, uint32_t slurm, struct findings *findings)
+{
+	const char *named = site_value(site, "PlugStackConfig", "plugstack.conf");
+	char *path = named[0] == '/' ? alloc_string(named)
+				     : file_beside(site->file->paths.name[0], named);
+	char *text = file_read(path, 1, &(size_t){0}, NOWHERE, &(struct diag){0});
+	char *plugin = find_plugin(site, "spank_nvl72.so");
+
+	if (!text || !may_load_spank(text))
+		diag_warn(&findings->diag, (struct origin){path, 0},
+			  "without 'required spank_nvl72.so', no Xid is noticed and no job is "
+			  "asked for a checkpoint");
+	else if (plugin)
+		check_plugin(site, "spank_nvl72.so", slurm, findings);
+	free(plugin);
+	free(text);
+	free(path);
+}
+
 void install_check(const struct site *site, struct findings *findings)
 {
 	uint32_t slurm = plugin_version(site, "topology_block.so", &findings->diag);
@@ -144,4 +178,5 @@ void install_check(const struct site *site, struct findings *findings)
 	findings_require(findings, slurm);
 	check_placement(site, slurm, findings);
 	check_failover(site, slurm, findings);
+	check_spank(site, slurm, findings);
 }
