@@ -18,11 +18,12 @@ clean_up() {
 	rm -rf "$LAB_DIR"
 }
 
-# A daemon stays away for up to twice DeadAfter.
+# A daemon stays away for up to twice DeadAfter. A slurmd that is reconfiguring may leave a successor.
 bounce() {
-	"$lab" crash "$1"
+	local said
+	wait_until 60 "$lab" crash "$1" || die "cannot kill $1"
 	sleep $((RANDOM % 20))
-	"$lab" start "$1"
+	said=$("$lab" start "$1" 2>&1) || [[ $said == *"running already" ]] || die "$said"
 }
 
 LAB_DIR=$(mktemp -d "${TMPDIR:-/tmp}/nvl72-soak.XXXXXX")

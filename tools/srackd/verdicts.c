@@ -16,6 +16,9 @@
 /* Nodes count towards an alarm for this long after they were taken out. */
 #define ALARM_WINDOW_MS 60000
 
+/* When a network comes back, its nodes do not all answer at once. */
+#define ALARM_LINGERS_MS 15000
+
 static const char *const event_kinds[] = {
 	[VERDICT_QUARANTINE] = "quarantine",
 	[VERDICT_RETIRE] = "retire",
@@ -134,6 +137,7 @@ static bool is_bad(const struct node *node)
 
 static void update_alarm(void)
 {
+	static int64_t raised_ms;
 	const struct cluster *cluster = world.racks.cluster;
 	uint32_t bad = 0, waiting = 0, largest_rack = 0;
 
@@ -153,11 +157,15 @@ static void update_alarm(void)
 			"%u nodes have gone bad at once, more than AlarmNodes=%u: no node is taken "
 			"out until fewer are bad",
 			bad, limit));
-	if (bad <= limit && world.alarm)
+	raised_ms = bad > limit ? monotonic_ms() : raised_ms;
+
+	bool alarm = raised_ms && monotonic_ms() - raised_ms < ALARM_LINGERS_MS;
+
+	if (!alarm && world.alarm)
 		journal_add(event_create(
 			"alarm_over",
 			"few enough nodes are bad for verdicts to be carried out again"));
-	world.alarm = bad > limit;
+	world.alarm = alarm;
 }
 
 void verdicts_tick(void)
