@@ -38,7 +38,7 @@ node_of() {
 # saving MODE [SBATCH OPTION...]: sets $job to two ranks of saver.py, each under a shell.
 saving() {
 	mkdir -p "$LAB_DIR/jobs"
-	job=$(sbatch --parsable -N2 --gpus-per-node=4 --time=60 -D "$LAB_DIR/jobs" -o %j.out "${@:2}" \
+	job=$(env -C "$LAB_DIR/jobs" sbatch --parsable -N2 --gpus-per-node=4 --time=60 -o %j.out "${@:2}" \
 		--wrap "srun bash -c '${SHELL_SETUP:-:}; python3 $JOBS_DIR/saver.py $LAB_DIR/jobs $1; exit \$?'")
 	eventually noted "$job" '^0 . started' 2
 }
