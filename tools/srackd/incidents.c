@@ -119,6 +119,7 @@ static void judge(struct incident *incident)
 {
 	bool explained =
 		incident->blamed_ms && incident->opened_ms - incident->blamed_ms < AFTERMATH_MS;
+	bool only_echoes = explained;
 	struct names culprits = {0};
 	char evidence[REASON_SIZE];
 
@@ -126,6 +127,7 @@ static void judge(struct incident *incident)
 	for (uint32_t i = 0; i < incident->count; i++) {
 		const struct sighting *sighting = &incident->sightings[i];
 
+		only_echoes &= xid_classify(&sighting->xid) == XID_FOLLOWER;
 		if (!sighting->verdict)
 			continue;
 		names_add(&culprits, incident->nodes[i]->name);
@@ -135,7 +137,7 @@ static void judge(struct incident *incident)
 		if (sighting->verdict == VERDICT_FAULT)
 			incident->blamed_ms = monotonic_ms();
 	}
-	if (culprits.count || !explained)
+	if (!only_echoes)
 		journal_incident(incident, &culprits);
 	names_clear(&culprits);
 	incident->opened_ms = incident->count = 0;
