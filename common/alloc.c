@@ -31,6 +31,14 @@ char *alloc_string(const char *text)
 	return checked(strdup(text));
 }
 
+void alloc_replace(char **text, const char *value)
+{
+	if (*text && value && strcmp(*text, value) == 0)
+		return;
+	free(*text);
+	*text = value ? alloc_string(value) : NULL;
+}
+
 char *alloc_format(const char *format, ...)
 {
 	char *text = NULL;

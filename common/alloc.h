@@ -16,4 +16,7 @@ void *alloc_grow(void *array, size_t count, size_t size) __attribute__((returns_
 char *alloc_string(const char *text) __attribute__((returns_nonnull));
 char *alloc_format(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
 
+/* Frees `*text`, and puts a copy of the value in its place. Either may be NULL. */
+void alloc_replace(char **text, const char *value);
+
 #endif

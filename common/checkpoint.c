@@ -7,9 +7,9 @@
 #include <string.h>
 #include <strings.h>
 
+#include "common/duration.h"
 #include "common/number.h"
 
-#define LONGEST_S (UINT64_C(365) * 86400)
 #define SHORTEST_AUTO_S 60
 #define LIMIT_MARGIN_S 10
 
@@ -51,57 +51,10 @@ bool checkpoint_parse_signal(const char *text, struct checkpoint_options *option
 		text);
 }
 
-/* Reads up to `most` numbers that colons separate. Returns how many, or 0 if anything else follows.
- */
-static uint32_t read_fields(const char *text, uint64_t *fields, uint32_t most)
-{
-	for (uint32_t count = 0; count < most && isdigit((unsigned char)*text); text++) {
-		char *end = NULL;
-
-		fields[count] = strtoull(text, &end, 10);
-		if (fields[count++] > LONGEST_S)
-			return 0;
-		text = end;
-		if (*text != ':')
-			return *text ? 0 : count;
-	}
-	return 0;
-}
-
-/* Slurm's forms (minutes, m:s, h:m:s, d-h, d-h:m, d-h:m:s), or a number with s, m, h or d. */
-static uint64_t read_seconds(const char *text)
-{
-	static const char units[] = "smhd";
-	static const uint64_t unit_s[] = {1, 60, 3600, 86400};
-	char *end = NULL;
-	uint64_t first = isdigit((unsigned char)*text) ? strtoull(text, &end, 10) : UINT64_MAX;
-	uint64_t f[3] = {0};
-
-	if (first > LONGEST_S)
-		return 0;
-
-	const char *unit = *end ? strchr(units, tolower((unsigned char)*end)) : NULL;
-
-	if (unit && (!end[1] || strcasecmp(end, "min") == 0 || strcasecmp(end, "sec") == 0))
-		return first * unit_s[unit - units];
-	if (*end == '-')
-		return read_fields(end + 1, f, 3) ? first * 86400 + f[0] * 3600 + f[1] * 60 + f[2]
-						  : 0;
-
-	uint32_t count = read_fields(text, f, 3);
-
-	return count == 3 ? f[0] * 3600 + f[1] * 60 + f[2] : count ? f[0] * 60 + f[1] : 0;
-}
-
 static bool parse_time(const char *option, const char *text, uint32_t *seconds, struct diag *diag)
 {
-	uint64_t value = read_seconds(text);
-
-	*seconds = value <= LONGEST_S ? (uint32_t)value : 0;
-	return *seconds || diag_fail(diag, NOWHERE,
-				     "--checkpoint-%s=%.40s is not a time from a second to a year, "
-				     "such as 90s, 30m "
-				     "or 1:30:00; a plain number is minutes",
+	*seconds = duration_parse(text);
+	return *seconds || diag_fail(diag, NOWHERE, "--checkpoint-%s=%.40s is not " DURATION_FORMS,
 				     option, text);
 }
 
@@ -217,7 +170,7 @@ uint32_t checkpoint_interval_s(const struct checkpoint_options *options,
 				  gpu_hours * 3600 / max_u32(history->gpus, 1),
 				  history->restart_s > 0 ? history->restart_s : ASSUMED_RESTART_S);
 
-	return (uint32_t)fmin(fmax(interval_s, SHORTEST_AUTO_S), LONGEST_S);
+	return (uint32_t)fmin(fmax(interval_s, SHORTEST_AUTO_S), DURATION_LONGEST_S);
 }
 
 int64_t checkpoint_before_limit(const struct checkpoint_options *options, int64_t start,

@@ -16,6 +16,8 @@ COMMON_FILES = \
 	common/config.h \
 	common/diag.c \
 	common/diag.h \
+	common/duration.c \
+	common/duration.h \
 	common/environment.h \
 	common/failover.c \
 	common/failover.h \
@@ -68,7 +70,7 @@ common_libcommon_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
 common_libcommon_la_LIBADD = $(JSON_C_LIBS) -lm
 
 # The link to srackd. It is apart so that slurmctld loads none of its libraries.
-LINK_FILES = common/client.c common/client.h common/link.c common/link.h
+LINK_FILES = common/client.c common/client.h common/libslurm.h common/link.c common/link.h
 noinst_LTLIBRARIES += common/liblink.la
 common_liblink_la_SOURCES = $(LINK_FILES)
 common_liblink_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden

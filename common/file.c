@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -56,6 +57,47 @@ char *file_read(const char *path, size_t most_mb, size_t *size, struct origin at
 	else if (!bytes)
 		diag_fail(diag, at, "cannot read %s: it is larger than %zu MB", path, most_mb);
 	return bytes;
+}
+
+static bool write_all(int fd, const char *text)
+{
+	for (size_t left = strlen(text); left;) {
+		ssize_t wrote = write(fd, text, left);
+
+		if (wrote < 0 && errno != EINTR)
+			return false;
+		text += wrote > 0 ? wrote : 0;
+		left -= wrote > 0 ? (size_t)wrote : 0;
+	}
+	return true;
+}
+
+static void sync_folder_of(const char *path)
+{
+	char *folder = file_beside(path, ".");
+	int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd >= 0) {
+		fsync(fd);
+		close(fd);
+	}
+	free(folder);
+}
+
+bool file_replace(const char *path, const char *text, bool durable, struct diag *diag)
+{
+	char *new_path = alloc_format("%s" FILE_NEW_SUFFIX, path);
+	int fd = open(new_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	bool ok = (fd >= 0 && write_all(fd, text) && (!durable || fsync(fd) == 0) &&
+		   rename(new_path, path) == 0) ||
+		  diag_fail(diag, NOWHERE, "cannot write %s: %s", path, strerror(errno));
+
+	if (ok && durable)
+		sync_folder_of(path);
+	if (fd >= 0)
+		close(fd);
+	free(new_path);
+	return ok;
 }
 
 char *file_beside(const char *sibling, const char *name)

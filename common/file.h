@@ -1,4 +1,4 @@
-/* Reading a whole file of bounded size. */
+/* Reading and writing whole files of bounded size. */
 #ifndef NVL72_FILE_H
 #define NVL72_FILE_H
 
@@ -12,6 +12,14 @@
  */
 char *file_read(const char *path, size_t most_mb, size_t *size, struct origin at,
 		struct diag *diag);
+
+#define FILE_NEW_SUFFIX ".new"
+
+/*
+ * Writes the text beside the file, then renames it, so that a reader finds the old text or the new.
+ * A durable one survives a loss of power too.
+ */
+bool file_replace(const char *path, const char *text, bool durable, struct diag *diag);
 
 /* The path of `name` in the folder that holds `sibling`. The caller frees it. */
 char *file_beside(const char *sibling, const char *name);

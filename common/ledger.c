@@ -83,12 +83,6 @@ static struct ledger_job *find_or_add(struct ledger *ledger, uint32_t id)
 	return job;
 }
 
-static void replace_text(char **text, const char *value)
-{
-	free(*text);
-	*text = alloc_string(value);
-}
-
 static void start_run(struct ledger *ledger, json_object *event, uint32_t id, int64_t time_ms)
 {
 	bool ok = true;
@@ -106,7 +100,7 @@ static void start_run(struct ledger *ledger, json_object *event, uint32_t id, in
 		forget(ledger, job);
 	if (job->awaits_restart)
 		job->account.down += seconds_between(job->ended_ms, time_ms);
-	replace_text(&job->name, name);
+	alloc_replace(&job->name, name);
 	job->user = user;
 	job->gpus = gpus;
 	job->run = run;
@@ -144,7 +138,7 @@ static void note_checkpoint(struct ledger_job *job, json_object *event, int64_t 
 	int64_t cost_ms = json_read_i64(event, "cost_ms", &was_asked);
 
 	if (has_path)
-		replace_text(&job->checkpoint, path);
+		alloc_replace(&job->checkpoint, path);
 	if (carried)
 		return;
 	job->checkpoints_that_second =

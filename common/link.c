@@ -1,10 +1,10 @@
 #include "common/link.h"
 
 #include <munge.h>
-#include <slurm/slurm.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/libslurm.h"
 #include "common/number.h"
 
 #define DEFAULT_PORT 6872
@@ -13,9 +13,6 @@
 #define KEY_BYTES crypto_kx_PUBLICKEYBYTES
 #define TAG_BYTES crypto_aead_chacha20poly1305_ietf_ABYTES
 #define NONCE_BYTES crypto_aead_chacha20poly1305_ietf_NPUBBYTES
-
-/* Every Slurm library exports it, though no installed header declares it. */
-extern slurm_conf_t slurm_conf;
 
 /* The label makes the credential useless to Slurm, and to the other end's role. */
 struct proof {

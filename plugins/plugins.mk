@@ -80,7 +80,22 @@ plugins_task_nvl72_la_SOURCES = \
 	plugins/failover/unblock.h
 plugins_task_nvl72_la_LDFLAGS = $(PLUGIN_FLAGS)
 
-# Its threads run until their process ends, so it must stay loaded.
+# The threads of the next ones run until their process ends, so they must stay loaded.
+RESIDENT = -Wl,-z,nodelete
+
+# What the plugins in slurmd share.
+pkglib_LTLIBRARIES += plugins/libnvl72_node.la
+plugins_libnvl72_node_la_SOURCES = \
+	plugins/node/identity.c \
+	plugins/node/identity.h \
+	plugins/node/thread.h \
+	plugins/node/uplink.c \
+	plugins/node/uplink.h
+plugins_libnvl72_node_la_LDFLAGS = -avoid-version $(LAZY) $(RESIDENT) \
+	-export-symbols-regex '^(claims|identity|uplink)_'
+plugins_libnvl72_node_la_LIBADD = common/liblink.la common/libcommon.la
+NODE_LIBS = plugins/libnvl72_node.la common/liblink.la common/libcommon.la -ldl
+
 plugin_LTLIBRARIES += plugins/spank_nvl72.la
 plugins_spank_nvl72_la_SOURCES = \
 	$(NVML_FILES) \
@@ -116,14 +131,11 @@ plugins_spank_nvl72_la_SOURCES = \
 	plugins/spank/stale.c \
 	plugins/spank/stale.h \
 	plugins/spank/step.c \
-	plugins/spank/step.h \
-	plugins/spank/thread.h \
-	plugins/spank/uplink.c \
-	plugins/spank/uplink.h
+	plugins/spank/step.h
 plugins_spank_nvl72_la_CFLAGS = $(AM_CFLAGS) $(HWLOC_CFLAGS)
-plugins_spank_nvl72_la_LDFLAGS = -module -avoid-version -shared $(LAZY) -Wl,-z,nodelete \
+plugins_spank_nvl72_la_LDFLAGS = -module -avoid-version -shared $(LAZY) $(RESIDENT) \
 	-export-symbols-regex '^(plugin_|spank_plugin_version$$|slurm_spank_)'
-plugins_spank_nvl72_la_LIBADD = common/liblink.la common/libcommon.la $(HWLOC_LIBS) -ldl
+plugins_spank_nvl72_la_LIBADD = $(NODE_LIBS) $(HWLOC_LIBS)
 
 # libtool links the plugins again as it installs them, against the installed library.
 INSTALL_PLUGINS = install-pluginLTLIBRARIES

@@ -95,7 +95,7 @@ static char *describe_replacements(const struct failover *failover, const job_re
 	return text;
 }
 
-/* "n0003: the reason", for the first node that failed. */
+/* "n0003 (the reason)", for the first node that failed. */
 static void set_failure_variable(const struct failover_record *record, job_record_t *job)
 {
 	if (!record->failed_count)

@@ -1,6 +1,5 @@
 #include "plugins/failover/store.h"
 
-#include <fcntl.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -25,42 +24,13 @@ static struct {
 	bool stopping;
 } store = {.lock = PTHREAD_MUTEX_INITIALIZER, .work = PTHREAD_COND_INITIALIZER};
 
-static bool write_all(int fd, const char *text)
-{
-	for (size_t left = strlen(text); left;) {
-		ssize_t wrote = write(fd, text, left);
-
-		if (wrote < 0 && errno != EINTR)
-			return false;
-		text += MAX(wrote, 0);
-		left -= (size_t)MAX(wrote, 0);
-	}
-	return true;
-}
-
-static void sync_folder(void)
-{
-	int fd = open(store.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-	if (fd >= 0) {
-		fsync(fd);
-		close(fd);
-	}
-}
-
 static void replace_file(const char *text)
 {
-	int fd = open(store.new_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	struct diag diag = {0};
 
-	if (fd >= 0 && write_all(fd, text) && fsync(fd) == 0 &&
-	    rename(store.new_path, store.path) == 0)
-		sync_folder();
-	else
-		error("nvl72: cannot write %s: %m; failovers go on, but a restart of slurmctld "
-		      "would interrupt them",
-		      store.path);
-	if (fd >= 0)
-		close(fd);
+	if (!file_replace(store.path, text, true, &diag))
+		error("nvl72: %s; failovers go on, but a restart of slurmctld would interrupt them",
+		      diag.error);
 }
 
 static void save_jobs(void)
@@ -110,7 +80,7 @@ void store_start(void (*written)(void))
 	store.written = written;
 	store.folder = alloc_string(slurm_conf.state_save_location);
 	store.path = alloc_format("%s/" FILE_NAME, store.folder);
-	store.new_path = alloc_format("%s.new", store.path);
+	store.new_path = alloc_format("%s" FILE_NEW_SUFFIX, store.path);
 	slurm_thread_create(&store.thread, run_store, NULL);
 }
 

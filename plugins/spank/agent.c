@@ -7,13 +7,14 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "plugins/node/identity.h"
+#include "plugins/node/thread.h"
+#include "plugins/node/uplink.h"
 #include "plugins/spank/gpus.h"
 #include "plugins/spank/kernel_log.h"
 #include "plugins/spank/relay.h"
 #include "plugins/spank/settings.h"
 #include "plugins/spank/site_check.h"
-#include "plugins/spank/thread.h"
-#include "plugins/spank/uplink.h"
 
 #define EXAMINE_MS 2000
 #define WAIT_MS 250
@@ -58,7 +59,7 @@ static void check_node(struct gpus *gpus, struct inventory *inventory)
 
 	gpus_close(gpus);
 	if (settings.check)
-		site_check_run(settings.check, settings.node_name, &diag);
+		site_check_run(settings.check, identity_node_name(), &diag);
 	hardware_survey(settings.hardware_xml, inventory);
 	gpus_open(gpus);
 	report_health(gpus, inventory, true);
@@ -113,9 +114,9 @@ static void receive(json_object *message)
 
 void agent_start(int argc, char **argv)
 {
-	if (!settings_read(&settings, argc, argv) ||
-	    !uplink_start(settings.node_name, read_boot_time(),
-			  (struct uplink_listener){relay_link_changed, receive}))
+	settings_read(&settings, argc, argv);
+	if (!uplink_start_health(read_boot_time(),
+				 (struct uplink_listener){relay_link_changed, receive}))
 		return;
 	if (relay_start(settings.socket_path))
 		setenv(AGENT_SOCKET_VARIABLE, settings.socket_path, 1);

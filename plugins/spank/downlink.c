@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "plugins/node/thread.h"
 #include "plugins/spank/local.h"
 #include "plugins/spank/settings.h"
-#include "plugins/spank/thread.h"
 
 #define RETRY_US 500000
 

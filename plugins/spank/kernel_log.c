@@ -5,9 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "plugins/node/thread.h"
+#include "plugins/node/uplink.h"
 #include "plugins/spank/hardware.h"
-#include "plugins/spank/thread.h"
-#include "plugins/spank/uplink.h"
 
 /* /dev/kmsg gives a whole record to each read, and fails a read that is too small for it. */
 #define RECORD_BYTES 8192

@@ -3,9 +3,9 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "plugins/node/thread.h"
+#include "plugins/node/uplink.h"
 #include "plugins/spank/local.h"
-#include "plugins/spank/thread.h"
-#include "plugins/spank/uplink.h"
 
 /* A step beyond this runs without checkpoints. */
 #define MAX_STEPS 1024

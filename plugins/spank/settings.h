@@ -2,13 +2,10 @@
 #ifndef NVL72_SPANK_SETTINGS_H
 #define NVL72_SPANK_SETTINGS_H
 
-#include <stdbool.h>
-
 /* slurmd sets this for its slurmstepd: the path of the agent's socket. */
 #define AGENT_SOCKET_VARIABLE "NVL72_AGENT_SOCKET"
 
 struct settings {
-	char *node_name;
 	char *socket_path;
 	char *check;	  /* the site's program, or NULL */
 	char *kernel_log; /* these three are under root=, if that is given */
@@ -17,6 +14,6 @@ struct settings {
 };
 
 /* In slurmd. Logs what is wrong with an argument, and goes on without it. */
-bool settings_read(struct settings *settings, int argc, char **argv);
+void settings_read(struct settings *settings, int argc, char **argv);
 
 #endif

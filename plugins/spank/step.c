@@ -7,13 +7,13 @@
 #include <unistd.h>
 
 #include "common/environment.h"
+#include "plugins/node/thread.h"
 #include "plugins/spank/confirm_file.h"
 #include "plugins/spank/downlink.h"
 #include "plugins/spank/hooks.h"
 #include "plugins/spank/job_vars.h"
 #include "plugins/spank/options.h"
 #include "plugins/spank/signals.h"
-#include "plugins/spank/thread.h"
 
 /* A restarted job would rather wait for a restarting srackd than begin without its checkpoint. */
 #define REGISTER_WAIT_MS 10000

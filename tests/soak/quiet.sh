@@ -2,21 +2,11 @@
 # quiet.sh [SECONDS [SEED]]: nothing fails, so nothing may fail over, whatever else goes on.
 set -euo pipefail
 
-here=$(cd "$(dirname "$0")" && pwd)
-lab=$here/../../lab
-# shellcheck source=tests/lab/base.sh
-. "$here/../lab/base.sh"
-# shellcheck source=tests/jobs/jobs.sh
-. "$here/../jobs/jobs.sh"
+# shellcheck source=tests/soak/soak.sh
+. "$(dirname "$0")/soak.sh"
 
-duration=${1:-600} burners=() restarts=0 reconfigures=0 crashes=0
+duration=${1:-600} restarts=0 reconfigures=0 crashes=0
 RANDOM=${2:-1}
-
-clean_up() {
-	kill "${burners[@]}" 2>/dev/null || true
-	"$lab" down
-	rm -rf "$LAB_DIR"
-}
 
 # A daemon stays away for up to twice DeadAfter. A slurmd that is reconfiguring may leave a successor.
 bounce() {
@@ -26,16 +16,13 @@ bounce() {
 	said=$("$lab" start "$1" 2>&1) || [[ $said == *"running already" ]] || die "$said"
 }
 
-LAB_DIR=$(mktemp -d "${TMPDIR:-/tmp}/nvl72-soak.XXXXXX")
-export LAB_DIR
-trap clean_up EXIT
+new_soak_dir
 "$lab" up --racks 2
 eval "$("$lab" env)"
 job=$(train -N32 --segment=16 --time=$((duration / 60 + 10)))
 wait_until 120 tasks_started "$job" 0 32 || die "the job did not start"
 for ((core = 0; core < $(nproc); core++)); do
-	timeout $((duration + 60)) sha256sum /dev/zero &
-	burners+=($!)
+	timeout "$duration" sha256sum /dev/zero &
 done
 
 for ((end = SECONDS + duration; SECONDS < end; )); do

@@ -59,14 +59,6 @@ static void ask(void *data)
 		live_racks_load(&answer->racks, &answer->diag);
 }
 
-static void replace_text(char **text, const char *value)
-{
-	if (*text && value && strcmp(*text, value) == 0)
-		return;
-	free(*text);
-	*text = value ? alloc_string(value) : NULL;
-}
-
 static void take_nodes(const node_info_msg_t *nodes)
 {
 	for (uint32_t i = 0; i < world.node_count; i++)
@@ -82,8 +74,8 @@ static void take_nodes(const node_info_msg_t *nodes)
 		node->state = info->node_state;
 		node->reason_time = info->reason_time;
 		node->port = info->port;
-		replace_text(&node->reason, info->reason);
-		replace_text(&node->address, info->node_addr);
+		alloc_replace(&node->reason, info->reason);
+		alloc_replace(&node->address, info->node_addr);
 	}
 	state.nodes_at = nodes->last_update;
 }

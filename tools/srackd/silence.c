@@ -22,8 +22,6 @@
 	(NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_DOWN | NODE_STATE_POWERING_UP |             \
 	 NODE_STATE_REBOOT_ISSUED)
 
-extern void slurm_xfree(void **memory);
-
 struct probe {
 	struct node *node;
 	char *address;

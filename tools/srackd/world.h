@@ -3,17 +3,13 @@
 #ifndef SRACKD_WORLD_H
 #define SRACKD_WORLD_H
 
-#include <slurm/slurm.h>
-
 #include "common/checkpoint.h"
 #include "common/clock.h"
 #include "common/inventory.h"
+#include "common/libslurm.h"
 #include "common/live.h"
 #include "common/verdict.h"
 #include "tools/srackd/server.h"
-
-/* Every Slurm library exports it, though no installed header declares it. */
-extern slurm_conf_t slurm_conf;
 
 /* A node is never freed, so tasks and jobs may point to it. */
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by meaning */

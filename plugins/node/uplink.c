@@ -1,4 +1,4 @@
-#include "plugins/spank/uplink.h"
+#include "plugins/node/uplink.h"
 
 #include <stdatomic.h>
 #include <sys/socket.h>
@@ -6,9 +6,11 @@
 
 #include "common/client.h"
 #include "common/clock.h"
-#include "plugins/spank/thread.h"
+#include "plugins/node/identity.h"
+#include "plugins/node/thread.h"
 
 #define BEAT_MS 1000
+#define REPORT_OVERDUE_MS 1250
 #define SERVER_SILENT_MS 15000
 
 /* Nodes retry at different moments, and less eagerly where srackd is not run at all. */
@@ -31,9 +33,11 @@ struct kept_xid {
 static struct {
 	pthread_mutex_t lock; /* for sending, and for all below `stopped` */
 	struct link_site site;
-	struct uplink_listener listener;
-	const char *node_name;
+	struct uplink_listener listener; /* empty without the SPANK plugin */
+	uplink_receiver *_Atomic take_lease;
 	int64_t boot_time;
+	bool started;
+	_Atomic int64_t reported_ms;
 	atomic_bool up;
 	atomic_bool stopped;
 	struct client client;
@@ -59,6 +63,12 @@ void uplink_send(json_object *message)
 	pthread_mutex_lock(&uplink.lock);
 	send_locked(message);
 	pthread_mutex_unlock(&uplink.lock);
+}
+
+void uplink_send_report(json_object *beat)
+{
+	uplink.reported_ms = monotonic_ms();
+	uplink_send(beat);
 }
 
 void uplink_send_health(json_object *message, bool always)
@@ -119,8 +129,9 @@ static void introduce(const struct client *client)
 {
 	json_object *hello = message_create("node");
 
-	json_put_string(hello, "name", uplink.node_name);
+	json_put_string(hello, "name", identity_node_name());
 	json_put_int(hello, "boot_time", uplink.boot_time);
+	json_put_bool(hello, "power_only", !uplink.listener.received);
 	pthread_mutex_lock(&uplink.lock);
 	uplink.client = *client;
 	uplink.up = true;
@@ -136,11 +147,30 @@ static void introduce(const struct client *client)
 	pthread_mutex_unlock(&uplink.lock);
 }
 
+static void deliver(json_object *message)
+{
+	uplink_receiver *receive =
+		message_is(message, "lease") ? uplink.take_lease : uplink.listener.received;
+
+	if (message_is(message, "ack"))
+		forget_xids(message);
+	else if (receive)
+		receive(message);
+}
+
+static void announce(bool up)
+{
+	if (uplink.listener.changed)
+		uplink.listener.changed(up);
+}
+
 static void serve(void)
 {
 	int64_t heard_ms = monotonic_ms(), beat_ms = heard_ms + BEAT_MS;
 
 	for (int64_t now = heard_ms; !uplink.stopped; now = monotonic_ms()) {
+		if (beat_ms < uplink.reported_ms + REPORT_OVERDUE_MS)
+			beat_ms = uplink.reported_ms + REPORT_OVERDUE_MS;
 		if (now >= beat_ms) {
 			uplink_send(message_create("beat"));
 			beat_ms = now + BEAT_MS;
@@ -156,10 +186,7 @@ static void serve(void)
 		if (!message)
 			return;
 		heard_ms = monotonic_ms();
-		if (message_is(message, "ack"))
-			forget_xids(message);
-		else
-			uplink.listener.received(message);
+		deliver(message);
 		json_object_put(message);
 	}
 }
@@ -174,13 +201,13 @@ static void *run_uplink(void *unused)
 		if (client_connect(&client, &uplink.site, &diag)) {
 			slurm_info("nvl72: connected to srackd");
 			introduce(&client);
-			uplink.listener.changed(true);
+			announce(true);
 			serve();
 			pthread_mutex_lock(&uplink.lock);
 			uplink.up = false;
 			client_close(&uplink.client);
 			pthread_mutex_unlock(&uplink.lock);
-			uplink.listener.changed(false);
+			announce(false);
 			failures = 0;
 		} else if (failures == 1) {
 			slurm_info("nvl72: %s; trying again", diag.error);
@@ -193,17 +220,31 @@ static void *run_uplink(void *unused)
 	return NULL;
 }
 
-bool uplink_start(const char *node_name, int64_t boot_time, struct uplink_listener listener)
+static bool start(void)
 {
 	struct diag diag = {0};
 
-	uplink.node_name = node_name;
+	if (uplink.started)
+		return true;
+	identity_node_name();
+	if (link_site_load(&uplink.site, &diag))
+		uplink.started = thread_start("nvl72-uplink", run_uplink, NULL);
+	else
+		slurm_error("nvl72: %s", diag.error);
+	return uplink.started;
+}
+
+bool uplink_start_health(int64_t boot_time, struct uplink_listener listener)
+{
 	uplink.boot_time = boot_time;
 	uplink.listener = listener;
-	if (link_site_load(&uplink.site, &diag))
-		return thread_start("nvl72-uplink", run_uplink, NULL);
-	slurm_error("nvl72: %s", diag.error);
-	return false;
+	return start();
+}
+
+bool uplink_start_power(uplink_receiver *take_lease)
+{
+	uplink.take_lease = take_lease;
+	return start();
 }
 
 void uplink_stop(void)

@@ -1,6 +1,6 @@
 /* The plugin's threads last as long as their process; it is linked never to be unloaded. */
-#ifndef NVL72_SPANK_THREAD_H
-#define NVL72_SPANK_THREAD_H
+#ifndef NVL72_NODE_THREAD_H
+#define NVL72_NODE_THREAD_H
 
 #include <pthread.h>
 #include <signal.h>

@@ -1,0 +1,14 @@
+/* Slurm's public API, and what every Slurm library exports though no installed header says so. */
+#ifndef NVL72_LIBSLURM_H
+#define NVL72_LIBSLURM_H
+
+#include <slurm/slurm.h>
+
+extern slurm_conf_t slurm_conf;
+
+void slurm_xfree(void **memory);
+char *slurm_conf_get_nodename(const char *host);
+char *slurm_conf_get_aliased_nodename(void);
+char *slurm_conf_expand_slurmd_path(const char *path, const char *node, const char *host);
+
+#endif

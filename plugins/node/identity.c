@@ -1,0 +1,85 @@
+#include "plugins/node/identity.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/alloc.h"
+#include "common/libslurm.h"
+
+static char host[HOST_NAME_MAX + 1];
+
+/* Copies and frees a string of Slurm's, which may be NULL. */
+static char *adopt(char *text)
+{
+	char *copy = text ? alloc_string(text) : NULL;
+
+	slurm_xfree((void **)&text);
+	return copy;
+}
+
+/* The value of slurmd's -N, or NULL. */
+static char *named_on_command_line(void)
+{
+	FILE *file = fopen("/proc/self/cmdline", "re");
+	char *word = NULL, *name = NULL;
+	size_t size = 0;
+	bool is_next = false;
+
+	while (file && !name && getdelim(&word, &size, '\0', file) > 0) {
+		/* -N may end a group of options that take no value, as in -DN. */
+		const char *option = word[0] == '-' ? word + 1 + strspn(word + 1, "bcCDGMsvZ") : "";
+
+		if (is_next || (option[0] == 'N' && option[1]))
+			name = alloc_string(is_next ? word : option + 1);
+		is_next = option[0] == 'N';
+	}
+	free(word);
+	if (file)
+		fclose(file);
+	return name;
+}
+
+/* In slurmd's own order. A dynamic node is named after its host. */
+static char *find_node_name(void)
+{
+	char *name = named_on_command_line();
+
+	if (!name)
+		name = adopt(slurm_conf_get_nodename(host));
+	if (!name)
+		name = adopt(slurm_conf_get_aliased_nodename());
+	if (!name)
+		name = adopt(slurm_conf_get_nodename("localhost"));
+	return name ? name : alloc_string(host);
+}
+
+const char *identity_node_name(void)
+{
+	static char *name;
+
+	if (!name) {
+		gethostname(host, sizeof(host) - 1);
+		host[strcspn(host, ".")] = '\0';
+		name = find_node_name();
+	}
+	return name;
+}
+
+char *identity_expand(const char *path)
+{
+	char *expanded = adopt(slurm_conf_expand_slurmd_path(path, identity_node_name(), host));
+
+	return expanded ? expanded : alloc_string(path);
+}
+
+char *identity_spool_path(const char *name)
+{
+	char *spool = identity_expand(slurm_conf.slurmd_spooldir);
+	char *path = alloc_format("%s/%s", spool, name);
+
+	free(spool);
+	return path;
+}
