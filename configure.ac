@@ -14,6 +14,7 @@ PKG_CHECK_MODULES([JSON_C], [json-c >= 0.13])
 PKG_CHECK_MODULES([LINK], [munge libsodium])
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.5])
 PKG_CHECK_MODULES([EVENT], [libevent_core >= 2.1])
+PKG_CHECK_MODULES([CURL], [libcurl >= 7.66])
 PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes], [have_criterion=no])
 AM_CONDITIONAL([HAVE_CRITERION], [test "$have_criterion" = yes])
 

@@ -14,8 +14,11 @@ COMMON_FILES = \
 	common/conffile.h \
 	common/config.c \
 	common/config.h \
+	common/config_keys.h \
 	common/diag.c \
 	common/diag.h \
+	common/dimmer.c \
+	common/dimmer.h \
 	common/duration.c \
 	common/duration.h \
 	common/environment.h \
@@ -29,15 +32,25 @@ COMMON_FILES = \
 	common/inventory.h \
 	common/json.c \
 	common/json.h \
+	common/lease.c \
+	common/lease.h \
 	common/ledger.c \
 	common/ledger.h \
+	common/meter.c \
+	common/meter.h \
 	common/names.c \
 	common/names.h \
 	common/number.h \
+	common/overrides.c \
+	common/overrides.h \
 	common/plan.c \
 	common/plan.h \
 	common/platform.c \
 	common/platform.h \
+	common/power_config.c \
+	common/power_config.h \
+	common/power_tree.c \
+	common/power_tree.h \
 	common/record.c \
 	common/record.h \
 	common/replan.c \
@@ -60,6 +73,8 @@ COMMON_FILES = \
 	common/targets.h \
 	common/verdict.c \
 	common/verdict.h \
+	common/watts.c \
+	common/watts.h \
 	common/xid.c \
 	common/xid.h
 

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "common/file.h"
+#include "common/watts.h"
 
 #define MAX_FILE_MB 16
 #define MAX_INCLUDE_DEPTH 8
@@ -136,6 +137,29 @@ static char *take_value(struct cursor *cursor)
 	return value;
 }
 
+/* People write "0.4 MW" and "40 %". The unit joins the value, which is freed. */
+static char *take_unit(struct cursor *cursor, char *value)
+{
+	struct cursor ahead = *cursor;
+
+	if (!isdigit((unsigned char)*value) || !skip_spaces(&ahead))
+		return value;
+
+	char *word = take_until(&ahead, " ="),
+	     *stem = alloc_format("%.*s", (int)strcspn(word, "/"), word);
+
+	if (skip_spaces(&ahead) != '=' && (watts_is_unit(stem) || strcmp(word, "%") == 0)) {
+		char *whole = alloc_format("%s%s", value, word);
+
+		free(value);
+		value = whole;
+		*cursor = ahead;
+	}
+	free(stem);
+	free(word);
+	return value;
+}
+
 static bool take_pair(struct cursor *cursor, struct conf_pair *pair, struct diag *diag)
 {
 	pair->at = cursor->at;
@@ -146,6 +170,8 @@ static bool take_pair(struct cursor *cursor, struct conf_pair *pair, struct diag
 		return diag_fail(diag, pair->at, "expected Key=Value, found '%.80s'", pair->key);
 	cursor->next++;
 	pair->value = take_value(cursor);
+	if (pair->value)
+		pair->value = take_unit(cursor, pair->value);
 	return pair->value ||
 	       diag_fail(diag, pair->at, "the quote after %.80s= is not closed", pair->key);
 }

@@ -6,29 +6,12 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "common/config_keys.h"
 #include "common/number.h"
 
 /* Nodes send a heartbeat every second. */
 #define MIN_DEAD_AFTER_S 2
 #define DEFAULT_FAULT_POLICY ((struct fault_policy){.dead_after_s = 10, .max_failovers = 10})
-
-/* What a key's value is stored into: the file, and the rule that the line began, if any. */
-struct target {
-	struct config *config;
-	struct rack_settings *settings;
-	struct fabric_rule *fabric;
-	struct diag *diag;
-};
-
-struct key {
-	const char *name;
-	bool (*set)(const struct target *target, const struct conf_pair *pair);
-};
-
-struct key_table {
-	const struct key *keys; /* ends with a NULL name */
-	const char *where;
-};
 
 static bool set_platform(const struct target *target, const struct conf_pair *pair)
 {
@@ -85,16 +68,37 @@ static bool set_alarm_nodes(const struct target *target, const struct conf_pair 
 
 static bool set_observe_only(const struct target *target, const struct conf_pair *pair)
 {
-	static const char *const words[] = {"no", "yes", "false", "true", "0", "1"};
+	static const struct {
+		const char *word;
+		bool faults, power;
+	} choices[] = {
+		{"no", false, false},	 {"false", false, false}, {"0", false, false},
+		{"yes", true, true},	 {"true", true, true},	  {"1", true, true},
+		{"faults", true, false}, {"power", false, true},
+	};
 
-	for (size_t i = 0; i < ARRAY_COUNT(words); i++) {
-		if (strcasecmp(pair->value, words[i]) == 0) {
-			target->config->faults.observe_only = i % 2;
+	for (size_t i = 0; i < ARRAY_COUNT(choices); i++) {
+		if (strcasecmp(pair->value, choices[i].word) == 0) {
+			target->config->faults.observe_only = choices[i].faults;
+			target->config->power.observe_only = choices[i].power;
 			return true;
 		}
 	}
-	return diag_fail(target->diag, pair->at, "ObserveOnly=%.80s is neither yes nor no",
+	return diag_fail(target->diag, pair->at,
+			 "ObserveOnly=%.80s is neither yes nor no, nor faults or power",
 			 pair->value);
+}
+
+static bool set_overhead(const struct target *target, const struct conf_pair *pair)
+{
+	target->settings->has_overhead = true;
+	return config_set_watts(pair, 0, &target->settings->overhead_w, target->diag);
+}
+
+static bool set_rack_limit(const struct target *target, const struct conf_pair *pair)
+{
+	return config_set_watts(pair, POWER_LEAST_LIMIT_W, &target->settings->limit_w,
+				target->diag);
 }
 
 static bool set_names(struct name_setting *setting, const struct conf_pair *pair, struct diag *diag)
@@ -120,15 +124,25 @@ static bool set_fabric_racks(const struct target *target, const struct conf_pair
 }
 
 static const struct key cluster_keys[] = {
-	{"Platform", set_platform},	     {"SliceNodes", set_slice},
-	{"ReserveRacks", set_reserve},	     {"FullRackPartitions", set_full_rack},
-	{"IgnoreBlocks", set_ignored},	     {"DeadAfter", set_dead_after},
-	{"MaxFailovers", set_max_failovers}, {"AlarmNodes", set_alarm_nodes},
-	{"ObserveOnly", set_observe_only},   {NULL, NULL},
+	{"Platform", set_platform},
+	{"SliceNodes", set_slice},
+	{"ReserveRacks", set_reserve},
+	{"FullRackPartitions", set_full_rack},
+	{"IgnoreBlocks", set_ignored},
+	{"DeadAfter", set_dead_after},
+	{"MaxFailovers", set_max_failovers},
+	{"AlarmNodes", set_alarm_nodes},
+	{"ObserveOnly", set_observe_only},
+	{"PowerFloor", config_set_floor},
+	{"PowerRamp", config_set_ramp},
+	{"NodeOverhead", set_overhead},
+	{NULL, NULL},
 };
 static const struct key rack_keys[] = {
 	{"Platform", set_platform},
 	{"SliceNodes", set_slice},
+	{"Limit", set_rack_limit},
+	{"NodeOverhead", set_overhead},
 	{NULL, NULL},
 };
 static const struct key fabric_keys[] = {
@@ -139,19 +153,19 @@ static const struct key fabric_keys[] = {
 static const struct key_table cluster_table = {
 	cluster_keys,
 	"; a line starts with Platform, SliceNodes, ReserveRacks, FullRackPartitions, "
-	"IgnoreBlocks, DeadAfter, MaxFailovers, AlarmNodes, ObserveOnly, RackName or FabricName",
+	"IgnoreBlocks, DeadAfter, MaxFailovers, AlarmNodes, ObserveOnly, PowerFloor, PowerRamp, "
+	"NodeOverhead, RackName, FabricName or PowerName",
 };
 static const struct key_table rack_table = {
 	rack_keys,
-	" on a RackName line, which takes Platform and SliceNodes",
+	" on a RackName line, which takes Platform, SliceNodes, Limit and NodeOverhead",
 };
 static const struct key_table fabric_table = {
 	fabric_keys,
 	" on a FabricName line, which takes Racks",
 };
 
-/* `seen` has one place for each key of the table. */
-static bool set_pairs(const struct target *target, const struct key_table *table,
+bool config_set_pairs(const struct target *target, const struct key_table *table,
 		      const struct conf_pair *pairs, uint32_t count, struct origin *seen)
 {
 	for (const struct conf_pair *pair = pairs; pair < pairs + count; pair++) {
@@ -189,7 +203,7 @@ static bool add_rack_rule(struct config *config, const struct conf_line *line, s
 		return false;
 	if (!rule->racks.count)
 		return diag_fail(diag, rule->at, "RackName names no rack");
-	return set_pairs(&target, &rack_table, line->pairs + 1, line->count - 1, seen);
+	return config_set_pairs(&target, &rack_table, line->pairs + 1, line->count - 1, seen);
 }
 
 static bool add_fabric_rule(struct config *config, const struct conf_line *line, struct diag *diag)
@@ -205,7 +219,7 @@ static bool add_fabric_rule(struct config *config, const struct conf_line *line,
 	rule->at = line->pairs[0].at;
 	if (!*rule->name || strpbrk(rule->name, "=,["))
 		return diag_fail(diag, rule->at, "FabricName takes one name, such as hall1");
-	if (!set_pairs(&target, &fabric_table, line->pairs + 1, line->count - 1, seen))
+	if (!config_set_pairs(&target, &fabric_table, line->pairs + 1, line->count - 1, seen))
 		return false;
 	return rule->racks.count ||
 	       diag_fail(diag, rule->at, "fabric %.80s needs Racks=, such as Racks=r[001-288]",
@@ -225,10 +239,13 @@ static bool apply_lines(struct config *config, struct diag *diag)
 			ok = add_rack_rule(config, line, diag);
 		else if (conf_key_is(&line->pairs[0], "FabricName"))
 			ok = add_fabric_rule(config, line, diag);
+		else if (conf_key_is(&line->pairs[0], "PowerName"))
+			ok = config_add_power_rule(config, line, diag);
 		else
-			ok = set_pairs(&target, &cluster_table, line->pairs, line->count, seen);
+			ok = config_set_pairs(&target, &cluster_table, line->pairs, line->count,
+					      seen);
 	}
-	return ok;
+	return ok && power_config_finish(&config->power, diag);
 }
 
 struct config *config_read(const char *path, const char *cluster_name, struct diag *diag)
@@ -238,6 +255,7 @@ struct config *config_read(const char *path, const char *cluster_name, struct di
 
 	config->defaults.platform = platform_default();
 	config->faults = DEFAULT_FAULT_POLICY;
+	config->power.dimming = DIM_DEFAULT_POLICY;
 	/* A dangling link is a file that someone meant to be there. */
 	if (lstat(path, &status) < 0 && errno == ENOENT)
 		return config;
@@ -260,6 +278,7 @@ void config_destroy(struct config *config)
 	free(config->fabric_rules);
 	names_clear(&config->full_rack_partitions.names);
 	names_clear(&config->ignore_blocks.names);
+	power_config_clear(&config->power);
 	conffile_destroy(config->source);
 	free(config);
 }

@@ -4,6 +4,7 @@
 
 #include "common/conffile.h"
 #include "common/platform.h"
+#include "common/power_config.h"
 #include "common/reserve.h"
 
 /* What a rack is, either for the whole cluster or on a RackName line. */
@@ -11,6 +12,9 @@ struct rack_settings {
 	const struct platform *platform; /* NULL: not given */
 	uint32_t slice_nodes;		 /* 0: not given */
 	struct origin slice_at;
+	double limit_w; /* 0: not given */
+	bool has_overhead;
+	double overhead_w;
 };
 
 struct rack_rule {
@@ -44,6 +48,7 @@ struct config {
 	struct rack_settings defaults;
 	struct reserve_policy reserve;
 	struct fault_policy faults;
+	struct power_config power;
 	struct name_setting full_rack_partitions;
 	struct name_setting ignore_blocks;
 	struct rack_rule *rack_rules;

@@ -34,6 +34,9 @@ static void add_account(struct account *total, struct account part, double gpus)
 	total->lost += part.lost * gpus;
 	total->saving += part.saving * gpus;
 	total->down += part.down * gpus;
+	total->dimmed += part.dimmed * gpus;
+	total->energy_j += part.energy_j;
+	total->gpu_energy_j += part.gpu_energy_j;
 	total->faults += part.faults;
 	total->swaps += part.swaps;
 	total->checkpoints += part.checkpoints;
@@ -152,6 +155,15 @@ static void note_checkpoint(struct ledger_job *job, json_object *event, int64_t 
 	}
 }
 
+static void add_energy(struct account *account, json_object *event)
+{
+	bool ok = true;
+
+	account->energy_j += fmax((double)json_read_i64(event, "energy_j", &ok), 0);
+	account->gpu_energy_j += fmax((double)json_read_i64(event, "gpu_energy_j", &ok), 0);
+	account->dimmed += seconds_between(0, json_read_i64(event, "dimmed_ms", &ok));
+}
+
 void ledger_apply(struct ledger *ledger, json_object *event)
 {
 	bool ok = true;
@@ -168,6 +180,8 @@ void ledger_apply(struct ledger *ledger, json_object *event)
 		end_run(job, json_read_string(event, "cause", &ok), time_ms);
 	else if (job && strcmp(kind, EVENT_CHECKPOINT) == 0)
 		note_checkpoint(job, event, time_ms, false);
+	else if (job && strcmp(kind, EVENT_ENERGY) == 0)
+		add_energy(&job->account, event);
 }
 
 void ledger_clear(struct ledger *ledger)

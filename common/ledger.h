@@ -11,7 +11,8 @@
 #define EVENT_RUN_START "run_start"
 #define EVENT_RUN_END "run_end"
 #define EVENT_CHECKPOINT "checkpoint"
-#define EVENT_CARRY "carry" /* a running job's last checkpoint, repeated in a new file */
+#define EVENT_CARRY "carry"   /* a running job's last checkpoint, repeated in a new file */
+#define EVENT_ENERGY "energy" /* since the last such event */
 #define END_FAULT "fault"
 #define END_SWAP "swap"
 #define END_REQUEUE "requeue"
@@ -23,6 +24,9 @@ struct account {
 	double lost;   /* from a run's last checkpoint, or its start, to a fault or swap */
 	double saving; /* from a request to its confirmation */
 	double down;   /* from a fault or swap to the next start */
+	double dimmed;
+	double energy_j; /* with its share of what its nodes draw beside the GPUs */
+	double gpu_energy_j;
 	uint32_t faults;
 	uint32_t swaps;
 	uint32_t checkpoints;

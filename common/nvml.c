@@ -25,6 +25,11 @@ static const struct symbol {
 	{"nvmlEventSetWait_v2", offsetof(struct nvml, wait_event), false},
 	{"nvmlEventSetFree", offsetof(struct nvml, free_events), false},
 	{"nvmlDeviceGetGpuFabricInfoV", offsetof(struct nvml, fabric), true},
+	{"nvmlDeviceGetPowerUsage", offsetof(struct nvml, power), true},
+	{"nvmlDeviceGetPowerManagementLimit", offsetof(struct nvml, limit), true},
+	{"nvmlDeviceGetEnforcedPowerLimit", offsetof(struct nvml, enforced_limit), true},
+	{"nvmlDeviceGetPowerManagementLimitConstraints", offsetof(struct nvml, limit_range), true},
+	{"nvmlDeviceSetPowerManagementLimit", offsetof(struct nvml, set_limit), true},
 };
 
 bool nvml_open(struct nvml *nvml)

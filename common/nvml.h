@@ -71,6 +71,13 @@ struct nvml {
 	int (*free_events)(struct nv_event_set *set);
 	int (*fabric)(struct nv_device *device,
 		      struct nv_fabric *fabric); /* NULL in older drivers */
+
+	/* In milliwatts. Any of these may be NULL. */
+	int (*power)(struct nv_device *device, uint32_t *average);
+	int (*limit)(struct nv_device *device, uint32_t *requested);
+	int (*enforced_limit)(struct nv_device *device, uint32_t *enforced);
+	int (*limit_range)(struct nv_device *device, uint32_t *least, uint32_t *most);
+	int (*set_limit)(struct nv_device *device, uint32_t limit);
 };
 
 /* Loads and starts the library. False if the node has none, or no driver. */

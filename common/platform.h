@@ -14,6 +14,11 @@ struct platform {
 	uint32_t nodes; /* in one NVLink domain */
 	uint32_t gpus_per_node;
 	uint32_t slice_nodes; /* the nodes that carry 64 GPUs */
+
+	/* Estimates, for what a node does not report: */
+	double gpu_w;	   /* a GPU's highest limit */
+	double cpus_w;	   /* its CPUs and their memory, busy */
+	double overhead_w; /* the rest: NICs, fans, losses, and its share of the switches */
 };
 
 const struct platform *platform_default(void);

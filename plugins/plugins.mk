@@ -86,6 +86,8 @@ RESIDENT = -Wl,-z,nodelete
 # What the plugins in slurmd share.
 pkglib_LTLIBRARIES += plugins/libnvl72_node.la
 plugins_libnvl72_node_la_SOURCES = \
+	plugins/node/claims.c \
+	plugins/node/claims.h \
 	plugins/node/identity.c \
 	plugins/node/identity.h \
 	plugins/node/thread.h \
@@ -136,6 +138,21 @@ plugins_spank_nvl72_la_CFLAGS = $(AM_CFLAGS) $(HWLOC_CFLAGS)
 plugins_spank_nvl72_la_LDFLAGS = -module -avoid-version -shared $(LAZY) $(RESIDENT) \
 	-export-symbols-regex '^(plugin_|spank_plugin_version$$|slurm_spank_)'
 plugins_spank_nvl72_la_LIBADD = $(NODE_LIBS) $(HWLOC_LIBS)
+
+plugin_LTLIBRARIES += plugins/prep_nvl72_power.la
+plugins_prep_nvl72_power_la_SOURCES = \
+	$(NVML_FILES) \
+	plugins/power/agent.c \
+	plugins/power/agent.h \
+	plugins/power/grace.c \
+	plugins/power/grace.h \
+	plugins/power/limits.c \
+	plugins/power/limits.h \
+	plugins/power/memory.c \
+	plugins/power/memory.h \
+	plugins/power/prep_nvl72_power.c
+plugins_prep_nvl72_power_la_LDFLAGS = $(PLUGIN_FLAGS) $(RESIDENT)
+plugins_prep_nvl72_power_la_LIBADD = $(NODE_LIBS)
 
 # libtool links the plugins again as it installs them, against the installed library.
 INSTALL_PLUGINS = install-pluginLTLIBRARIES

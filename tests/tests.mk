@@ -17,6 +17,27 @@ tests_lab_host_name_la_LDFLAGS = $(PRELOAD_FLAGS)
 EXTRA_LTLIBRARIES += tests/nvml/libnvidia-ml.la
 tests_nvml_libnvidia_ml_la_SOURCES = tests/nvml/stand_in.c
 tests_nvml_libnvidia_ml_la_LDFLAGS = -shared -version-number 1 -rpath $(abs_builddir)
+EXTRA_PROGRAMS += tests/nvml/list_gpus
+tests_nvml_list_gpus_SOURCES = tests/nvml/list_gpus.c tests/nvml/stand_in.c
+tests_nvml_list_gpus_CFLAGS = $(AM_CFLAGS)
+EXTRA_PROGRAMS += tests/bench/power/closed_loop
+tests_bench_power_closed_loop_SOURCES = \
+	tests/bench/power/closed_loop.c \
+	tests/bench/power/loop.c \
+	tests/bench/power/loop.h \
+	tests/bench/power/oracle.c \
+	tests/bench/power/oracle.h \
+	tests/bench/power/site.c \
+	tests/bench/power/site.h \
+	tests/bench/power/workload.c \
+	tests/bench/power/workload.h
+tests_bench_power_closed_loop_LDADD = common/libcommon.la $(SLURM_LIBS)
+EXTRA_PROGRAMS += tests/bench/power/step_time
+tests_bench_power_step_time_SOURCES = tests/bench/power/step_time.c tests/bench/power/site.c
+tests_bench_power_step_time_LDADD = common/libcommon.la $(SLURM_LIBS)
+EXTRA_PROGRAMS += tests/bench/power/swarm
+tests_bench_power_swarm_SOURCES = tests/bench/power/swarm.c
+tests_bench_power_swarm_LDADD = common/liblink.la common/libcommon.la $(SLURM_LIBS)
 EXTRA_PROGRAMS += tests/nvml/check_abi
 tests_nvml_check_abi_SOURCES = \
 	tests/nvml/check_abi.c plugins/spank/gpus.c plugins/spank/hardware.c $(NVML_FILES)
@@ -33,10 +54,12 @@ UNIT_FILES = \
 	tests/unit/test_advice.c \
 	tests/unit/test_checkpoint.c \
 	tests/unit/test_config.c \
+	tests/unit/test_dimmer.c \
 	tests/unit/test_failover.c \
 	tests/unit/test_fuzz.c \
 	tests/unit/test_plan.c \
 	tests/unit/test_plan_properties.c \
+	tests/unit/test_power.c \
 	tests/unit/test_replan.c \
 	tests/unit/test_roles.c \
 	tests/unit/test_verdict.c

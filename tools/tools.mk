@@ -13,6 +13,7 @@ tools_srack_srack_SOURCES = \
 	tools/srack/install.c \
 	tools/srack/install.h \
 	tools/srack/main.c \
+	tools/srack/power.c \
 	tools/srack/retire.c \
 	tools/srack/site.c \
 	tools/srack/site.h \
@@ -42,14 +43,28 @@ tools_srackd_srackd_SOURCES = \
 	tools/srackd/log.c \
 	tools/srackd/log.h \
 	tools/srackd/main.c \
+	tools/srackd/meters.c \
+	tools/srackd/meters.h \
 	tools/srackd/moves.c \
 	tools/srackd/moves.h \
 	tools/srackd/orders.c \
 	tools/srackd/orders.h \
 	tools/srackd/poll.c \
 	tools/srackd/poll.h \
+	tools/srackd/power.c \
+	tools/srackd/power.h \
+	tools/srackd/power_jobs.c \
+	tools/srackd/power_jobs.h \
+	tools/srackd/power_listing.c \
+	tools/srackd/power_listing.h \
+	tools/srackd/power_nodes.c \
+	tools/srackd/power_nodes.h \
+	tools/srackd/power_overrides.c \
+	tools/srackd/power_overrides.h \
 	tools/srackd/primary.c \
 	tools/srackd/primary.h \
+	tools/srackd/priorities.c \
+	tools/srackd/priorities.h \
 	tools/srackd/returns.c \
 	tools/srackd/returns.h \
 	tools/srackd/runs.c \
@@ -64,5 +79,5 @@ tools_srackd_srackd_SOURCES = \
 	tools/srackd/verdicts.h \
 	tools/srackd/world.c \
 	tools/srackd/world.h
-tools_srackd_srackd_CFLAGS = $(AM_CFLAGS) $(EVENT_CFLAGS)
-tools_srackd_srackd_LDADD = common/liblink.la common/libcommon.la $(EVENT_LIBS) $(SLURM_LIBS)
+tools_srackd_srackd_CFLAGS = $(AM_CFLAGS) $(EVENT_CFLAGS) $(CURL_CFLAGS)
+tools_srackd_srackd_LDADD = common/liblink.la common/libcommon.la $(EVENT_LIBS) $(CURL_LIBS) $(SLURM_LIBS)

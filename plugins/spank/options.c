@@ -4,13 +4,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/watts.h"
+
+#define LEAST_GPU_W 10
+#define MOST_GPU_W 100000
+
 enum option_id {
 	SIGNAL,
 	HOOK,
 	INTERVAL,
 	TIMEOUT,
 	PROFILE,
-	RESTORE_HOOK
+	RESTORE_HOOK,
+	GPU_POWER
 };
 
 static struct job_options options;
@@ -27,6 +33,17 @@ static bool set_command(char **command, const char *option, const char *text, st
 	return *text || diag_fail(diag, NOWHERE, "--%s needs a command", option);
 }
 
+static bool set_gpu_power(const char *text, struct diag *diag)
+{
+	double watts = 0;
+	const char *problem = watts_parse(text, &watts);
+
+	if (!problem && (watts < LEAST_GPU_W || watts > MOST_GPU_W))
+		problem = "is not the power of one GPU in watts, such as 800 or 800W";
+	options.gpu_power_w = problem ? 0 : (uint32_t)watts;
+	return !problem || diag_fail(diag, NOWHERE, "--gpu-power=%.40s %s", text, problem);
+}
+
 static bool parse(enum option_id id, const char *text, struct diag *diag)
 {
 	switch (id) {
@@ -38,6 +55,8 @@ static bool parse(enum option_id id, const char *text, struct diag *diag)
 		return checkpoint_parse_timeout(text, &options.checkpoint, diag);
 	case PROFILE:
 		return checkpoint_parse_profile(text, &options.checkpoint, diag);
+	case GPU_POWER:
+		return set_gpu_power(text, diag);
 	case HOOK:
 		options.checkpoint.has_hook = true;
 		return set_command(&options.hook, "checkpoint-hook", text, diag);
@@ -50,7 +69,7 @@ static int take_option(int id, const char *text, int remote)
 {
 	struct diag diag = {0};
 
-	options.any = true;
+	options.any |= id != GPU_POWER;
 	if (parse((enum option_id)id, text ? text : "", &diag))
 		return 0;
 	slurm_error("%s", diag.error);
@@ -77,6 +96,8 @@ int options_register(spank_t spank)
 		 take_option},
 		{"restore-hook", "CMD", "run this command before the script, when the job restarts",
 		 1, RESTORE_HOOK, take_option},
+		{"gpu-power", "WATTS", "keep each of the job's GPUs at or below this power", 1,
+		 GPU_POWER, take_option},
 	};
 
 	for (size_t i = 0; i < ARRAY_COUNT(table); i++) {

@@ -10,7 +10,8 @@ struct job_options {
 	struct checkpoint_options checkpoint;
 	char *hook;
 	char *restore_hook;
-	bool any;
+	bool any;	      /* of those above */
+	uint32_t gpu_power_w; /* 0: not given */
 };
 
 /* Complete once Slurm has processed the options. */

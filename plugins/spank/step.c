@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/environment.h"
+#include "plugins/node/claims.h"
 #include "plugins/node/thread.h"
 #include "plugins/spank/confirm_file.h"
 #include "plugins/spank/downlink.h"
@@ -29,6 +30,7 @@ static struct {
 	bool leads; /* it speaks for the job: its options count, and it runs the hooks */
 	bool linked;
 	bool succeeded;
+	bool power_ignored;
 	char *confirm_path;
 	char *last_checkpoint;
 
@@ -185,6 +187,8 @@ void step_begin(spank_t spank)
 			   &step.owner.group_count) != ESPANK_SUCCESS)
 		return;
 	step.is_batch = step.id == SLURM_BATCH_SCRIPT;
+	step.power_ignored =
+		options_get()->gpu_power_w && !claims_lower(job_id, options_get()->gpu_power_w);
 	step.run = job_var_number(spank, ENV_RUN);
 	step.leads = take_lead(spank, job_id);
 	if (step.leads && options_get()->hook)
@@ -219,6 +223,10 @@ bool step_begin_task(spank_t spank)
 	job_vars_set_place(spank);
 	if (step.is_batch)
 		tell_of_failover(spank);
+	if (step.power_ignored &&
+	    spank_get_item(spank, S_TASK_GLOBAL_ID, &task) == ESPANK_SUCCESS && task == 0)
+		dprintf(STDERR_FILENO, "nvl72: --gpu-power has no effect: this node does not run "
+				       "prep/nvl72_power\n");
 	if (!step.leads || spank_get_item(spank, S_TASK_ID, &task) != ESPANK_SUCCESS || task != 0)
 		return true;
 	if (options->restore_hook && step.run && !hooks_run_restore(spank, options->restore_hook))

@@ -11,11 +11,6 @@ lab=$here/../../lab
 
 readonly WATCH_S=60
 
-cpu_ns() {
-	local pid
-	for pid in "$@"; do cat "/proc/$pid"/task/*/schedstat; done | awk '{ sum += $1 } END { printf "%.0f", sum }'
-}
-
 # measure NAME UP-OPTION SBATCH-OPTION: prints the share of a core in percent, and the resident MB.
 measure() {
 	local job pids before pid

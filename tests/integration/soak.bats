@@ -29,3 +29,11 @@ load helpers
 @test "random failovers, with nodes that wake, reconfigures and crashes" {
 	"$ROOT/tests/soak/failover.sh" 20 1
 }
+
+@test "in a short closed loop the dimmer trips no breaker, and beats one safe cap" {
+	locate_build
+	for percent in 70 80 90; do
+		"$BUILD_DIR/objects/tests/bench/power/closed_loop" 131 900 $percent 7 | tee /dev/stderr |
+			awk '{ exit !($1 == 0 && $2 <= 0.02 && $3 <= 5 && $4 >= 0.95 && $5 >= 1) }'
+	done
+}

@@ -23,16 +23,6 @@ teardown_file() {
 	stop_lab
 }
 
-set_policy() {
-	local before
-	policies_read() { grep -c 'DeadAfter=' "$LAB_DIR/log/srackd.out"; }
-	is_read() { (($(policies_read) > before)); }
-	before=$(policies_read)
-	echo "$*" >"$LAB_DIR/etc/nvl72.conf"
-	kill -HUP "$(<"$LAB_DIR/run/srackd.pid")"
-	eventually is_read
-}
-
 # knock < BYTES: prints the size of the answer; fails unless srackd hangs up by itself.
 knock() {
 	local socket status=0
@@ -111,13 +101,13 @@ random.seed(4)
 values = [None, True, -1, 0, 1, 2**32 - 1, 2**63, 1e300, "", "x" * 5000, "\x1b[2J", [], {}]
 types = "beat xid health checked register confirm signalled exiting node other".split()
 keys = """job_id run step_id signal interval_s timeout_s after_saving has_hook path sequence number gpu
-fatal_link recovery verdict evidence gpus nvml_gpus nics numa_nodes fabric problem succeeded""".split()
+fatal_link recovery verdict evidence gpus nvml_gpus nics numa_nodes fabric problem succeeded cpus_w notice""".split()
 print(json.dumps({"type": "node", "name": "guest", "boot_time": 1}))
 for _ in range(2000):
     pool = random.choice([values, [0, 1, 79, True]])
     print(json.dumps({"type": random.choice(types), **{key: random.choice(pool) for key in keys}}))
 END
-	for type in checkpoint confirm retire events jobs goodput other; do
+	for type in checkpoint confirm retire events jobs goodput power power_limit other; do
 		contains "$(peer plain <<<"{\"type\":\"$type\",\"job_id\":[],\"nodes\":7,\"last\":-1}")" '"done"'
 	done
 	kill -0 "$pid"

@@ -62,3 +62,14 @@ output_has() {
 ask_for_checkpoint() {
 	eventually srack checkpoint "$1"
 }
+
+# set_policy LINE...: replaces nvl72.conf, and has srackd read it.
+set_policy() {
+	local before
+	policies_read() { grep -c 'DeadAfter=' "$LAB_DIR/log/srackd.out"; }
+	is_read() { (($(policies_read) > before)); }
+	before=$(policies_read)
+	printf '%s\n' "$@" >"$LAB_DIR/etc/nvl72.conf"
+	kill -HUP "$(<"$LAB_DIR/run/srackd.pid")"
+	eventually is_read
+}

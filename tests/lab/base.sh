@@ -50,6 +50,12 @@ wait_until() {
 	done
 }
 
+# cpu_ns PID...: the time that they have run.
+cpu_ns() {
+	local pid
+	for pid in "$@"; do cat "/proc/$pid"/task/*/schedstat; done | awk '{ sum += $1 } END { printf "%.0f", sum }'
+}
+
 locate_slurm() {
 	if [[ -n ${SLURM_PREFIX:-} ]]; then
 		[[ -x $SLURM_PREFIX/sbin/slurmctld ]] || die "SLURM_PREFIX=$SLURM_PREFIX has no sbin/slurmctld"

@@ -100,7 +100,7 @@ start_nodes() {
 	while read -r node; do
 		mkdir "$LAB_DIR/spool/$node"
 		LAB_GPU_DIR=$LAB_DIR/hardware/$node/gpus LD_LIBRARY_PATH=$BUILD_DIR/objects/tests/nvml/.libs \
-			keep "$node" "$SLURM_PREFIX/sbin/slurmd" -D -N "$node"
+			NVL72_HWMON=$LAB_DIR/hardware/$node/hwmon keep "$node" "$SLURM_PREFIX/sbin/slurmd" -D -N "$node"
 	done <"$LAB_DIR/etc/nodes"
 	wait_until 120 all_nodes_registered ||
 		die "not every node came up; see $LAB_DIR/log:"$'\n'"$(sinfo -a -o '%T %N')"
@@ -150,6 +150,7 @@ lab_up() {
 		--slurm-conf) slurm_lines+=("$2") && shift ;;
 		--stock) stock=1 srackd=0 ;;
 		--no-srackd) srackd=0 ;;
+		--srackd) srackd=1 ;;
 		--sanitize) sanitize=1 ;;
 		--controller-only) controller_only=1 srackd=0 ;;
 		*) die "up has no option '$1'; see ./lab help" ;;

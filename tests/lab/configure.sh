@@ -78,7 +78,7 @@ write_plugins() {
 	cat <<END
 TopologyPlugin=topology/nvl72
 JobSubmitPlugins=nvl72
-PrEpPlugins=script,nvl72_failover
+PrEpPlugins=script,nvl72_failover,nvl72_power
 TaskPlugin=task/nvl72
 END
 }

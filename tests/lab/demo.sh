@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# ./lab demo: placement and a failover, on a cluster of its own.
+# ./lab demo: placement, a failover and dimming, on a cluster of its own.
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
@@ -8,6 +8,8 @@ lab=$here/../../lab
 . "$here/base.sh"
 # shellcheck source=tests/jobs/jobs.sh
 . "$here/../jobs/jobs.sh"
+# shellcheck source=tests/jobs/power.sh
+. "$here/../jobs/power.sh"
 
 step() {
 	printf '\n== %s\n' "$*"
@@ -16,6 +18,10 @@ step() {
 show() {
 	printf '\n$ %s\n' "${*/#$lab/./lab}"
 	"$@"
+}
+
+dimmed() {
+	share_a_cap "$nodes" 200 1199 && srack power --json | jq -e '.devices[0] | .load_w <= .limit_w' >/dev/null
 }
 
 clean_up() {
@@ -28,7 +34,8 @@ export LAB_DIR LAB_BUILT=1
 trap clean_up EXIT
 
 step "Real Slurm with the plugins: three racks of 18 nodes, one of them in reserve"
-"$lab" up --racks 3 --conf ReserveRacks=1 2>"$LAB_DIR/up.log" || die "$(<"$LAB_DIR/up.log")"
+"$lab" up --racks 3 --conf ReserveRacks=1 --conf 'PowerName=panel1 Limit=230kW Racks=r[001-003]' \
+	2>"$LAB_DIR/up.log" || die "$(<"$LAB_DIR/up.log")"
 eval "$("$lab" env)"
 show srack
 
@@ -59,3 +66,13 @@ show srack events
 step "Repaired, the node passes its checks and comes back as a spare"
 show "$lab" repair n0003
 show srack
+
+step "The job starts to compute, and wants 1200 W a GPU: more than its panel can carry"
+nodes=$(job_field "$job" NodeList)
+show "$lab" load "$nodes" 1200
+wait_until 60 dimmed || die "the job was not dimmed"
+
+step "Its GPUs share one lower cap, and it keeps running"
+show srack power
+show "$lab" gpus n0001
+show squeue -o '%.5i %.9j %.8T %.5D %R'

@@ -6,6 +6,11 @@
  *   N.lost        exists if GPU N has fallen off the bus
  *   N.remap       exists if it has a memory row to remap
  *   N.recovery    the recovery action that it asks for
+ *   N.load        the watts that it wants to draw; it idles at 165
+ *   N.limit       its requested limit in milliwatts; the factory's is the top of its range
+ *   N.min, N.max  its range in watts, 200 to 1200 without them
+ *   N.bmc         a limit in watts from outside the host
+ *   N.refuses     exists if it takes no limit
  *   events        a line "GPU XID" for each Xid event; lines are only added
  */
 #include <limits.h>
@@ -14,12 +19,17 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/number.h"
 #include "common/nvml.h"
 
 #define GPUS 4
 #define NV_INVALID_ARGUMENT 2
+#define NV_NO_PERMISSION 4
 #define NV_DRIVER_NOT_LOADED 9
 #define NV_VERSION_MISMATCH 25
+#define IDLE_W 165
+#define MIN_W 200
+#define MAX_W 1200
 #define POLL_MS 125
 
 struct nv_device {
@@ -126,6 +136,72 @@ int nvmlDeviceGetGpuFabricInfoV(struct nv_device *device, struct nv_fabric *fabr
 		.state = NV_FABRIC_COMPLETED,
 	};
 	return status_of(device);
+}
+
+static uint32_t milliwatts_or(const struct nv_device *device, const char *suffix,
+			      uint32_t otherwise_mw)
+{
+	long watts = read_state(device->name, suffix);
+
+	return watts > 0 ? (uint32_t)watts * 1000 : otherwise_mw;
+}
+
+int nvmlDeviceGetPowerManagementLimitConstraints(struct nv_device *device, uint32_t *least,
+						 uint32_t *most)
+{
+	*least = milliwatts_or(device, ".min", MIN_W * 1000);
+	*most = milliwatts_or(device, ".max", MAX_W * 1000);
+	return status_of(device);
+}
+
+static uint32_t requested_mw(const struct nv_device *device)
+{
+	long limit_mw = read_state(device->name, ".limit");
+
+	return limit_mw > 0 ? (uint32_t)limit_mw : milliwatts_or(device, ".max", MAX_W * 1000);
+}
+
+static uint32_t enforced_mw(const struct nv_device *device)
+{
+	return min_u32(requested_mw(device), milliwatts_or(device, ".bmc", UINT32_MAX));
+}
+
+int nvmlDeviceGetPowerManagementLimit(struct nv_device *device, uint32_t *limit)
+{
+	*limit = requested_mw(device);
+	return status_of(device);
+}
+
+int nvmlDeviceGetEnforcedPowerLimit(struct nv_device *device, uint32_t *limit)
+{
+	*limit = enforced_mw(device);
+	return status_of(device);
+}
+
+int nvmlDeviceGetPowerUsage(struct nv_device *device, uint32_t *power)
+{
+	*power = min_u32(milliwatts_or(device, ".load", IDLE_W * 1000), enforced_mw(device));
+	return status_of(device);
+}
+
+/* By renaming, so that no reader finds half a number. */
+int nvmlDeviceSetPowerManagementLimit(struct nv_device *device, uint32_t limit)
+{
+	char path[PATH_MAX], new_path[PATH_MAX];
+	uint32_t least = 0, most = 0;
+	int status = nvmlDeviceGetPowerManagementLimitConstraints(device, &least, &most);
+
+	if (status != NV_SUCCESS || limit < least || limit > most)
+		return status != NV_SUCCESS ? status : NV_INVALID_ARGUMENT;
+	snprintf(path, sizeof(path), "%s/%s.limit", getenv("LAB_GPU_DIR"), device->name);
+	snprintf(new_path, sizeof(new_path), "%s/limit.new", getenv("LAB_GPU_DIR"));
+
+	FILE *file = read_state(device->name, ".refuses") < 0 ? fopen(new_path, "we") : NULL;
+
+	if (!file)
+		return NV_NO_PERMISSION;
+	fprintf(file, "%u\n", limit);
+	return fclose(file) == 0 && rename(new_path, path) == 0 ? NV_SUCCESS : NV_NO_PERMISSION;
 }
 
 int nvmlEventSetCreate(struct nv_event_set **set)

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "common/power_tree.h"
+
 struct diag load_diag;
 char load_warnings[4096];
 
@@ -60,6 +62,8 @@ struct cluster *load(const char *topology, const char *config)
 
 	if (settings)
 		loaded = cluster_create(blocks, settings, (struct node_directory){0}, &load_diag);
+	if (loaded)
+		power_tree_destroy(power_tree_create(loaded, settings, &load_diag));
 	config_destroy(settings);
 	blocks_destroy(blocks);
 	return loaded;

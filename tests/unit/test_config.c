@@ -101,7 +101,7 @@ Test(config, utf16_reads_like_utf8)
 Test(config, errors_name_file_line_and_cause)
 {
 	assert_error(RACKS, "# one\nSpares=2\n", "nvl72.conf:2:", "unknown key 'Spares'");
-	assert_error(RACKS, "RackName=r1 \\\n Limit=3\n", "nvl72.conf:2:", "unknown key 'Limit'");
+	assert_error(RACKS, "RackName=r1 \\\n Depth=3\n", "nvl72.conf:2:", "unknown key 'Depth'");
 	assert_error(RACKS, "Platform=h100\n", "nvl72.conf:1:", "gb200, gb300");
 	assert_error(RACKS, "\nSliceNodes=19\n",
 		     "nvl72.conf:2:", "larger than the rack, which has 18");

@@ -134,3 +134,23 @@ Test(fuzz, configuration_is_read_or_refused_with_its_file)
 	}
 	cr_assert_gt(accepted, 100);
 }
+
+Test(fuzz, a_power_tree_is_read_or_refused_with_its_file)
+{
+	static const char config[] = "PowerName=p Limit=0.4 MW Racks=r1 Meter=https://m/x\n"
+				     "PowerName=c Nodes=n[19-20] Fixed=1kW\n"
+				     "PowerName=m Children=p,c\nPowerFloor=40%\n";
+	uint64_t seed = 4;
+	size_t size = 0, accepted = 0;
+
+	for (int i = 0; i < 4000; i++) {
+		char *text = mutate(config, &seed, &size);
+
+		if (load("BlockName=r1 Nodes=n[1-18]\nBlockName=r2 Nodes=n[19-36]\n", text))
+			accepted++;
+		else
+			assert_contains(load_diag.error, ".conf");
+		free(text);
+	}
+	cr_assert_gt(accepted, 100);
+}

@@ -4,6 +4,7 @@
 
 #include "common/file.h"
 #include "common/json.h"
+#include "common/power_tree.h"
 #include "tools/srack/command.h"
 #include "tools/srack/install.h"
 
@@ -37,6 +38,29 @@ static void check_partitions(const struct site *site, const struct name_setting 
 	}
 }
 
+static void check_power(const struct site *site, const struct cluster *cluster,
+			const struct config *config, struct findings *findings)
+{
+	struct power_tree *tree = power_tree_create(cluster, config, &findings->diag);
+	bool has_limit = false;
+
+	findings_require(findings, tree);
+	for (uint32_t d = 0; tree && d < tree->count; d++)
+		has_limit |= tree->devices[d].limit_w > 0;
+	for (uint32_t n = cluster->nodes.count; tree && n < tree->nodes.count; n++) {
+		if (name_index_find(site->node_index, tree->nodes.name[n]) >= 0)
+			continue;
+		diag_warn(&findings->diag, tree->devices[tree->feeds[n].device].rule->at,
+			  "slurm.conf has no node named %.80s", tree->nodes.name[n]);
+		break;
+	}
+	if (has_limit && !site_lists_plugin(site, "PrEpPlugins", "nvl72_power"))
+		diag_warn(&findings->diag, site_origin(site, "PrEpPlugins"),
+			  "without nvl72_power in PrEpPlugins, nothing keeps to the power limits "
+			  "of nvl72.conf");
+	power_tree_destroy(tree);
+}
+
 static struct totals check_racks(const struct site *site, const char *slurm_conf,
 				 struct findings *findings)
 {
@@ -59,8 +83,10 @@ static struct totals check_racks(const struct site *site, const char *slurm_conf
 		cluster = cluster_create(blocks, config, site_directory(site), diag);
 		findings_require(findings, cluster);
 	}
-	if (cluster)
+	if (cluster) {
 		totals = count(site, cluster);
+		check_power(site, cluster, config, findings);
+	}
 	cluster_destroy(cluster);
 	config_destroy(config);
 	blocks_destroy(blocks);

@@ -24,6 +24,9 @@ static bool read_answer(struct client *client, json_object *rows, struct diag *d
 	if (json_read_bool(message, "alarm", &ok))
 		command_fail(0, "ALARM: too many nodes are bad, and srackd has stopped acting; see "
 				"'srack events'");
+	if (json_read_bool(message, "power_alarm", &ok))
+		command_fail(0,
+			     "ALARM: the jobs' floors do not fit a power limit; see 'srack power'");
 	diag_fail(diag, NOWHERE, "%s", json_read_string(message, "error", &ok));
 	json_object_put(message);
 	return !diag->error[0];
@@ -85,4 +88,14 @@ int daemon_order(json_object *request, bool json, const char *success)
 	json_object_put(result);
 	json_object_put(rows);
 	return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const char *row_text(json_object *row, const char *key)
+{
+	return json_read_string(row, key, &(bool){true});
+}
+
+int64_t row_number(json_object *row, const char *key)
+{
+	return json_read_i64(row, key, &(bool){true});
 }

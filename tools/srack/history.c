@@ -11,17 +11,6 @@
 #define DEFAULT_EVENTS 50
 #define MAX_EVENTS 10000
 
-/* A member that a row lacks reads as empty or zero. */
-static const char *text_of(json_object *row, const char *key)
-{
-	return json_read_string(row, key, &(bool){true});
-}
-
-static int64_t number_of(json_object *row, const char *key)
-{
-	return json_read_i64(row, key, &(bool){true});
-}
-
 static double real_of(json_object *row, const char *key)
 {
 	return json_object_get_double(json_object_object_get(row, key));
@@ -66,18 +55,18 @@ static json_object *request_for_job(const char *type, int argc, char **argv)
 
 static void print_event(json_object *row)
 {
-	time_t time = number_of(row, "time_ms") / 1000;
+	time_t time = row_number(row, "time_ms") / 1000;
 	char stamp[sizeof("2000-01-01T00:00:00")] = "";
 	struct tm parts;
 
 	if (localtime_r(&time, &parts))
 		strftime(stamp, sizeof(stamp), "%FT%T", &parts);
 	printf("%s  ", stamp);
-	command_print_text(text_of(row, "event"), 20);
-	command_print_text(text_of(row, "text"), 0);
-	if (*text_of(row, "path")) {
+	command_print_text(row_text(row, "event"), 20);
+	command_print_text(row_text(row, "text"), 0);
+	if (*row_text(row, "path")) {
 		fputs(": ", stdout);
-		command_print_text(text_of(row, "path"), 0);
+		command_print_text(row_text(row, "path"), 0);
 	}
 	putchar('\n');
 }
@@ -117,21 +106,21 @@ static void print_duration(bool known, int64_t seconds)
 
 static void print_job(json_object *row)
 {
-	const struct passwd *user = getpwuid((uid_t)number_of(row, "user"));
-	char *name = alloc_format("%.15s", text_of(row, "name"));
+	const struct passwd *user = getpwuid((uid_t)row_number(row, "user"));
+	char *name = alloc_format("%.15s", row_text(row, "name"));
 
-	printf("%-9lld ", (long long)number_of(row, "job_id"));
+	printf("%-9lld ", (long long)row_number(row, "job_id"));
 	command_print_text(name, 16);
 	command_print_text(user ? user->pw_name : "?", 10);
-	printf(" %-13s %6lld %9lld", text_of(row, "state"), (long long)number_of(row, "gpus"),
-	       (long long)number_of(row, "failovers"));
-	print_duration(number_of(row, "checkpoint_interval_s"),
-		       number_of(row, "checkpoint_interval_s"));
-	print_duration(number_of(row, "last_checkpoint_ms"),
-		       (wall_ms() - number_of(row, "last_checkpoint_ms")) / 1000);
+	printf(" %-13s %6lld %9lld", row_text(row, "state"), (long long)row_number(row, "gpus"),
+	       (long long)row_number(row, "failovers"));
+	print_duration(row_number(row, "checkpoint_interval_s"),
+		       row_number(row, "checkpoint_interval_s"));
+	print_duration(row_number(row, "last_checkpoint_ms"),
+		       (wall_ms() - row_number(row, "last_checkpoint_ms")) / 1000);
 	fputs("  ", stdout);
-	command_print_text(*text_of(row, "last_checkpoint") ? text_of(row, "last_checkpoint") : "-",
-			   0);
+	command_print_text(
+		*row_text(row, "last_checkpoint") ? row_text(row, "last_checkpoint") : "-", 0);
 	putchar('\n');
 	free(name);
 }
@@ -152,19 +141,24 @@ static int run_jobs(const struct command *command, int argc, char **argv)
 
 static void print_goodput(json_object *row)
 {
-	if (number_of(row, "job_id"))
-		printf("Job %lld: ", (long long)number_of(row, "job_id"));
+	if (row_number(row, "job_id"))
+		printf("Job %lld: ", (long long)row_number(row, "job_id"));
 	else
 		printf("Cluster: ");
 	printf("goodput %.1f%%\n", 100 * real_of(row, "goodput"));
 	printf("  running:       %.2f GPU-hours\n", real_of(row, "running_gpu_hours"));
 	printf("  lost work:     %.2f\n", real_of(row, "lost_gpu_hours"));
 	printf("  saving:        %.2f, for %lld checkpoints\n", real_of(row, "saving_gpu_hours"),
-	       (long long)number_of(row, "checkpoints"));
+	       (long long)row_number(row, "checkpoints"));
 	printf("  restarting:    %.2f, after %lld interruptions and %lld planned swaps\n",
-	       real_of(row, "down_gpu_hours"), (long long)number_of(row, "interruptions"),
-	       (long long)number_of(row, "swaps"));
-	if (number_of(row, "interruptions"))
+	       real_of(row, "down_gpu_hours"), (long long)row_number(row, "interruptions"),
+	       (long long)row_number(row, "swaps"));
+	if (real_of(row, "energy_kwh") > 0)
+		printf("  dimmed:        %.2f\n  energy:        %.2f kWh, %.2f of them in the "
+		       "GPUs\n",
+		       real_of(row, "dimmed_gpu_hours"), real_of(row, "energy_kwh"),
+		       real_of(row, "gpu_energy_kwh"));
+	if (row_number(row, "interruptions"))
 		printf("  %.2f GPU-hours between interruptions\n",
 		       real_of(row, "gpu_hours_between_interruptions"));
 }

@@ -179,4 +179,6 @@ void install_check(const struct site *site, struct findings *findings)
 	check_placement(site, slurm, findings);
 	check_failover(site, slurm, findings);
 	check_spank(site, slurm, findings);
+	if (site_lists_plugin(site, "PrEpPlugins", "nvl72_power"))
+		check_plugin(site, "prep_nvl72_power.so", slurm, findings);
 }

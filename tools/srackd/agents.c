@@ -7,6 +7,7 @@
 #include "tools/srackd/deferred.h"
 #include "tools/srackd/exits.h"
 #include "tools/srackd/incidents.h"
+#include "tools/srackd/power_nodes.h"
 #include "tools/srackd/returns.h"
 #include "tools/srackd/verdicts.h"
 
@@ -40,11 +41,20 @@ void agents_admit(struct connection *connection, json_object *hello)
 
 	struct node *node = node_find_or_add(name);
 
-	if (node->connection) {
-		connection_attach(node->connection, NULL);
-		connection_drop(node->connection, NULL);
+	if (node->power.connection) {
+		connection_attach(node->power.connection, NULL);
+		connection_drop(node->power.connection, NULL);
+		node->connection = NULL;
 	}
 	connection_attach(connection, node);
+	node->power.connection = connection;
+	node->power.granted_ms = 0;
+	/* Without the SPANK plugin, nothing could check the node after a verdict; so it gets none.
+	 */
+	if (json_read_bool(hello, "power_only", &(bool){true})) {
+		node->heard_ms = 0;
+		return;
+	}
 	/* A verdict that is still held back was about the node before its reboot. */
 	if (boot_time > node->failed_wall_ms / 1000)
 		verdicts_withdraw(node, node->verdict);
@@ -58,7 +68,7 @@ void agents_admit(struct connection *connection, json_object *hello)
 
 void agents_note_hangup(struct node *node)
 {
-	node->connection = NULL;
+	node->connection = node->power.connection = NULL;
 	node->hung_up_ms = monotonic_ms();
 }
 
@@ -73,7 +83,7 @@ static void take_beat(struct node *node)
 	/* Until its Xids have had their effect, the node keeps them for the next srackd. */
 	json_put_int(ack, "sequence",
 		     node->verdict || incidents_threaten(node) ? 0 : node->xid_sequence);
-	node_send(node, ack);
+	connection_send(node->power.connection, ack);
 }
 
 static void take_xid(struct node *node, json_object *message)
@@ -129,9 +139,13 @@ void agents_receive(struct node *node, json_object *message)
 {
 	bool ok = true;
 
-	if (message_is(message, "beat"))
+	if (message_is(message, "beat")) {
+		power_nodes_take_report(node, message);
 		take_beat(node);
-	else if (message_is(message, "xid"))
+	}
+	if (!node->connection)
+		return;
+	if (message_is(message, "xid"))
 		take_xid(node, message);
 	else if (message_is(message, "health"))
 		take_health(node, message);

@@ -6,6 +6,8 @@
 #include "tools/srackd/deferred.h"
 #include "tools/srackd/journal.h"
 #include "tools/srackd/listings.h"
+#include "tools/srackd/power_listing.h"
+#include "tools/srackd/power_overrides.h"
 #include "tools/srackd/verdicts.h"
 
 typedef bool command_handler(struct connection *connection, json_object *request,
@@ -105,6 +107,8 @@ static const struct {
 	{"events", listings_events},
 	{"jobs", listings_jobs},
 	{"goodput", listings_goodput},
+	{"power", power_listing},
+	{"power_limit", power_overrides_order},
 };
 
 static void answer(void *connection, json_object *request)
@@ -121,6 +125,7 @@ static void answer(void *connection, json_object *request)
 		handlers[i].handle(connection, request, &diag);
 	json_put_string(done, "error", diag.error);
 	json_put_bool(done, "alarm", world.alarm);
+	json_put_bool(done, "power_alarm", power.alarm);
 	connection_send(connection, done);
 	connection_finish(connection);
 }
@@ -128,8 +133,9 @@ static void answer(void *connection, json_object *request)
 void commands_receive(struct connection *connection, json_object *request)
 {
 	connection_stop_reading(connection);
-	/* The journal's own listing needs no news from Slurm. */
-	if (message_is(request, "events"))
+	/* These need no news from Slurm. */
+	if (message_is(request, "events") || message_is(request, "power") ||
+	    message_is(request, "power_limit"))
 		answer(connection, request);
 	else
 		deferred_handle(connection, request, answer);

@@ -29,13 +29,13 @@ static struct {
 	uint64_t recent_count;
 } journal = {.fd = -1};
 
-/* Every job's first start and its end are in the file, but would drown the rest. */
+/* Every job's first start, its energy and its end are in the file, but would drown the rest. */
 static bool is_routine(json_object *event)
 {
 	bool ok = true;
 	const char *kind = json_read_string(event, "event", &ok);
 
-	return strcmp(kind, EVENT_CARRY) == 0 ||
+	return strcmp(kind, EVENT_CARRY) == 0 || strcmp(kind, EVENT_ENERGY) == 0 ||
 	       (strcmp(kind, EVENT_RUN_START) == 0 && json_read_u32(event, "run", &ok) == 0) ||
 	       (strcmp(kind, EVENT_RUN_END) == 0 &&
 		strcmp(json_read_string(event, "cause", &ok), END_FINISHED) == 0);

@@ -23,13 +23,12 @@ static bool owns(const struct connection *connection, uint32_t user)
 	return connection_is_trusted(connection) || connection_user(connection) == user;
 }
 
-static bool may_see_job(const struct connection *connection, uint32_t user)
+bool listings_may_see_job(const struct connection *connection, uint32_t user)
 {
 	return owns(connection, user) || !(slurm_conf.private_data & PRIVATE_DATA_JOBS);
 }
 
-/* Releases the row. */
-static void send_row(struct connection *connection, json_object *row)
+void listings_send_row(struct connection *connection, json_object *row)
 {
 	json_object *message = message_create("row");
 
@@ -44,7 +43,7 @@ static bool is_listed(const struct connection *connection, json_object *event, u
 
 	if (has_job)
 		return (!job_id || id == job_id) &&
-		       may_see_job(connection, json_read_u32(event, "user", &has_job));
+		       listings_may_see_job(connection, json_read_u32(event, "user", &has_job));
 	return !job_id && (connection_is_trusted(connection) ||
 			   !(slurm_conf.private_data & (PRIVATE_DATA_NODES | PRIVATE_DATA_EVENTS)));
 }
@@ -66,7 +65,7 @@ bool listings_events(struct connection *connection, json_object *request, struct
 		/* Where a job keeps its checkpoints is its owner's business. */
 		if (!owns(connection, json_read_u32(row, "user", &ok)))
 			json_object_object_del(row, "path");
-		send_row(connection, row);
+		listings_send_row(connection, row);
 	}
 	(void)diag;
 	return true;
@@ -110,7 +109,7 @@ bool listings_jobs(struct connection *connection, json_object *request, struct d
 		const struct job *job = job_find(known->id);
 
 		if (!(known->running || known->awaits_restart) ||
-		    !may_see_job(connection, known->user))
+		    !listings_may_see_job(connection, known->user))
 			continue;
 
 		json_object *row = job_row(known);
@@ -122,7 +121,7 @@ bool listings_jobs(struct connection *connection, json_object *request, struct d
 		json_put_int(row, "last_checkpoint_ms", known->checkpoint_ms);
 		if (known->checkpoint && owns(connection, known->user))
 			json_put_string(row, "last_checkpoint", known->checkpoint);
-		send_row(connection, row);
+		listings_send_row(connection, row);
 	}
 	return true;
 }
@@ -138,10 +137,22 @@ static json_object *put_account(json_object *row, struct account account, double
 	json_put_int(row, "interruptions", account.faults);
 	json_put_int(row, "swaps", account.swaps);
 	json_put_int(row, "checkpoints", account.checkpoints);
+	put_number(row, "energy_kwh", account.energy_j / 3.6e6);
+	put_number(row, "gpu_energy_kwh", account.gpu_energy_j / 3.6e6);
+	put_number(row, "dimmed_gpu_hours", account.dimmed * to_gpu_hours);
 	if (account.faults)
 		put_number(row, "gpu_hours_between_interruptions",
 			   account.running * to_gpu_hours / account.faults);
 	return row;
+}
+
+static void add_unjournalled(struct account *account, const struct job *job, double weight)
+{
+	if (!job)
+		return;
+	account->energy_j += job->power.energy_j;
+	account->gpu_energy_j += job->power.gpu_energy_j;
+	account->dimmed += job->power.dimmed_s * weight;
 }
 
 bool listings_goodput(struct connection *connection, json_object *request, struct diag *diag)
@@ -150,15 +161,23 @@ bool listings_goodput(struct connection *connection, json_object *request, struc
 	const struct ledger_job *known = ledger_find(journal_ledger(), id);
 
 	if (!id) {
-		send_row(connection,
-			 put_account(json_object_new_object(),
-				     ledger_cluster_account(journal_ledger(), wall_ms()),
-				     1.0 / 3600));
+		struct account total = ledger_cluster_account(journal_ledger(), wall_ms());
+
+		for (uint32_t i = 0; i < world.job_count; i++)
+			add_unjournalled(&total, world.jobs[i], world.jobs[i]->gpus);
+		listings_send_row(connection,
+				  put_account(json_object_new_object(), total, 1.0 / 3600));
 		return true;
 	}
-	if (!known || !may_see_job(connection, known->user))
+	if (!known || !listings_may_see_job(connection, known->user))
 		return diag_fail(diag, NOWHERE, "the journal has no such job");
-	send_row(connection, put_account(job_row(known), ledger_job_account(known, wall_ms()),
-					 known->gpus / 3600.0));
+
+	const struct job *job = job_find(id);
+	struct account account = ledger_job_account(known, wall_ms());
+	json_object *row = job_row(known);
+
+	add_unjournalled(&account, job, 1);
+	put_number(row, "dimmed_s", account.dimmed);
+	listings_send_row(connection, put_account(row, account, known->gpus / 3600.0));
 	return true;
 }

@@ -12,4 +12,9 @@ bool listings_events(struct connection *connection, json_object *request, struct
 bool listings_jobs(struct connection *connection, json_object *request, struct diag *diag);
 bool listings_goodput(struct connection *connection, json_object *request, struct diag *diag);
 
+bool listings_may_see_job(const struct connection *connection, uint32_t user);
+
+/* Releases the row. */
+void listings_send_row(struct connection *connection, json_object *row);
+
 #endif

@@ -1,4 +1,4 @@
-/* srackd: verdicts on nodes, checkpoints for jobs, and the journal of both. */
+/* srackd: verdicts on nodes, checkpoints for jobs, caps for GPUs, and the journal of all three. */
 #include <getopt.h>
 #include <signal.h>
 #include <stdio.h>
@@ -19,6 +19,7 @@
 #include "tools/srackd/log.h"
 #include "tools/srackd/moves.h"
 #include "tools/srackd/poll.h"
+#include "tools/srackd/power_overrides.h"
 #include "tools/srackd/primary.h"
 #include "tools/srackd/returns.h"
 #include "tools/srackd/silence.h"
@@ -35,17 +36,22 @@ static const char usage[] = "Usage: srackd [--controller=N] [--pid-file=PATH]\n\
 
 static bool read_policy(struct diag *diag)
 {
+	static const char *const observed[2][2] = {{"no", "power"}, {"faults", "yes"}};
 	char *path = file_beside(slurm_conf.slurm_conf, "nvl72.conf");
 	struct config *config = config_read(path, slurm_conf.cluster_name, diag);
+	bool ok = config && power_configure(config, diag);
 
-	if (config) {
+	if (ok) {
 		world.policy = config->faults;
-		log_line("DeadAfter=%u MaxFailovers=%u ObserveOnly=%s", world.policy.dead_after_s,
-			 world.policy.max_failovers, world.policy.observe_only ? "yes" : "no");
+		log_line("DeadAfter=%u MaxFailovers=%u ObserveOnly=%s, %u power devices",
+			 world.policy.dead_after_s, world.policy.max_failovers,
+			 observed[world.policy.observe_only][config->power.observe_only],
+			 config->power.names.count);
+	} else {
+		config_destroy(config);
 	}
-	config_destroy(config);
 	free(path);
-	return config != NULL;
+	return ok;
 }
 
 static void on_hangup(evutil_socket_t signal, short events, void *unused)
@@ -71,6 +77,7 @@ static void on_tick(evutil_socket_t fd, short events, void *unused)
 		moves_tick();
 		returns_tick();
 	}
+	power_tick();
 	deferred_tick();
 	exits_tick();
 	poll_tick();
@@ -125,6 +132,7 @@ static bool serve(struct diag *diag)
 	if (!base || !tasks_start(base))
 		return diag_fail(diag, NOWHERE, "cannot start the event loop");
 	if (!journal_open(slurm_conf.state_save_location, diag) ||
+	    !power_overrides_open(slurm_conf.state_save_location, diag) ||
 	    !server_start(base, &world.site,
 			  own_address_only ? world.site.hosts[primary_own_index()] : NULL,
 			  (struct server_listener){on_message, on_close}, diag))

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tools/srackd/log.h"
+#include "tools/srackd/power.h"
 #include "tools/srackd/primary.h"
 #include "tools/srackd/runs.h"
 #include "tools/srackd/tasks.h"
@@ -25,6 +26,7 @@ struct answer {
 	node_info_msg_t *nodes; /* NULL: no change */
 	job_info_msg_t *jobs;
 	struct live_racks racks;
+	struct priorities *priorities;
 	struct diag diag;
 };
 
@@ -51,12 +53,15 @@ static void ask(void *data)
 
 	answer->began_ms = monotonic_ms();
 	answer->in_charge = primary_is_local(true);
-	if (loaded(slurm_load_jobs(answer->jobs_at, &answer->jobs, SHOW_ALL | SHOW_LOCAL),
+	if (loaded(slurm_load_jobs(answer->jobs_at, &answer->jobs,
+				   SHOW_ALL | SHOW_LOCAL | SHOW_DETAIL),
 		   &answer->diag) &&
 	    loaded(slurm_load_node(answer->nodes_at, &answer->nodes, SHOW_ALL | SHOW_LOCAL),
 		   &answer->diag) &&
 	    answer->wants_racks)
 		live_racks_load(&answer->racks, &answer->diag);
+	if (!answer->diag.error[0] && (answer->jobs || answer->wants_racks))
+		answer->priorities = priorities_load();
 }
 
 static void take_nodes(const node_info_msg_t *nodes)
@@ -71,6 +76,7 @@ static void take_nodes(const node_info_msg_t *nodes)
 		struct node *node = node_find_or_add(info->name);
 
 		node->in_slurm = true;
+		node->slurm_index = (uint32_t)(info - nodes->node_array);
 		node->state = info->node_state;
 		node->reason_time = info->reason_time;
 		node->port = info->port;
@@ -94,6 +100,7 @@ static void take_racks(struct answer *answer)
 			node_find_or_add(cluster->nodes.name[cluster->racks[r].first_node + n])
 				->rack = (int32_t)r;
 	}
+	power_take_racks(cluster);
 }
 
 static void take_answer(void *data)
@@ -118,6 +125,10 @@ static void take_answer(void *data)
 			take_nodes(answer->nodes);
 		if (answer->racks.cluster)
 			take_racks(answer);
+		if (answer->priorities) {
+			priorities_destroy(world.priorities);
+			world.priorities = answer->priorities;
+		}
 		world.polled_ms = answer->began_ms;
 		if (answer->jobs) {
 			runs_take(answer->jobs);

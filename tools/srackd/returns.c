@@ -26,7 +26,6 @@ static bool is_repaired(const struct node *node, enum verdict standing)
 	return node->boot_time > node->reason_time;
 }
 
-/* A node that is out and empty lets go of NVML, so that its GPUs can be reset. */
 static void set_resting(struct node *node, bool resting)
 {
 	json_object *message = message_create("rest");
@@ -37,14 +36,9 @@ static void set_resting(struct node *node, bool resting)
 	node->health = VERDICT_NONE;
 }
 
-static bool may_rest(const struct node *node)
-{
-	return node_is_out(node) && !node->job_count;
-}
-
 void returns_greet(struct node *node)
 {
-	set_resting(node, may_rest(node));
+	set_resting(node, node_may_rest(node));
 }
 
 static void watch(struct node *node)
@@ -57,8 +51,8 @@ static void watch(struct node *node)
 	node->was_ours = standing != VERDICT_NONE;
 	if (!node->connection || node->applying || node->verdict)
 		return;
-	if (node->resting != may_rest(node))
-		set_resting(node, may_rest(node));
+	if (node->resting != node_may_rest(node))
+		set_resting(node, node_may_rest(node));
 	if (node->check_sent_ms && monotonic_ms() - node->check_sent_ms < LONGEST_CHECK_MS)
 		return;
 	node->check_sent_ms = 0;

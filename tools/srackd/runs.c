@@ -6,6 +6,7 @@
 #include "common/number.h"
 #include "tools/srackd/checkpoints.h"
 #include "tools/srackd/journal.h"
+#include "tools/srackd/power_jobs.h"
 
 /* Adds up "gpu:8" or "gres/gpu:gb200:8,gres/nic:2". */
 static uint32_t count_gpus(const char *list)
@@ -110,6 +111,13 @@ static void update_job(struct job *job, const job_info_t *info)
 	job->preempted = info->preempt_time != 0;
 	job->start_time = info->start_time;
 	job->end_time = info->time_limit == INFINITE ? 0 : info->end_time;
+	power_jobs_take(job, info);
+}
+
+static void remove_job(struct job *job)
+{
+	power_jobs_end(job);
+	job_remove(job);
 }
 
 static void take_job(const job_info_t *info)
@@ -125,7 +133,7 @@ static void take_job(const job_info_t *info)
 	if (running && !same_run)
 		journal_start(info);
 	if (job && (!running || job->run != info->restart_cnt)) {
-		job_remove(job);
+		remove_job(job);
 		job = NULL;
 	}
 	if (running)
@@ -160,7 +168,7 @@ void runs_take(const job_info_msg_t *jobs)
 	end_forgotten_jobs(jobs);
 	for (uint32_t i = world.job_count; i-- > 0;) {
 		if (world.jobs[i]->seen_ms != world.polled_ms)
-			job_remove(world.jobs[i]);
+			remove_job(world.jobs[i]);
 	}
 	for (uint32_t i = 0; i < world.node_count; i++)
 		world.nodes[i]->job_count = 0;

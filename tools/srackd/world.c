@@ -47,6 +47,11 @@ bool node_is_out(const struct node *node)
 	return node_is_down(node) || node->state & (NODE_STATE_DRAIN | NODE_STATE_FAIL);
 }
 
+bool node_may_rest(const struct node *node)
+{
+	return node_is_out(node) && !node->job_count;
+}
+
 enum verdict node_standing(const struct node *node)
 {
 	if (!node_is_out(node))

@@ -6,10 +6,32 @@
 #include "common/checkpoint.h"
 #include "common/clock.h"
 #include "common/inventory.h"
+#include "common/lease.h"
 #include "common/libslurm.h"
 #include "common/live.h"
+#include "common/power_tree.h"
 #include "common/verdict.h"
+#include "tools/srackd/priorities.h"
 #include "tools/srackd/server.h"
+
+struct node_power {
+	struct connection *connection; /* also of a node that has only the power plugin */
+	const struct power_feed *feed; /* NULL: not in the tree */
+	struct power_report report;
+	int64_t reported_ms; /* 0: never */
+	int64_t noticed_ms;
+	bool live;
+	bool fell_back; /* and the journal has yet to say so */
+	uint8_t busy_steps[POWER_MAX_GPUS];
+	struct lease lease; /* the last one granted */
+	int64_t granted_ms;
+
+	/* During a step: */
+	struct dim_job *owners[POWER_MAX_GPUS];
+	struct dim_share *shares[POWER_MAX_GPUS];
+	struct dim_job stray; /* for busy GPUs without a job */
+	struct dim_share stray_share;
+};
 
 /* A node is never freed, so tasks and jobs may point to it. */
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by meaning */
@@ -19,6 +41,7 @@ struct node {
 
 	/* As Slurm last had it: */
 	bool in_slurm;
+	uint32_t slurm_index;
 	uint32_t state;
 	char *reason;
 	time_t reason_time;
@@ -63,6 +86,8 @@ struct node {
 	bool return_wanted;
 	int64_t check_sent_ms; /* 0: no check is running */
 	int64_t checked_ms;
+
+	struct node_power power;
 };
 
 enum why {
@@ -79,6 +104,28 @@ struct request {
 	int64_t sent_ms;
 	uint32_t signalled;
 	uint32_t unhandled;
+};
+
+/* A job's GPUs on one node. */
+struct job_part {
+	struct node *node;
+	uint32_t gpus; /* a set */
+	uint32_t share;
+};
+
+struct job_power {
+	char *partition;
+	char *qos;
+	uint32_t family; /* its array, its heterogeneous job, or itself */
+	struct job_part *parts;
+	uint32_t part_count;
+	uint32_t tree_number; /* of the tree that its shares are for */
+	struct dim_job dim;
+	double draw_w; /* of all its GPUs */
+
+	/* Not yet in the journal: */
+	double energy_j, gpu_energy_j, dimmed_s;
+	int64_t accounted_ms;
 };
 
 /* One run of a job. It is freed when that ends, so tasks keep the job's id. */
@@ -112,13 +159,16 @@ struct job {
 	bool swap_deferred;
 	bool moving; /* a requeue is on its way */
 	const char *end_cause;
+
+	struct job_power power;
 };
 
 struct world {
 	struct link_site site;
 	struct fault_policy policy;
 	struct live_racks racks; /* no cluster until slurmctld has answered */
-	struct node **nodes;	 /* by name */
+	struct priorities *priorities;
+	struct node **nodes; /* by name */
 	uint32_t node_count;
 	struct job **jobs; /* by id */
 	uint32_t job_count;
@@ -135,6 +185,9 @@ bool node_is_down(const struct node *node);
 
 /* Down, drained or failing. */
 bool node_is_out(const struct node *node);
+
+/* A node that is out and empty lets go of NVML, so that its GPUs can be reset. */
+bool node_may_rest(const struct node *node);
 
 /* The verdict of ours under which it is out of service, if any. */
 enum verdict node_standing(const struct node *node);

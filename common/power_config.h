@@ -1,0 +1,42 @@
+/* The power settings of nvl72.conf, as written. common/power_tree.h applies them to the racks. */
+#ifndef NVL72_POWER_CONFIG_H
+#define NVL72_POWER_CONFIG_H
+
+#include "common/conffile.h"
+#include "common/dimmer.h"
+
+#define POWER_MAX_NAME_BYTES 80
+#define POWER_LEAST_LIMIT_W 1000
+
+enum feeds {
+	FEEDS_RACKS,
+	FEEDS_NODES,
+	FEEDS_DEVICES,
+	FEEDS_KINDS
+};
+
+/* A PowerName line. */
+struct power_rule {
+	struct origin at;
+	int32_t parent; /* -1: none */
+	double limit_w; /* 0: none */
+	double fixed_w;
+	struct names members[FEEDS_KINDS];
+	struct names meters;	 /* URLs, whose readings add up */
+	const char *meter_login; /* paths, or NULL */
+	const char *meter_ca;
+};
+
+struct power_config {
+	struct names names; /* one a rule */
+	struct power_rule *rules;
+	uint32_t member_counts[FEEDS_KINDS];
+	struct dim_policy dimming;
+	bool observe_only;
+};
+
+/* After the last line: links the rules, and checks that they form a tree. */
+bool power_config_finish(struct power_config *power, struct diag *diag);
+void power_config_clear(struct power_config *power);
+
+#endif

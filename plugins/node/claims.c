@@ -1,0 +1,184 @@
+#include "plugins/node/claims.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/file.h"
+#include "common/number.h"
+
+/* slurmd sets it, and its slurmstepd inherit it. */
+#define FOLDER_VARIABLE "NVL72_POWER_FOLDER"
+#define BELL "bell"
+
+/* A file, named for its job, is "1 GPUS NODES TIME": the version first. Steps add lines of watts.
+ */
+#define VERSION 1
+
+static char *folder;
+static int bell = -1;
+
+__attribute__((constructor)) static void inherit_folder(void)
+{
+	alloc_replace(&folder, getenv(FOLDER_VARIABLE));
+}
+
+static char *path_of(uint32_t job_id)
+{
+	return alloc_format("%s/%u", folder, job_id);
+}
+
+bool claims_open(const char *path, struct diag *diag)
+{
+	char *bell_path = alloc_format("%s/" BELL, path);
+
+	if ((mkdir(path, 0700) == 0 || errno == EEXIST) &&
+	    (mkfifo(bell_path, 0600) == 0 || errno == EEXIST))
+		bell = open(bell_path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+	if (bell < 0)
+		diag_fail(diag, NOWHERE, "cannot create %s: %s", bell_path, strerror(errno));
+	free(bell_path);
+	alloc_replace(&folder, path);
+	setenv(FOLDER_VARIABLE, path, 1);
+	return bell >= 0;
+}
+
+void claims_ring(void)
+{
+	char *path = alloc_format("%s/" BELL, folder);
+	int fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+
+	/* A full pipe has been rung already. */
+	if (fd >= 0) {
+		while (write(fd, "", 1) < 0 && errno == EINTR)
+			;
+		close(fd);
+	}
+	free(path);
+}
+
+void claims_wait(int timeout_ms)
+{
+	char rings[256];
+
+	if (poll(&(struct pollfd){.fd = bell, .events = POLLIN}, 1, timeout_ms) > 0) {
+		while (read(bell, rings, sizeof(rings)) > 0)
+			;
+	}
+}
+
+bool claims_add(uint32_t job_id, uint32_t gpus, uint32_t nodes, struct diag *diag)
+{
+	if (!folder)
+		return true;
+
+	char *path = path_of(job_id);
+	char *text =
+		alloc_format("%d %u %u %lld\n", VERSION, gpus, nodes, (long long)monotonic_ms());
+	bool ok = file_replace(path, text, false, diag);
+
+	free(text);
+	free(path);
+	claims_ring();
+	return ok;
+}
+
+void claims_remove(uint32_t job_id)
+{
+	if (!folder)
+		return;
+
+	char *path = path_of(job_id);
+
+	unlink(path);
+	free(path);
+	claims_ring();
+}
+
+static bool read_claim(uint32_t job_id, struct claim *claim)
+{
+	char *path = path_of(job_id),
+	     *text = file_read(path, 1, &(size_t){0}, NOWHERE, &(struct diag){0});
+	char *next = text;
+	bool ok = text && strtoul(next, &next, 10) == VERSION;
+
+	*claim = (struct claim){.job_id = job_id};
+	if (ok) {
+		claim->gpus = (uint32_t)strtoul(next, &next, 10);
+		claim->nodes = (uint32_t)strtoul(next, &next, 10);
+		claim->age_ms = monotonic_ms() - strtoll(next, &next, 10);
+		for (uint32_t watts; (watts = (uint32_t)strtoul(next, &next, 10));)
+			claim->ceiling_w =
+				claim->ceiling_w ? min_u32(claim->ceiling_w, watts) : watts;
+	}
+	free(text);
+	free(path);
+	return ok;
+}
+
+bool claims_lower(uint32_t job_id, uint32_t ceiling_w)
+{
+	struct claim claim;
+
+	if (!folder || !read_claim(job_id, &claim))
+		return false;
+	if (claim.ceiling_w && claim.ceiling_w <= ceiling_w)
+		return true;
+
+	char *path = path_of(job_id);
+	int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+	bool ok = fd >= 0 && dprintf(fd, "%u\n", ceiling_w) > 0;
+
+	if (fd >= 0)
+		close(fd);
+	free(path);
+	claims_ring();
+	return ok;
+}
+
+static bool next_job(DIR *listing, uint32_t *job_id)
+{
+	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+		if (parse_u32(entry->d_name, UINT32_MAX, job_id))
+			return true;
+	}
+	if (listing)
+		closedir(listing);
+	return false;
+}
+
+void claims_read(struct claim claims[POWER_MAX_GPUS])
+{
+	DIR *listing = opendir(folder);
+	struct claim claim;
+
+	memset(claims, 0, POWER_MAX_GPUS * sizeof(*claims));
+	for (uint32_t job_id = 0; next_job(listing, &job_id);) {
+		if (!read_claim(job_id, &claim))
+			continue;
+		for (uint32_t g = 0; g < POWER_MAX_GPUS; g++) {
+			if (claim.gpus >> g & 1 &&
+			    (!claims[g].job_id || claim.age_ms < claims[g].age_ms))
+				claims[g] = claim;
+		}
+	}
+}
+
+void claims_drop_older(int64_t age_ms)
+{
+	DIR *listing = opendir(folder);
+	struct claim claim;
+
+	/* The clock starts again at a boot, so a claim may seem to come from the future. */
+	for (uint32_t job_id = 0; next_job(listing, &job_id);) {
+		if (!read_claim(job_id, &claim) || claim.age_ms < 0 || claim.age_ms > age_ms)
+			claims_remove(job_id);
+	}
+}

@@ -1,0 +1,235 @@
+#include "plugins/power/agent.h"
+
+#include <stdatomic.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "plugins/node/claims.h"
+#include "plugins/node/identity.h"
+#include "plugins/node/thread.h"
+#include "plugins/node/uplink.h"
+#include "plugins/power/grace.h"
+#include "plugins/power/limits.h"
+#include "plugins/power/memory.h"
+
+#define REPORT_MS 1000
+#define REOPEN_MS 30000
+#define STOP_WAIT_MS 3000
+
+/* What srackd last granted. */
+static struct {
+	pthread_mutex_t lock;
+	struct lease lease;
+	int64_t at_ms; /* 0: nothing since slurmd started */
+} granted = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static atomic_bool running, stopping;
+
+/* The thread's own. */
+static struct {
+	char *folder;
+	int64_t started_ms;
+	int64_t open_at_ms;
+	struct limits limits;
+	struct grace grace;
+	struct memory memory;
+	struct claim claims[POWER_MAX_GPUS];
+	struct power_report report;
+} agent;
+
+static void take_lease(json_object *message)
+{
+	struct lease lease;
+
+	if (!lease_read(message, &lease))
+		return;
+	pthread_mutex_lock(&granted.lock);
+
+	bool is_news = !granted.at_ms || !lease_equal(&lease, &granted.lease);
+
+	granted.lease = lease;
+	granted.at_ms = monotonic_ms();
+	pthread_mutex_unlock(&granted.lock);
+	if (is_news)
+		claims_ring();
+}
+
+/* A slurmd that has just started takes the caps that it finds as a fresh lease. */
+static struct lease current_lease(int64_t *age_ms)
+{
+	pthread_mutex_lock(&granted.lock);
+
+	struct lease lease = granted.lease;
+	int64_t at_ms = granted.at_ms;
+
+	pthread_mutex_unlock(&granted.lock);
+	*age_ms = monotonic_ms() - (at_ms ? at_ms : agent.started_ms);
+	if (at_ms)
+		return lease;
+	lease.fallback_w = lease.start_w = agent.memory.fallback_w;
+	for (uint32_t g = 0; g < agent.limits.count; g++) {
+		const struct gpu_limit *limit = &agent.limits.gpus[g].limit;
+
+		lease.caps_w[g] = limit->seen_mw < limit->site_mw ? limit->seen_mw / 1000 : 0;
+	}
+	return lease;
+}
+
+/* The site's limit is on the disk before a GPU leaves it, and until the GPU is back. */
+static void apply_caps(const uint32_t *caps_w)
+{
+	struct limits *limits = &agent.limits;
+	uint32_t wanted_mw[POWER_MAX_GPUS] = {0};
+
+	for (uint32_t g = 0; g < limits->count; g++) {
+		const struct gpu *gpu = &limits->gpus[g];
+		uint32_t site_mw = gpu->limit.site_mw;
+
+		if (!gpu->readable)
+			continue;
+		wanted_mw[g] = gpu_limit_wanted_mw(&gpu->limit, caps_w[g], gpu->min_mw);
+		agent.memory.site_mw[g] =
+			wanted_mw[g] != site_mw || gpu->limit.seen_mw != site_mw ? site_mw : 0;
+	}
+	memory_save(&agent.memory);
+	for (uint32_t g = 0; g < limits->count; g++) {
+		if (limits->gpus[g].readable)
+			limits_apply(limits, g, wanted_mw[g]);
+	}
+}
+
+static void read_gpus(void)
+{
+	char notice[sizeof(agent.report.notice)] = "";
+
+	limits_read(&agent.limits, notice, sizeof(notice));
+	if (!notice[0])
+		return;
+	slurm_info("nvl72: %s", notice);
+	memcpy(agent.report.notice, notice, sizeof(notice));
+}
+
+static void restore_site_limits(void)
+{
+	static const uint32_t none[POWER_MAX_GPUS];
+
+	/* The second round reads the limits back, and forgets those that are in place. */
+	for (int round = 0; round < 2; round++) {
+		read_gpus();
+		apply_caps(none);
+	}
+}
+
+static void note_fallback(const struct lease *lease, int64_t age_ms)
+{
+	bool fell_back = age_ms >= LEASE_MS && lease->fallback_w;
+
+	if (fell_back && !agent.report.fell_back)
+		slurm_error("nvl72: no word from srackd; the GPUs fall back to at most %u W",
+			    lease->fallback_w);
+	agent.report.fell_back = fell_back;
+	agent.memory.fallback_w = lease->fallback_w;
+}
+
+static void enforce(void)
+{
+	uint32_t caps_w[POWER_MAX_GPUS] = {0};
+	int64_t age_ms = 0;
+	struct lease lease = current_lease(&age_ms);
+
+	/* A GPU cannot be reset, nor its driver unloaded, while NVML has it open. */
+	agent.report.resting = lease.rest && age_ms < LEASE_MS;
+	if (agent.report.resting) {
+		restore_site_limits();
+		limits_close(&agent.limits);
+		agent.open_at_ms = 0;
+	} else if (!agent.limits.nvml.library && monotonic_ms() >= agent.open_at_ms) {
+		limits_open(&agent.limits);
+		agent.open_at_ms = monotonic_ms() + REOPEN_MS;
+	}
+	read_gpus();
+	claims_read(agent.claims);
+	lease = current_lease(&age_ms);
+	note_fallback(&lease, age_ms);
+	for (uint32_t g = 0; g < agent.limits.count; g++)
+		caps_w[g] = lease_cap_w(&lease, age_ms, g, agent.limits.gpus[g].min_mw / 1000,
+					agent.claims[g].job_id ? &agent.claims[g] : NULL);
+	apply_caps(caps_w);
+}
+
+static void send_report(void)
+{
+	struct power_report *report = &agent.report;
+	uint32_t gpus_w = 0;
+
+	if (!uplink_is_up())
+		return;
+	report->gpu_count = agent.limits.count;
+	for (uint32_t g = 0; g < report->gpu_count; g++) {
+		report->gpus[g] = limits_report(&agent.limits.gpus[g]);
+		report->gpus[g].job_id = agent.claims[g].job_id;
+		report->gpus[g].ceiling_w = agent.claims[g].ceiling_w;
+		gpus_w += report->gpus[g].draw_w;
+	}
+	report->cpus_w = grace_read_w(&agent.grace, gpus_w);
+
+	json_object *beat = message_create("beat");
+
+	power_report_put(beat, report);
+	uplink_send_report(beat);
+	report->notice[0] = '\0';
+}
+
+static void *run_agent(void *unused)
+{
+	int64_t began_ms = monotonic_ms(), report_ms = 0;
+
+	(void)unused;
+	if (!memory_load(agent.folder, &agent.memory))
+		claims_drop_older(monotonic_ms() - began_ms);
+	for (uint32_t g = 0; g < POWER_MAX_GPUS; g++)
+		agent.limits.gpus[g].limit.site_mw = agent.memory.site_mw[g];
+	grace_find(&agent.grace);
+	agent.started_ms = monotonic_ms();
+	while (!stopping) {
+		enforce();
+		if (monotonic_ms() >= report_ms) {
+			report_ms = monotonic_ms() + REPORT_MS;
+			send_report();
+		}
+
+		int64_t left_ms = report_ms - monotonic_ms();
+
+		claims_wait(left_ms > 0 ? (int)left_ms : 0);
+	}
+	restore_site_limits();
+	send_report();
+	limits_close(&agent.limits);
+	running = false;
+	return NULL;
+}
+
+void agent_start(void)
+{
+	struct diag diag = {0};
+
+	agent.folder = identity_spool_path("nvl72_power");
+	if (!claims_open(agent.folder, &diag))
+		slurm_error("nvl72: %s; caps will be up to a second late, and --gpu-power may have "
+			    "no effect",
+			    diag.error);
+	uplink_start_power(take_lease);
+	running = thread_start("nvl72-power", run_agent, NULL);
+}
+
+void agent_stop(void)
+{
+	stopping = true;
+	claims_ring();
+	for (int64_t end_ms = monotonic_ms() + STOP_WAIT_MS; running && monotonic_ms() < end_ms;)
+		usleep(10000);
+	if (running)
+		slurm_error("nvl72: NVML does not answer, so the GPUs may keep their caps");
+	uplink_stop();
+}

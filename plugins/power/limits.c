@@ -1,0 +1,109 @@
+#include "plugins/power/limits.h"
+
+#include <stdio.h>
+
+#include "common/clock.h"
+#include "common/number.h"
+
+/* Devices round a limit. */
+#define SLACK_MW 5000
+
+/* srackd stops asking a GPU that refuses, and must not forget why. */
+#define REFUSAL_MS 60000
+
+static uint32_t watts(uint32_t milliwatts)
+{
+	return (uint32_t)((milliwatts + 500ULL) / 1000);
+}
+
+bool limits_open(struct limits *limits)
+{
+	struct nvml *nvml = &limits->nvml;
+
+	if (!nvml_open(nvml))
+		return false;
+	if (!nvml->power || !nvml->limit || !nvml->enforced_limit || !nvml->limit_range ||
+	    !nvml->set_limit || nvml->count(&limits->count) != NV_SUCCESS)
+		limits->count = 0;
+	limits->count = min_u32(limits->count, POWER_MAX_GPUS);
+	for (uint32_t g = 0; g < limits->count; g++) {
+		if (nvml->device(g, &limits->gpus[g].device) != NV_SUCCESS)
+			limits->gpus[g].device = NULL;
+	}
+	return true;
+}
+
+void limits_close(struct limits *limits)
+{
+	nvml_close(&limits->nvml);
+	limits->count = 0;
+	/* A reset brings the factory's limit back, and that is not to be taken for the site's. */
+	for (uint32_t g = 0; g < POWER_MAX_GPUS; g++)
+		limits->gpus[g] = (struct gpu){.limit.site_mw = limits->gpus[g].limit.site_mw};
+}
+
+void limits_read(struct limits *limits, char *notice, size_t size)
+{
+	const struct nvml *nvml = &limits->nvml;
+
+	for (uint32_t g = 0; g < limits->count; g++) {
+		struct gpu *gpu = &limits->gpus[g];
+		uint32_t requested_mw = 0, max_mw = 0, before_mw = gpu->limit.seen_mw;
+
+		gpu->readable =
+			gpu->device && nvml->limit(gpu->device, &requested_mw) == NV_SUCCESS &&
+			nvml->limit_range(gpu->device, &gpu->min_mw, &max_mw) == NV_SUCCESS &&
+			requested_mw;
+		if (!gpu->readable)
+			continue;
+		if (nvml->enforced_limit(gpu->device, &gpu->enforced_mw) != NV_SUCCESS)
+			gpu->enforced_mw = requested_mw;
+		if (nvml->power(gpu->device, &gpu->draw_mw) != NV_SUCCESS)
+			gpu->draw_mw = gpu->enforced_mw;
+
+		enum outside_change change = gpu_limit_observe(&gpu->limit, requested_mw);
+
+		if (change == CHANGE_NONE)
+			continue;
+		gpu->asked_mw = 0;
+		snprintf(notice, size, "someone changed the limit of GPU %u from %u W to %u W; %s",
+			 g, watts(before_mw), watts(requested_mw),
+			 change == CHANGE_RAISED ? "its cap is set again"
+						 : "that is now the site's limit");
+	}
+}
+
+void limits_apply(struct limits *limits, uint32_t g, uint32_t wanted_mw)
+{
+	struct gpu *gpu = &limits->gpus[g];
+	bool asked_before = gpu->asked_mw == wanted_mw;
+	bool is_set = gpu->limit.seen_mw == wanted_mw || (asked_before && !gpu->refused_mw);
+	bool failed = !is_set && limits->nvml.set_limit(gpu->device, wanted_mw) != NV_SUCCESS;
+
+	if (!is_set && limits->nvml.limit(gpu->device, &gpu->limit.seen_mw) != NV_SUCCESS)
+		gpu->limit.seen_mw = 0;
+	gpu->asked_mw = failed ? 0 : wanted_mw;
+	/* The enforced limit was read before this call, so it judges the request before this one.
+	 */
+	if (failed || (asked_before && gpu->enforced_mw > wanted_mw + SLACK_MW)) {
+		gpu->refused_mw = wanted_mw;
+		gpu->refused_ms = monotonic_ms();
+	} else if ((asked_before && wanted_mw < gpu->limit.site_mw) ||
+		   monotonic_ms() - gpu->refused_ms > REFUSAL_MS) {
+		gpu->refused_mw = 0;
+	}
+}
+
+struct gpu_report limits_report(const struct gpu *gpu)
+{
+	if (!gpu->readable)
+		return (struct gpu_report){0};
+	return (struct gpu_report){
+		.draw_w = watts(gpu->draw_mw),
+		.enforced_w = watts(gpu->enforced_mw),
+		.requested_w = watts(gpu->limit.seen_mw),
+		.site_w = watts(gpu->limit.site_mw),
+		.min_w = watts(gpu->min_mw),
+		.refused_w = watts(gpu->refused_mw),
+	};
+}

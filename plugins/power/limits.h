@@ -1,0 +1,36 @@
+/* The GPUs' draw and limits, through NVML. Its numbers for them are taken to be Slurm's. */
+#ifndef NVL72_POWER_LIMITS_H
+#define NVL72_POWER_LIMITS_H
+
+#include "common/lease.h"
+#include "common/nvml.h"
+
+struct gpu {
+	struct nv_device *device;
+	bool readable;
+	struct gpu_limit limit;
+	uint32_t draw_mw, enforced_mw, min_mw;
+	uint32_t asked_mw;
+	uint32_t refused_mw; /* 0: it takes its limits */
+	int64_t refused_ms;
+};
+
+struct limits {
+	struct nvml nvml;
+	uint32_t count;
+	struct gpu gpus[POWER_MAX_GPUS];
+};
+
+/* False on a node without NVML. The site's limits outlast a close. */
+bool limits_open(struct limits *limits);
+void limits_close(struct limits *limits);
+
+/* Writes a notice if someone else has changed a limit. */
+void limits_read(struct limits *limits, char *notice, size_t size);
+
+/* For a readable GPU. */
+void limits_apply(struct limits *limits, uint32_t g, uint32_t wanted_mw);
+
+struct gpu_report limits_report(const struct gpu *gpu);
+
+#endif
