@@ -11,7 +11,8 @@ bin_PROGRAMS =
 CLEANFILES = $(unit_DATA)
 EXTRA_DIST = lab docs tests .ci .clang-format .clang-tidy etc/srackd.service.in
 
-dist_man_MANS = man/srack.1 man/nvl72.conf.5 man/slurm-nvl72.7 man/spank_nvl72.8 man/srackd.8
+dist_man_MANS = man/srack.1 man/nvl72.conf.5 man/slurm-nvl72.7 man/prep_nvl72_power.8 \
+	man/spank_nvl72.8 man/srackd.8
 examplesdir = $(docdir)/examples
 dist_examples_DATA = etc/nvl72.conf.example etc/plugstack.conf.example etc/slurm.conf.example \
 	etc/topology.conf.example

@@ -90,7 +90,8 @@ teardown_file() {
 @test "a large job ramps up at the configured rate, and again after a failover" {
 	set_policy PowerRamp=3.2kW/s
 	lab load "$RACK" 0
-	training 8 -w "$LOW"
+	training 8 -x 'n[0019-0036]'
+	same "$(nodes_of "$job")" "$LOW"
 	eventually share_a_cap "$LOW" 200 400
 	eventually power_has '.jobs[0].state == "ramping"'
 	lab load "$LOW" 1200

@@ -183,7 +183,7 @@ static void tell_stage(uint32_t d, enum dim_stage from, enum dim_stage to)
 	if (from == DIM_NONE)
 		journal_add(
 			power_device_event(event_create(observing ? "observed" : "power_dim",
-							"%s its jobs: %s carries %s of %s",
+							"%s carries %s of %s; %s its jobs",
 							observing ? "would have dimmed" : "dimming",
 							name, load.text, limit.text),
 					   name));
