@@ -16,7 +16,8 @@
 /* No GPU or node comes near this, and sums of such values cannot overflow. */
 #define MOST_W 100000
 
-/* On the wire a GPU is an array of these, since thousands are read each second. */
+/* On the wire the GPUs are one text with these numbers for each: JSON would take a fifth of
+ * srackd's time. */
 static const size_t gpu_members[] = {
 	offsetof(struct gpu_report, draw_w),	  offsetof(struct gpu_report, enforced_w),
 	offsetof(struct gpu_report, requested_w), offsetof(struct gpu_report, site_w),
@@ -24,29 +25,18 @@ static const size_t gpu_members[] = {
 	offsetof(struct gpu_report, ceiling_w),	  offsetof(struct gpu_report, job_id),
 };
 
-static uint32_t element(json_object *array, size_t i, uint32_t most, bool *ok)
-{
-	json_object *item = json_object_array_get_idx(array, i);
-	int64_t value = json_object_get_int64(item);
-
-	*ok &= json_object_is_type(item, json_type_int) && value >= 0 && value <= most;
-	return *ok ? (uint32_t)value : 0;
-}
-
 void power_report_put(json_object *beat, const struct power_report *report)
 {
-	json_object *gpus = json_put_array(beat, "gpus");
+	char text[POWER_MAX_GPUS * ARRAY_COUNT(gpu_members) * sizeof(" 4294967295")] = "",
+							      *end = text;
 
 	for (uint32_t g = 0; g < report->gpu_count; g++) {
-		json_object *gpu = json_object_new_array();
-
 		for (size_t m = 0; m < ARRAY_COUNT(gpu_members); m++)
-			json_object_array_add(
-				gpu, json_object_new_int64(
-					     *(const uint32_t *)((const char *)&report->gpus[g] +
-								 gpu_members[m])));
-		json_object_array_add(gpus, gpu);
+			end += sprintf(end, " %u",
+				       *(const uint32_t *)((const char *)&report->gpus[g] +
+							   gpu_members[m]));
 	}
+	json_put_string(beat, "gpus", text);
 	json_put_int(beat, "cpus_w", report->cpus_w);
 	if (report->resting)
 		json_put_bool(beat, "resting", true);
@@ -56,24 +46,35 @@ void power_report_put(json_object *beat, const struct power_report *report)
 		json_put_string(beat, "notice", report->notice);
 }
 
+/* Returns what follows the GPU's numbers, or NULL. */
+static const char *read_gpu(const char *text, struct gpu_report *gpu)
+{
+	for (size_t m = 0; m < ARRAY_COUNT(gpu_members); m++) {
+		uint64_t value = 0, most = gpu_members[m] == offsetof(struct gpu_report, job_id)
+						   ? UINT32_MAX
+						   : MOST_W;
+
+		if (*text++ != ' ')
+			return NULL;
+		for (; *text >= '0' && *text <= '9' && value <= most; text++)
+			value = value * 10 + (uint64_t)(*text - '0');
+		if (value > most)
+			return NULL;
+		*(uint32_t *)((char *)gpu + gpu_members[m]) = (uint32_t)value;
+	}
+	return text;
+}
+
 bool power_report_read(json_object *beat, struct power_report *report)
 {
 	bool ok = true, optional = true;
-	json_object *gpus = json_read_array(beat, "gpus", &report->gpu_count, &ok);
+	const char *text = json_read_string(beat, "gpus", &ok);
 	int64_t cpus_w = json_read_i64(beat, "cpus_w", &ok);
 
-	ok &= report->gpu_count <= POWER_MAX_GPUS && cpus_w >= -1 && cpus_w <= MOST_W;
-	for (uint32_t g = 0; ok && g < report->gpu_count; g++) {
-		json_object *gpu = json_object_array_get_idx(gpus, g);
-
-		ok = json_object_is_type(gpu, json_type_array);
-		for (size_t m = 0; ok && m < ARRAY_COUNT(gpu_members); m++)
-			*(uint32_t *)((char *)&report->gpus[g] + gpu_members[m]) = element(
-				gpu, m,
-				gpu_members[m] == offsetof(struct gpu_report, job_id) ? UINT32_MAX
-										      : MOST_W,
-				&ok);
-	}
+	*report = (struct power_report){0};
+	while (text && *text && report->gpu_count < POWER_MAX_GPUS)
+		text = read_gpu(text, &report->gpus[report->gpu_count++]);
+	ok &= text && !*text && cpus_w >= -1 && cpus_w <= MOST_W;
 	report->cpus_w = (int32_t)cpus_w;
 	report->resting = json_read_bool(beat, "resting", &optional);
 	report->fell_back = json_read_bool(beat, "fell_back", &optional);
@@ -109,7 +110,8 @@ bool lease_read(json_object *message, struct lease *lease)
 		.rest = json_read_bool(message, "rest", &ok),
 	};
 	for (uint32_t g = 0; g < min_u32(count, POWER_MAX_GPUS); g++)
-		lease->caps_w[g] = element(caps, g, UINT32_MAX, &ok);
+		lease->caps_w[g] =
+			(uint32_t)json_object_get_int(json_object_array_get_idx(caps, g));
 	return ok;
 }
 

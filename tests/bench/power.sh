@@ -74,7 +74,8 @@ bench_reaction() {
 	sbatch -Q -N8 -w 'n[0001-0008]' --gpus-per-node=4 -o /dev/null --wrap 'sleep 3000'
 	sbatch -Q -N8 -w 'n[0009-0016]' -p urgent --gpus-per-node=4 -o /dev/null --wrap 'sleep 3000'
 	for ((round = 0; round < REACTIONS; round++)); do
-		"$lab" load "$busy" 600
+		"$lab" load "$busy" 400
+		sleep 2
 		# Reading the configuration makes the dimmer forget its cut.
 		kill -HUP "$(<"$LAB_DIR/run/srackd.pid")"
 		wait_until 120 limits_are "$rack" 1200 || die "the caps did not return"

@@ -1,6 +1,7 @@
 /* Seeded mutations of good input. Most of the judging is the sanitizers'. */
 #include "common/checkpoint.h"
 #include "common/inventory.h"
+#include "common/lease.h"
 #include "common/link.h"
 #include "common/xid.h"
 #include "tests/unit/fixture.h"
@@ -153,4 +154,36 @@ Test(fuzz, a_power_tree_is_read_or_refused_with_its_file)
 		free(text);
 	}
 	cr_assert_gt(accepted, 100);
+}
+
+Test(fuzz, power_reports_stay_in_range)
+{
+	struct power_report sent = {{{700, 701, 702, 1200, 200, 0, 800, 67000000}, {0}},
+				    2,
+				    150,
+				    .notice = "x"},
+			    got;
+	json_object *beat = message_create("beat");
+	uint64_t seed = 5;
+	size_t size = 0, accepted = 0;
+
+	power_report_put(beat, &sent);
+	cr_assert(power_report_read(beat, &got) && got.gpu_count == 2 &&
+		  memcmp(got.gpus, sent.gpus, sizeof(got.gpus)) == 0);
+
+	char *sample = json_finish(beat);
+
+	for (int i = 0; i < 50000; i++) {
+		char *text = mutate(sample, &seed, &size);
+
+		beat = message_parse(text, size);
+		if (beat && power_report_read(beat, &got)) {
+			cr_assert(got.gpu_count <= POWER_MAX_GPUS && got.gpus[0].draw_w <= 100000);
+			accepted++;
+		}
+		json_object_put(beat);
+		free(text);
+	}
+	cr_assert_gt(accepted, 100);
+	free(sample);
 }

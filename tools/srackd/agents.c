@@ -13,7 +13,7 @@
 
 #define MAX_NAME_BYTES 255
 
-/* The answer also tells the node that srackd is alive. */
+/* The answer also tells the node that srackd is alive, unless a lease has. */
 #define BEATS_PER_ACK 3
 
 static void note_sign_of_life(struct node *node)
@@ -75,7 +75,8 @@ void agents_note_hangup(struct node *node)
 static void take_beat(struct node *node)
 {
 	node->beats = monotonic_ms() - node->heard_ms < 2000 ? node->beats + 1 : 0;
-	if (node->beats % BEATS_PER_ACK)
+	if (node->beats % BEATS_PER_ACK ||
+	    (!node->xid_sequence && monotonic_ms() - node->power.granted_ms < LEASE_MS))
 		return;
 
 	json_object *ack = message_create("ack");

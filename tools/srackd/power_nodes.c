@@ -55,8 +55,6 @@ void power_nodes_take_report(struct node *node, json_object *beat)
 		free(text);
 	}
 	own->fell_back |= report.fell_back && !own->report.fell_back;
-	memset(report.gpus + report.gpu_count, 0,
-	       (POWER_MAX_GPUS - report.gpu_count) * sizeof(*report.gpus));
 	own->report = report;
 	own->reported_ms = now;
 }

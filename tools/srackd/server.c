@@ -121,12 +121,23 @@ void connection_finish(struct connection *connection)
 	connection_stop_reading(connection);
 }
 
+/* A node's frame goes out at once if it can, which saves two changes of the poll set. */
 static void send_frame(struct connection *connection, struct frame frame)
 {
-	if (evbuffer_get_length(bufferevent_get_output(connection->stream)) > MAX_UNSENT_BYTES)
+	size_t unsent = evbuffer_get_length(bufferevent_get_output(connection->stream));
+	ssize_t sent = 0;
+
+	if (unsent > MAX_UNSENT_BYTES)
 		connection_drop(connection, "it does not read");
-	else if (frame.bytes && !connection->closing)
-		bufferevent_write(connection->stream, frame.bytes, frame.size);
+	if (frame.bytes && !connection->closing) {
+		if (!unsent && connection->standing == MEMBER)
+			sent = send(bufferevent_getfd(connection->stream), frame.bytes, frame.size,
+				    MSG_DONTWAIT);
+		sent = sent < 0 ? 0 : sent;
+		if ((size_t)sent < frame.size)
+			bufferevent_write(connection->stream, frame.bytes + sent,
+					  frame.size - (size_t)sent);
+	}
 	free(frame.bytes);
 }
 
