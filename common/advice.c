@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/lending.h"
 #include "common/number.h"
 
 struct case_file {
@@ -113,4 +114,22 @@ char *advice_refusal(const struct cluster *cluster, struct node_view view,
 	if (smallest > request->max_nodes)
 		return not_a_multiple(&c, most);
 	return smallest > most ? too_many_nodes(&c, most) : NULL;
+}
+
+char *advice_for_borrower(const struct cluster *cluster, uint8_t *flags,
+			  const struct plan_request *request, const char *partition)
+{
+	struct plan_request whole = *request;
+	struct case_file c = {cluster, {flags, NULL}, &whole, partition};
+
+	whole.full_rack = true;
+	for (uint32_t n = 0; n < cluster->nodes.count; n++)
+		flags[n] |= flags[n] & NODE_ELIGIBLE ? NODE_OFFERED : 0;
+	lending_offer_on_empty(cluster, flags);
+	if (most_nodes(&c, whole.segment) >= max_u32(whole.min_nodes, 1))
+		return advice_refusal(cluster, c.view, &whole, partition);
+	return alloc_format(
+		"Jobs in partition %s borrow spares and reserve racks, which are at most %u nodes, "
+		"and %u of one rack. Ask for fewer, or a smaller --segment.",
+		partition, most_nodes(&c, 0), largest_segment(&c, true));
 }

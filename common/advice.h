@@ -12,4 +12,8 @@
 char *advice_refusal(const struct cluster *cluster, struct node_view view,
 		     const struct plan_request *request, const char *partition);
 
+/* The same for a job of LendPartitions. It rewrites the flags. */
+char *advice_for_borrower(const struct cluster *cluster, uint8_t *flags,
+			  const struct plan_request *request, const char *partition);
+
 #endif

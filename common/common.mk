@@ -36,6 +36,8 @@ COMMON_FILES = \
 	common/lease.h \
 	common/ledger.c \
 	common/ledger.h \
+	common/lending.c \
+	common/lending.h \
 	common/meter.c \
 	common/meter.h \
 	common/names.c \

@@ -11,6 +11,8 @@
 
 /* Nodes send a heartbeat every second. */
 #define MIN_DEAD_AFTER_S 2
+#define DEFAULT_LEND_GRACE_S 3
+#define MAX_LEND_GRACE_S 120
 #define DEFAULT_FAULT_POLICY ((struct fault_policy){.dead_after_s = 10, .max_failovers = 10})
 
 static bool set_platform(const struct target *target, const struct conf_pair *pair)
@@ -113,6 +115,16 @@ static bool set_full_rack(const struct target *target, const struct conf_pair *p
 	return set_names(&target->config->full_rack_partitions, pair, target->diag);
 }
 
+static bool set_lend(const struct target *target, const struct conf_pair *pair)
+{
+	return set_names(&target->config->lend_partitions, pair, target->diag);
+}
+
+static bool set_lend_grace(const struct target *target, const struct conf_pair *pair)
+{
+	return set_number(pair, 0, MAX_LEND_GRACE_S, &target->config->lend_grace_s, target->diag);
+}
+
 static bool set_ignored(const struct target *target, const struct conf_pair *pair)
 {
 	return set_names(&target->config->ignore_blocks, pair, target->diag);
@@ -128,6 +140,8 @@ static const struct key cluster_keys[] = {
 	{"SliceNodes", set_slice},
 	{"ReserveRacks", set_reserve},
 	{"FullRackPartitions", set_full_rack},
+	{"LendPartitions", set_lend},
+	{"LendGrace", set_lend_grace},
 	{"IgnoreBlocks", set_ignored},
 	{"DeadAfter", set_dead_after},
 	{"MaxFailovers", set_max_failovers},
@@ -153,7 +167,8 @@ static const struct key fabric_keys[] = {
 static const struct key_table cluster_table = {
 	cluster_keys,
 	"; a line starts with Platform, SliceNodes, ReserveRacks, FullRackPartitions, "
-	"IgnoreBlocks, DeadAfter, MaxFailovers, AlarmNodes, ObserveOnly, PowerFloor, PowerRamp, "
+	"LendPartitions, LendGrace, IgnoreBlocks, DeadAfter, MaxFailovers, AlarmNodes, "
+	"ObserveOnly, PowerFloor, PowerRamp, "
 	"NodeOverhead, RackName, FabricName or PowerName",
 };
 static const struct key_table rack_table = {
@@ -226,6 +241,20 @@ static bool add_fabric_rule(struct config *config, const struct conf_line *line,
 			 rule->name);
 }
 
+static bool check_partitions(const struct config *config, struct diag *diag)
+{
+	const struct name_setting *lend = &config->lend_partitions;
+
+	for (uint32_t i = 0; i < lend->names.count; i++) {
+		if (names_contain(&config->full_rack_partitions.names, lend->names.name[i]))
+			return diag_fail(
+				diag, lend->at,
+				"partition %.80s is in both LendPartitions and FullRackPartitions",
+				lend->names.name[i]);
+	}
+	return true;
+}
+
 static bool apply_lines(struct config *config, struct diag *diag)
 {
 	struct target target = {.config = config, .settings = &config->defaults, .diag = diag};
@@ -245,7 +274,7 @@ static bool apply_lines(struct config *config, struct diag *diag)
 			ok = config_set_pairs(&target, &cluster_table, line->pairs, line->count,
 					      seen);
 	}
-	return ok && power_config_finish(&config->power, diag);
+	return ok && check_partitions(config, diag) && power_config_finish(&config->power, diag);
 }
 
 struct config *config_read(const char *path, const char *cluster_name, struct diag *diag)
@@ -255,6 +284,7 @@ struct config *config_read(const char *path, const char *cluster_name, struct di
 
 	config->defaults.platform = platform_default();
 	config->faults = DEFAULT_FAULT_POLICY;
+	config->lend_grace_s = DEFAULT_LEND_GRACE_S;
 	config->power.dimming = DIM_DEFAULT_POLICY;
 	/* A dangling link is a file that someone meant to be there. */
 	if (lstat(path, &status) < 0 && errno == ENOENT)
@@ -277,6 +307,7 @@ void config_destroy(struct config *config)
 	free(config->rack_rules);
 	free(config->fabric_rules);
 	names_clear(&config->full_rack_partitions.names);
+	names_clear(&config->lend_partitions.names);
 	names_clear(&config->ignore_blocks.names);
 	power_config_clear(&config->power);
 	conffile_destroy(config->source);

@@ -50,6 +50,8 @@ struct config {
 	struct fault_policy faults;
 	struct power_config power;
 	struct name_setting full_rack_partitions;
+	struct name_setting lend_partitions;
+	uint32_t lend_grace_s;
 	struct name_setting ignore_blocks;
 	struct rack_rule *rack_rules;
 	uint32_t rack_rule_count;

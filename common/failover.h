@@ -16,6 +16,7 @@
 struct ending {
 	bool requeued; /* Slurm will run this batch job again */
 	bool preempted;
+	bool borrower; /* it has no claim on a spare */
 	bool suspended;
 	bool coupled;	     /* heterogeneous or federated: it cannot restart alone */
 	bool outside_racks;  /* it has a node that is in no rack */

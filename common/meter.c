@@ -15,6 +15,10 @@
 /* A meter that says much less than the nodes do is more likely broken than right. */
 #define MOST_DISCOUNT 0.25
 
+/* And no cap rises on what may be noise: three times a reading's error of 2%, shrinking as they add
+ * up. */
+#define NOISE_SHARE 0.06
+
 #define STALE_MARGIN 0.05
 
 static bool read_sensor(json_object *sensor, double *watts)
@@ -85,6 +89,10 @@ void meter_take_reading(struct meter_filter *filter, double reading_w, double es
 
 double meter_correction_w(const struct meter_filter *filter, bool fresh, double estimate_w)
 {
-	return fresh ? fmax(filter->offset_w, -MOST_DISCOUNT * estimate_w)
-		     : fmax(filter->offset_w, 0) + STALE_MARGIN * estimate_w;
+	if (!fresh || !filter->readings)
+		return fmax(filter->offset_w, 0) + STALE_MARGIN * estimate_w;
+	if (filter->offset_w >= 0)
+		return filter->offset_w;
+	return fmax(fmin(filter->offset_w + NOISE_SHARE * estimate_w / sqrt(filter->readings), 0),
+		    -MOST_DISCOUNT * estimate_w);
 }

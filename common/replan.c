@@ -100,8 +100,8 @@ static uint32_t distance(const struct cluster *cluster, const struct survey *sur
 	const struct rack *to = &cluster->racks[offer->rack];
 	bool is_reserve = !offer->open && !survey->quota[to->pool];
 
-	return 4U * (to->fabric != from->fabric) + 2U * (to->platform != from->platform) +
-	       is_reserve;
+	return 8U * (to->fabric != from->fabric) + 4U * (to->platform != from->platform) +
+	       2U * (offer->unlent < move->nodes) + is_reserve;
 }
 
 static struct rack_offer *find_place(const struct cluster *cluster, const struct survey *survey,
@@ -153,6 +153,7 @@ static bool move_segments(struct replan *replan)
 		claim_chosen(replan, rack);
 		survey.quota[rack->pool] = minus_u32(survey.quota[rack->pool], !place->open);
 		place->capacity -= move->nodes;
+		place->unlent = minus_u32(place->unlent, move->nodes);
 		place->open = true;
 	}
 	survey_clear(&survey);

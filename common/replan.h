@@ -7,8 +7,8 @@
 /*
  * The job had the NODE_PREVIOUS nodes; those of them that are offered survived. NODE_IN_USE speaks
  * of other jobs only. Each gap is filled inside its rack. A segment that cannot be made whole
- * there moves alone: within its fabric and platform if it can, to a free slice before a reserve
- * rack. Without `segment`, the job's nodes in one rack count as one.
+ * there moves alone: within its fabric and platform if it can, where no borrower must go, and to a
+ * free slice before a reserve rack. Without `segment`, the job's nodes in one rack count as one.
  *
  * Sets `chosen`, which starts out false, and returns whether every node has a place.
  */

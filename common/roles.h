@@ -2,12 +2,13 @@
 #ifndef NVL72_ROLES_H
 #define NVL72_ROLES_H
 
-#include "common/cluster.h"
+#include "common/survey.h"
 
 /* The values are how a node is drawn in a rack's map. */
 enum role {
 	ROLE_IN_USE = '#',
 	ROLE_HELD = 'H', /* kept for a job that is failing over */
+	ROLE_LENT = 'L', /* used only by borrowers */
 	ROLE_IDLE = '.',
 	ROLE_SPARE = 's',
 	ROLE_DOWN = 'x', /* down, drained or not responding */
@@ -16,11 +17,18 @@ enum role {
 /* `roles` has one for each node, none of them spare; idle ones beyond the slice become spare. */
 void roles_mark_spares(const struct cluster *cluster, char *roles);
 
+/* Adds NODE_IN_USE and NODE_LENT. */
+void roles_add_flags(const struct cluster *cluster, const char *roles, uint8_t *flags);
+
 uint32_t roles_count(const struct rack *rack, const char *roles, enum role role);
 
+/* Those that count against the slice. */
+uint32_t roles_count_used(const struct rack *rack, const char *roles);
+
 /*
- * Sets `reserve` for each rack: the last unused racks of each pool, fewer while racks are broken
- * or failovers have taken from it. `kept` racks are never reserve.
+ * Sets `reserve` for each rack: unused racks of each pool, first those that are lent and then the
+ * last; fewer while racks are broken or failovers have taken from it. `kept` racks are never
+ * reserve.
  */
 void roles_mark_reserve(const struct cluster *cluster, const char *roles, const bool *kept,
 			bool *reserve);

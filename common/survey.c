@@ -8,6 +8,7 @@ struct tally {
 	uint32_t in_use;
 	uint32_t shared; /* offered and in use: taking one adds nothing to the rack's use */
 	uint32_t idle;	 /* offered and not in use */
+	uint32_t lent;	 /* of those */
 	uint32_t required;
 	uint32_t required_idle;
 	uint32_t required_missing;
@@ -32,6 +33,7 @@ static struct tally tally_rack(const struct rack *rack, struct node_view view,
 		tally.in_use += in_use;
 		tally.shared += offered && in_use;
 		tally.idle += offered && !in_use;
+		tally.lent += offered && !in_use && view.flags[n] & NODE_LENT;
 		tally.required += required;
 		tally.required_idle += required && !in_use;
 		tally.required_missing += required && !offered;
@@ -65,6 +67,7 @@ struct survey survey_take(const struct cluster *cluster, struct node_view view,
 		struct rack_offer offer = {
 			.rack = r,
 			.capacity = tally.shared + min_u32(tally.idle, room),
+			.unlent = tally.shared + min_u32(tally.idle - tally.lent, room),
 			.required = tally.required,
 			.weight = tally.weight,
 			.open = tally.in_use || tally.any & NODE_LAST_RACK,
@@ -89,13 +92,16 @@ void survey_clear(struct survey *survey)
 	*survey = (struct survey){0};
 }
 
-/* Required nodes first, then light ones, then those in use, so that sharing jobs pack. */
+/* Required nodes first, then unlent ones, then light ones, then those in use, so that sharing jobs
+ * pack. */
 static bool goes_before(struct node_view view, uint32_t a, uint32_t b)
 {
 	uint8_t differ = view.flags[a] ^ view.flags[b];
 
 	if (differ & NODE_REQUIRED)
 		return view.flags[a] & NODE_REQUIRED;
+	if (differ & NODE_LENT)
+		return view.flags[b] & NODE_LENT;
 	if (view.weights && view.weights[a] != view.weights[b])
 		return view.weights[a] < view.weights[b];
 	return differ & view.flags[a] & NODE_IN_USE;

@@ -16,6 +16,7 @@ enum node_flag {
 	NODE_IN_PARTITION = 1 << 4, /* it is in the job's partition */
 	NODE_LAST_RACK = 1 << 5,    /* its rack is some partition's only one, so never reserve */
 	NODE_PREVIOUS = 1 << 6,	    /* the job had it before its failover */
+	NODE_LENT = 1 << 7, /* only borrowers use it; if it is offered, they would have to go */
 };
 
 /* Arrays with one place for each node of the cluster. */
@@ -33,6 +34,7 @@ enum survey_time {
 struct rack_offer {
 	uint32_t rack;
 	uint32_t capacity; /* the most nodes that the job can take here */
+	uint32_t unlent;   /* and the most without a lent one */
 	uint32_t required;
 	uint64_t weight; /* of its lightest node */
 	bool open;	 /* in use already, so taking it costs the pool nothing */

@@ -51,11 +51,15 @@ plugins_prep_nvl72_failover_la_SOURCES = \
 	plugins/failover/aborter.h \
 	plugins/failover/advance.c \
 	plugins/failover/advance.h \
+	plugins/failover/borrowers.c \
+	plugins/failover/borrowers.h \
 	plugins/failover/hold.c \
 	plugins/failover/hold.h \
 	plugins/failover/place.c \
 	plugins/failover/place.h \
 	plugins/failover/prep_nvl72_failover.c \
+	plugins/failover/recall.c \
+	plugins/failover/recall.h \
 	plugins/failover/recognise.c \
 	plugins/failover/recognise.h \
 	plugins/failover/replay.c \
@@ -68,6 +72,8 @@ plugins_prep_nvl72_failover_la_SOURCES = \
 	plugins/failover/store.h \
 	plugins/failover/teardown.c \
 	plugins/failover/teardown.h \
+	plugins/failover/waiting.c \
+	plugins/failover/waiting.h \
 	plugins/failover/worker.c \
 	plugins/failover/worker.h
 plugins_prep_nvl72_failover_la_LDFLAGS = $(PLUGIN_FLAGS)

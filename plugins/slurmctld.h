@@ -31,6 +31,7 @@
 #pragma weak default_part_loc
 #pragma weak future_node_bitmap
 #pragma weak idle_node_bitmap
+#pragma weak job_list
 #pragma weak last_job_update
 #pragma weak last_node_update
 #pragma weak part_list

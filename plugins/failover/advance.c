@@ -7,6 +7,7 @@
 #include "common/failover.h"
 #include "plugins/failover/hold.h"
 #include "plugins/failover/place.h"
+#include "plugins/failover/recall.h"
 #include "plugins/failover/restart.h"
 #include "plugins/failover/store.h"
 #include "plugins/failover/teardown.h"
@@ -81,8 +82,9 @@ static bool awaits_response(struct failover *failover)
 static bool nodes_are_clean(struct failover *failover, job_record_t *job)
 {
 	bool fresh = credentials_are_fresh(failover, job);
+	bool lent = recall_nodes(failover->held, job->job_id);
 
-	return teardown_advance(failover, job, is_on_record(failover)) && fresh &&
+	return teardown_advance(failover, job, is_on_record(failover)) && fresh && !lent &&
 	       monotonic_ms() >= failover->not_before_ms && !hold_any_completing(failover->held) &&
 	       !place_has_fresh_return(failover) && !awaits_response(failover);
 }
@@ -189,7 +191,13 @@ static int next_tick_ms(const struct failover *failover)
 	if (failover->phase == PHASE_WATCHING)
 		return failover->end_time_set || !failover->record.end_time ? WATCH_TICK_MS
 									    : PATIENT_TICK_MS;
-	return monotonic_ms() - failover->began_ms < EAGER_FOR_MS ? EAGER_TICK_MS : PATIENT_TICK_MS;
+	return monotonic_ms() - failover->began_ms <
+			       EAGER_FOR_MS +
+				       (racks_are_lent()
+						? 1000 * (int64_t)racks_get()->config->lend_grace_s
+						: 0)
+		       ? EAGER_TICK_MS
+		       : PATIENT_TICK_MS;
 }
 
 int advance_failovers(void)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/replan.h"
+#include "plugins/failover/borrowers.h"
 #include "plugins/failover/hold.h"
 #include "plugins/topology/view.h"
 
@@ -40,17 +41,17 @@ bool place_has_fresh_return(const struct failover *failover)
 	return false;
 }
 
-/* Removes what reservations keep from the job between now and its end. */
-static void drop_reserved(const struct failover *failover, job_record_t *job, bitstr_t *nodes)
+bitstr_t *place_allowed_nodes(job_record_t *job, time_t end_time)
 {
+	bitstr_t *nodes = view_eligible_nodes(job);
 	time_t now = time(NULL);
 	uint32_t time_limit = job->time_limit;
 	bitstr_t *allowed = NULL;
 	resv_exc_t exclusions = {0};
 	bool overlap = false;
 
-	if (failover->record.end_time)
-		job->time_limit = (uint32_t)MAX((failover->record.end_time - now) / 60, 1);
+	if (end_time)
+		job->time_limit = (uint32_t)MAX((end_time - now) / 60, 1);
 	if (job_test_resv(job, &now, false, &allowed, &exclusions, &overlap, false) ==
 		    SLURM_SUCCESS &&
 	    allowed)
@@ -58,25 +59,27 @@ static void drop_reserved(const struct failover *failover, job_record_t *job, bi
 	job->time_limit = time_limit;
 	reservation_delete_resv_exc_parts(&exclusions);
 	FREE_NULL_BITMAP(allowed);
+	return nodes;
 }
 
 /*
- * Nodes that fit the job, and are idle or held by this failover alone. They may not be responding:
- * just after a resume or a restart of slurmctld none is, and a rival would get there first.
+ * Nodes that fit the job, and are idle, lent, or held by this failover alone. They may not be
+ * responding: just after a resume or a restart of slurmctld none is, and a rival would get there
+ * first.
  */
 static bitstr_t *free_nodes(const struct failover *failover, job_record_t *job)
 {
-	bitstr_t *nodes = view_eligible_nodes(job);
+	bitstr_t *nodes = place_allowed_nodes(job, failover->record.end_time);
 	node_record_t *node;
 
-	drop_reserved(failover, job, nodes);
 	for (int i = 0; (node = next_node_bitmap(nodes, &i)); i++) {
 		bool idle = !node->run_job_cnt && !node->sus_job_cnt && !node->comp_job_cnt;
+		bool lent = racks_node_is_lent(node) && !racks_get()->holds[i];
 		bool usable = bit_test(avail_node_bitmap, i) || IS_NODE_NO_RESPOND(node) ||
 			      IS_NODE_UNKNOWN(node);
 
-		if (!(idle || bit_test(failover->held, i)) || !usable || racks_node_is_out(node) ||
-		    IS_NODE_BLOCKED(node))
+		if (!(idle || lent || bit_test(failover->held, i)) || !usable ||
+		    racks_node_is_out(node) || IS_NODE_BLOCKED(node))
 			bit_clear(nodes, i);
 	}
 	return nodes;
@@ -102,6 +105,21 @@ static bool is_own(const struct failover *failover, const job_record_t *job, int
 	       node->run_job_cnt + node->sus_job_cnt + node->comp_job_cnt <= in_old_run + held;
 }
 
+/* Of two lent racks, the one with fewer borrowers is the lighter. */
+static void weigh_borrowers(const uint8_t *flags, uint64_t *weights)
+{
+	uint32_t count = 0;
+	const struct borrower *borrowers = borrowers_list(&count);
+
+	for (const struct borrower *b = borrowers; b < borrowers + count; b++) {
+		for (uint32_t i = 0; !b->recalled && i < b->node_count; i++)
+			weights[b->nodes[i]] +=
+				flags[b->nodes[i]] & NODE_LENT
+					? (1ULL << 48) / MIN(b->node_count, RACK_MAX_NODES)
+					: 0;
+	}
+}
+
 static bitstr_t *find_place(const struct failover *failover, job_record_t *job, bitstr_t *offered)
 {
 	const struct racks *racks = racks_get();
@@ -109,23 +127,32 @@ static bitstr_t *find_place(const struct failover *failover, job_record_t *job, 
 	uint8_t *flags = view_flags_for(job->part_ptr);
 	uint64_t *weights = alloc_array(count, sizeof(*weights));
 	bool *chosen = alloc_array(count, sizeof(*chosen));
+	char *roles = racks_roles();
 	bitstr_t *place = NULL;
 
 	view_add_flag(flags, failover->previous, NODE_PREVIOUS);
 	view_add_flag(flags, offered, NODE_OFFERED);
-	view_add_use(flags);
+	roles_add_flags(racks->cluster, roles, flags);
 	for (uint32_t n = 0; n < count; n++) {
 		int index = racks->slurm_index[n];
 
 		if (flags[n] & NODE_IN_USE && is_own(failover, job, index))
 			flags[n] &= ~NODE_IN_USE;
+		if (roles[n] == ROLE_HELD && flags[n] & NODE_OFFERED &&
+		    racks_node_is_lent(node_record_table_ptr[index]))
+			flags[n] = (flags[n] & ~NODE_IN_USE) | NODE_LENT;
 		if (flags[n] & NODE_OFFERED)
 			weights[n] = weight_of(index);
 	}
+	weigh_borrowers(flags, weights);
 	if (replan_job(racks->cluster, (struct node_view){flags, weights},
 		       job->details->segment_size, racks_is_full_rack_partition(job->part_ptr),
-		       chosen))
+		       chosen)) {
+		if (racks_are_lent())
+			borrowers_choose(flags, chosen);
 		place = racks_to_bitmap(chosen);
+	}
+	free(roles);
 	free(chosen);
 	free(weights);
 	free(flags);

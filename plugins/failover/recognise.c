@@ -30,6 +30,7 @@ static struct ending describe_ending(const job_record_t *job, time_t end_time, b
 	struct ending ending = {
 		.requeued = is_requeued(job),
 		.preempted = job->preempt_time != 0,
+		.borrower = racks_is_lend_partition(job->part_ptr),
 		.suspended = job->suspend_time && job->suspend_time == job->end_time,
 		.coupled = job->het_job_id || job->fed_details,
 		.outside_racks = !bit_super_set(job->node_bitmap, racks_get()->in_racks),
@@ -107,6 +108,8 @@ bool recognise_ending(job_record_t *job)
 	job_env_set(job, ENV_REPLACED, NULL);
 	job_env_set(job, ENV_FAILURE, NULL);
 	job_env_set(job, ENV_TIME_USED, NULL);
+	if (ending.borrower && job->preempt_time)
+		teardown_skip_down_nodes(job);
 	if (earlier)
 		failovers_remove(earlier);
 	if (fails_over)

@@ -6,8 +6,10 @@
 #include <stdlib.h>
 
 #include "common/failover.h"
+#include "plugins/failover/borrowers.h"
 #include "plugins/failover/hold.h"
 #include "plugins/failover/place.h"
+#include "plugins/failover/recall.h"
 #include "plugins/failover/store.h"
 #include "plugins/failover/teardown.h"
 
@@ -24,6 +26,8 @@ static struct {
 void replay_prepare(void)
 {
 	failovers_forget();
+	recall_forget();
+	borrowers_forget();
 	place_forget_failures();
 	saved.records = store_read(&saved.count);
 	saved.nodes_saved_ms = store_node_state_saved_ms();

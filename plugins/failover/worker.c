@@ -3,9 +3,14 @@
 #include "plugins/failover/worker.h"
 
 #include "plugins/failover/advance.h"
+#include "plugins/failover/borrowers.h"
+#include "plugins/failover/recall.h"
 #include "plugins/failover/replay.h"
+#include "plugins/failover/waiting.h"
 
 #define INACTIVE_TICK_MS 200
+#define LENDING_TICK_MS 1000
+#define RECALL_TICK_MS 50
 
 static struct {
 	pthread_mutex_t lock;
@@ -24,6 +29,18 @@ static bool controller_is_in_charge(void)
 	return slurmctld_config.thread_id_save && !slurmctld_config.shutdown_time;
 }
 
+/* Returns the time until it is needed again. */
+static int tend_borrowers(void)
+{
+	static int64_t looked_ms;
+
+	if (monotonic_ms() - looked_ms >= LENDING_TICK_MS) {
+		waiting_make_room();
+		looked_ms = monotonic_ms();
+	}
+	return recall_advance() ? RECALL_TICK_MS : LENDING_TICK_MS;
+}
+
 static int work_once(void)
 {
 	slurmctld_lock_t locks = {
@@ -36,12 +53,18 @@ static int work_once(void)
 	int tick_ms;
 
 	lock_slurmctld(locks);
+	borrowers_survey();
 	if (racks_get()->failover.replay_pending)
 		replay_run();
 	if (controller_is_in_charge())
 		tick_ms = advance_failovers();
 	else
-		tick_ms = failovers_first() ? INACTIVE_TICK_MS : -1;
+		tick_ms = failovers_first() || racks_are_lent() ? INACTIVE_TICK_MS : -1;
+	if (controller_is_in_charge() && racks_are_lent()) {
+		int lending_ms = tend_borrowers();
+
+		tick_ms = tick_ms < 0 ? lending_ms : MIN(tick_ms, lending_ms);
+	}
 	unlock_slurmctld(locks);
 	return tick_ms;
 }

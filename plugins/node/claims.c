@@ -13,47 +13,43 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/number.h"
+#include "plugins/node/identity.h"
 
-/* slurmd sets it, and its slurmstepd inherit it. */
-#define FOLDER_VARIABLE "NVL72_POWER_FOLDER"
-#define BELL "bell"
+#define BELL CLAIMS_FOLDER "/bell"
 
 /* A file, named for its job, is "1 GPUS NODES TIME": the version first. Steps add lines of watts.
  */
 #define VERSION 1
 
-static char *folder;
 static int bell = -1;
 
-__attribute__((constructor)) static void inherit_folder(void)
-{
-	alloc_replace(&folder, getenv(FOLDER_VARIABLE));
-}
-
+/* NULL on a node whose slurmd has none of our plugins. */
 static char *path_of(uint32_t job_id)
 {
-	return alloc_format("%s/%u", folder, job_id);
+	char *name = alloc_format(CLAIMS_FOLDER "/%u", job_id), *path = identity_spool_path(name);
+
+	free(name);
+	return path;
 }
 
-bool claims_open(const char *path, struct diag *diag)
+bool claims_open(struct diag *diag)
 {
-	char *bell_path = alloc_format("%s/" BELL, path);
+	char *folder = identity_spool_path(CLAIMS_FOLDER), *path = identity_spool_path(BELL);
 
-	if ((mkdir(path, 0700) == 0 || errno == EEXIST) &&
-	    (mkfifo(bell_path, 0600) == 0 || errno == EEXIST))
-		bell = open(bell_path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+	if ((mkdir(folder, 0700) == 0 || errno == EEXIST) &&
+	    (mkfifo(path, 0600) == 0 || errno == EEXIST))
+		bell = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
 	if (bell < 0)
-		diag_fail(diag, NOWHERE, "cannot create %s: %s", bell_path, strerror(errno));
-	free(bell_path);
-	alloc_replace(&folder, path);
-	setenv(FOLDER_VARIABLE, path, 1);
+		diag_fail(diag, NOWHERE, "cannot create %s: %s", path, strerror(errno));
+	free(path);
+	free(folder);
 	return bell >= 0;
 }
 
 void claims_ring(void)
 {
-	char *path = alloc_format("%s/" BELL, folder);
-	int fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+	char *path = identity_spool_path(BELL);
+	int fd = path ? open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC) : -1;
 
 	/* A full pipe has been rung already. */
 	if (fd >= 0) {
@@ -76,13 +72,10 @@ void claims_wait(int timeout_ms)
 
 bool claims_add(uint32_t job_id, uint32_t gpus, uint32_t nodes, struct diag *diag)
 {
-	if (!folder)
-		return true;
-
 	char *path = path_of(job_id);
 	char *text =
 		alloc_format("%d %u %u %lld\n", VERSION, gpus, nodes, (long long)monotonic_ms());
-	bool ok = file_replace(path, text, false, diag);
+	bool ok = !path || file_replace(path, text, false, diag);
 
 	free(text);
 	free(path);
@@ -92,12 +85,10 @@ bool claims_add(uint32_t job_id, uint32_t gpus, uint32_t nodes, struct diag *dia
 
 void claims_remove(uint32_t job_id)
 {
-	if (!folder)
-		return;
-
 	char *path = path_of(job_id);
 
-	unlink(path);
+	if (path)
+		unlink(path);
 	free(path);
 	claims_ring();
 }
@@ -105,7 +96,7 @@ void claims_remove(uint32_t job_id)
 static bool read_claim(uint32_t job_id, struct claim *claim)
 {
 	char *path = path_of(job_id),
-	     *text = file_read(path, 1, &(size_t){0}, NOWHERE, &(struct diag){0});
+	     *text = path ? file_read(path, 1, &(size_t){0}, NOWHERE, &(struct diag){0}) : NULL;
 	char *next = text;
 	bool ok = text && strtoul(next, &next, 10) == VERSION;
 
@@ -127,13 +118,13 @@ bool claims_lower(uint32_t job_id, uint32_t ceiling_w)
 {
 	struct claim claim;
 
-	if (!folder || !read_claim(job_id, &claim))
+	if (!read_claim(job_id, &claim))
 		return false;
 	if (claim.ceiling_w && claim.ceiling_w <= ceiling_w)
 		return true;
 
 	char *path = path_of(job_id);
-	int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+	int fd = path ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
 	bool ok = fd >= 0 && dprintf(fd, "%u\n", ceiling_w) > 0;
 
 	if (fd >= 0)
@@ -141,6 +132,15 @@ bool claims_lower(uint32_t job_id, uint32_t ceiling_w)
 	free(path);
 	claims_ring();
 	return ok;
+}
+
+static DIR *list_folder(void)
+{
+	char *folder = identity_spool_path(CLAIMS_FOLDER);
+	DIR *listing = opendir(folder);
+
+	free(folder);
+	return listing;
 }
 
 static bool next_job(DIR *listing, uint32_t *job_id)
@@ -156,7 +156,7 @@ static bool next_job(DIR *listing, uint32_t *job_id)
 
 void claims_read(struct claim claims[POWER_MAX_GPUS])
 {
-	DIR *listing = opendir(folder);
+	DIR *listing = list_folder();
 	struct claim claim;
 
 	memset(claims, 0, POWER_MAX_GPUS * sizeof(*claims));
@@ -173,7 +173,7 @@ void claims_read(struct claim claims[POWER_MAX_GPUS])
 
 void claims_drop_older(int64_t age_ms)
 {
-	DIR *listing = opendir(folder);
+	DIR *listing = list_folder();
 	struct claim claim;
 
 	/* The clock starts again at a boot, so a claim may seem to come from the future. */

@@ -8,8 +8,10 @@
 #include "common/diag.h"
 #include "common/lease.h"
 
+#define CLAIMS_FOLDER "nvl72_power"
+
 /* In slurmd, before any other call. */
-bool claims_open(const char *path, struct diag *diag);
+bool claims_open(struct diag *diag);
 
 /* At the job's prolog and epilog. */
 bool claims_add(uint32_t job_id, uint32_t gpus, uint32_t nodes, struct diag *diag);

@@ -9,6 +9,10 @@
 #include "common/alloc.h"
 #include "common/libslurm.h"
 
+/* slurmd sets it, and its slurmstepd inherit it. */
+#define SPOOL_VARIABLE "NVL72_SPOOL"
+
+static char *spool;
 static char host[HOST_NAME_MAX + 1];
 
 /* Copies and frees a string of Slurm's, which may be NULL. */
@@ -75,11 +79,25 @@ char *identity_expand(const char *path)
 	return expanded ? expanded : alloc_string(path);
 }
 
+/* slurmstepd changes its environment later, and on several threads. */
+__attribute__((constructor)) static void inherit_spool(void)
+{
+	alloc_replace(&spool, getenv(SPOOL_VARIABLE));
+}
+
+void identity_publish(void)
+{
+	static bool published;
+
+	if (published)
+		return;
+	published = true;
+	free(spool);
+	spool = identity_expand(slurm_conf.slurmd_spooldir);
+	setenv(SPOOL_VARIABLE, spool, 1);
+}
+
 char *identity_spool_path(const char *name)
 {
-	char *spool = identity_expand(slurm_conf.slurmd_spooldir);
-	char *path = alloc_format("%s/%s", spool, name);
-
-	free(spool);
-	return path;
+	return spool ? alloc_format("%s/%s", spool, name) : NULL;
 }

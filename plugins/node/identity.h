@@ -7,7 +7,11 @@ const char *identity_node_name(void);
 /* With %n and %h filled in. The caller frees it. */
 char *identity_expand(const char *path);
 
-/* A place in SlurmdSpoolDir. The caller frees it. */
+/* Tells slurmstepd the spool folder. It sets a variable, so it must come before any thread of ours.
+ */
+void identity_publish(void);
+
+/* A place in SlurmdSpoolDir, in either daemon; NULL if none was published. The caller frees it. */
 char *identity_spool_path(const char *name);
 
 #endif

@@ -226,7 +226,6 @@ static bool start(void)
 
 	if (uplink.started)
 		return true;
-	identity_node_name();
 	if (link_site_load(&uplink.site, &diag))
 		uplink.started = thread_start("nvl72-uplink", run_uplink, NULL);
 	else

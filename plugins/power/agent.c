@@ -214,8 +214,9 @@ void agent_start(void)
 {
 	struct diag diag = {0};
 
-	agent.folder = identity_spool_path("nvl72_power");
-	if (!claims_open(agent.folder, &diag))
+	identity_publish();
+	agent.folder = identity_spool_path(CLAIMS_FOLDER);
+	if (!claims_open(&diag))
 		slurm_error("nvl72: %s; caps will be up to a second late, and --gpu-power may have "
 			    "no effect",
 			    diag.error);

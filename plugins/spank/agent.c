@@ -114,12 +114,12 @@ static void receive(json_object *message)
 
 void agent_start(int argc, char **argv)
 {
+	identity_publish();
 	settings_read(&settings, argc, argv);
 	if (!uplink_start_health(read_boot_time(),
 				 (struct uplink_listener){relay_link_changed, receive}))
 		return;
-	if (relay_start(settings.socket_path))
-		setenv(AGENT_SOCKET_VARIABLE, settings.socket_path, 1);
+	relay_start(settings.socket_path);
 	thread_start("nvl72-gpus", watch_gpus, NULL);
 	kernel_log_start(settings.kernel_log);
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "plugins/node/identity.h"
 #include "plugins/node/thread.h"
 #include "plugins/spank/local.h"
 #include "plugins/spank/settings.h"
@@ -109,11 +110,11 @@ static void *run_downlink(void *unused)
 
 bool downlink_start(uint32_t job_id, uint32_t run, struct downlink_listener listener)
 {
-	const char *path = getenv(AGENT_SOCKET_VARIABLE);
+	char *path = identity_spool_path(AGENT_SOCKET);
 
 	if (!path)
 		return false;
-	line.path = alloc_string(path);
+	line.path = path;
 	line.job_id = job_id;
 	line.run = run;
 	line.listener = listener;

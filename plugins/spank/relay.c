@@ -103,12 +103,13 @@ static void *run_relay(void *unused)
 	return NULL;
 }
 
-bool relay_start(const char *socket_path)
+void relay_start(const char *socket_path)
 {
 	relay.sockets[0] = (struct pollfd){.fd = local_listen(socket_path), .events = POLLIN};
 	relay.count = 1;
 	if (relay.sockets[0].fd >= 0)
-		return thread_start("nvl72-relay", run_relay, NULL);
-	slurm_error("nvl72: jobs get no checkpoints here: cannot listen on %s: %m", socket_path);
-	return false;
+		thread_start("nvl72-relay", run_relay, NULL);
+	else
+		slurm_error("nvl72: jobs get no checkpoints here: cannot listen on %s: %m",
+			    socket_path);
 }

@@ -4,7 +4,7 @@
 
 #include "common/link.h"
 
-bool relay_start(const char *socket_path);
+void relay_start(const char *socket_path);
 
 /* To the steps of the message's job. */
 void relay_deliver(json_object *message);

@@ -11,7 +11,7 @@ void settings_read(struct settings *settings, int argc, char **argv)
 {
 	char *root = NULL;
 
-	*settings = (struct settings){.socket_path = identity_spool_path("nvl72.socket")};
+	*settings = (struct settings){.socket_path = identity_spool_path(AGENT_SOCKET)};
 	for (int i = 0; i < argc; i++) {
 		const char *check = environment_value(argv[i], "check");
 		const char *folder = environment_value(argv[i], "root");

@@ -2,8 +2,8 @@
 #ifndef NVL72_SPANK_SETTINGS_H
 #define NVL72_SPANK_SETTINGS_H
 
-/* slurmd sets this for its slurmstepd: the path of the agent's socket. */
-#define AGENT_SOCKET_VARIABLE "NVL72_AGENT_SOCKET"
+/* In the spool folder. */
+#define AGENT_SOCKET "nvl72.socket"
 
 struct settings {
 	char *socket_path;

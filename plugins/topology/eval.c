@@ -6,8 +6,10 @@
 #include "plugins/topology/eval.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/environment.h"
+#include "common/lending.h"
 #include "common/replan.h"
 #include "common/segments.h"
 #include "common/sizing.h"
@@ -27,31 +29,20 @@ struct question {
 	topology_eval_t *eval;
 	job_record_t *job;
 	const struct racks *racks;
+	char *roles;
 	uint8_t *flags;
 	uint64_t *weights;
 	struct amount *supply;
 	struct sized_request request;
 };
 
-static int add_gpus_per_job(void *item, void *total)
-{
-	const gres_state_t *gres = item;
-	const gres_job_state_t *wanted = gres->gres_data;
-
-	if (gres_id_sharing(gres->plugin_id))
-		*(uint64_t *)total += MIN(wanted->gres_per_job, UINT32_MAX);
-	return 0;
-}
-
 static struct sized_request describe_request(const topology_eval_t *eval)
 {
 	const job_record_t *job = eval->job_ptr;
 	const job_details_t *details = job->details;
 	uint32_t least = eval->min_nodes, limit = eval->max_nodes;
-	uint64_t gpus = 0;
+	uint64_t gpus = view_gpus_per_job(job);
 
-	if (job->gres_list_req)
-		list_for_each_ro(job->gres_list_req, add_gpus_per_job, &gpus);
 	if (details->req_node_bitmap)
 		least = MAX(least, (uint32_t)bit_set_count(details->req_node_bitmap));
 	if (details->num_tasks && !details->ntasks_per_node)
@@ -95,7 +86,7 @@ static void describe_nodes(struct question *q)
 
 	view_add_flag(q->flags, eligible, NODE_ELIGIBLE);
 	view_add_flag(q->flags, q->job->details->req_node_bitmap, NODE_REQUIRED);
-	view_add_use(q->flags);
+	roles_add_flags(q->racks->cluster, q->roles, q->flags);
 	for (uint32_t n = 0; n < q->racks->cluster->nodes.count; n++) {
 		int index = q->racks->slurm_index[n];
 
@@ -165,7 +156,8 @@ static bool place_in_racks(struct question *q, bool restart)
 			worth_trying = !placed && withdraw(q, nodes);
 			FREE_NULL_BITMAP(nodes);
 		}
-		if (placed && backfill_is_asking(q->job))
+		if (placed && backfill_is_asking(q->job) &&
+		    !racks_is_lend_partition(q->job->part_ptr))
 			backfill_note_plan(q->job, chosen);
 		free(chosen);
 	}
@@ -267,6 +259,57 @@ static void set_job_variables(const struct question *q)
 	free(rack_nodes);
 }
 
+/* Only the start of a job makes an idle node busy, and that follows the last answer. */
+static void note_borrowed(const struct question *q)
+{
+	bool borrows = racks_is_lend_partition(q->job->part_ptr);
+	node_record_t *node;
+
+	for (int i = 0; (node = next_node_bitmap(q->eval->node_map, &i)); i++) {
+		if (!node->run_job_cnt && !node->sus_job_cnt && !node->comp_job_cnt)
+			q->racks->borrowed[i] = borrows && q->racks->rack_of[i] >= 0;
+	}
+}
+
+/* A job beside a borrower would keep it from being recalled as a whole node. */
+static void avoid_borrowers(struct question *q)
+{
+	for (uint32_t n = 0; n < q->racks->cluster->nodes.count; n++) {
+		if (q->flags[n] & NODE_LENT && q->flags[n] & NODE_OFFERED &&
+		    !is_wholly_free(q, q->racks->slurm_index[n]))
+			q->flags[n] &= ~NODE_OFFERED;
+	}
+	lending_weigh(q->racks->cluster, q->roles, true, q->weights);
+}
+
+/* It is offered only what is free now, so backfill never keeps nodes for it. */
+static bool place_borrower(struct question *q)
+{
+	const struct cluster *cluster = q->racks->cluster;
+	uint8_t *all = memcpy(alloc_array(cluster->nodes.count, 1), q->flags, cluster->nodes.count);
+	bool *reserve = racks_reserve(q->roles);
+	time_t now = time(NULL);
+
+	for (uint32_t n = 0; n < cluster->nodes.count; n++) {
+		int index = q->racks->slurm_index[n];
+
+		if (q->racks->recalled_until[index] > now ||
+		    (q->flags[n] & NODE_LENT && q->flags[n] & NODE_OFFERED &&
+		     is_wholly_free(q, index)))
+			q->flags[n] &= ~NODE_OFFERED;
+	}
+	q->request.plan.full_rack = true;
+	lending_offer(cluster, q->roles, reserve, q->flags);
+	free(reserve);
+
+	bool placed = !q->racks->failover.replay_pending && place_in_racks(q, false);
+
+	free(q->flags);
+	q->flags = all;
+	lending_offer_on_empty(cluster, q->flags);
+	return placed || place_outside_racks(q, false) || place_as_if_empty(q);
+}
+
 static bool place_job(struct question *q)
 {
 	const struct failover_link *failover = &q->racks->failover;
@@ -275,6 +318,10 @@ static bool place_job(struct question *q)
 
 	if (required && !bit_super_set(required, q->racks->in_racks))
 		return place_outside_racks(q, true);
+	if (racks_is_lend_partition(q->job->part_ptr))
+		return place_borrower(q);
+	if (racks_are_lent())
+		avoid_borrowers(q);
 	if (restart)
 		view_add_flag(q->flags, failover->restart_nodes, NODE_PREVIOUS);
 	if (backfill_is_asking(q->job))
@@ -301,6 +348,7 @@ int eval_choose_nodes(topology_eval_t *eval)
 		.eval = eval,
 		.job = job,
 		.racks = racks,
+		.roles = racks_roles(),
 		.flags = view_flags_for(job->part_ptr),
 		.weights = alloc_array(racks->cluster->nodes.count, sizeof(*q.weights)),
 		.supply = alloc_array(racks->cluster->nodes.count, sizeof(*q.supply)),
@@ -315,6 +363,9 @@ int eval_choose_nodes(topology_eval_t *eval)
 
 	if (placed && job->job_id && job->best_switch && !backfill_is_asking(job))
 		set_job_variables(&q);
+	if (placed && job->job_id && racks_are_lent())
+		note_borrowed(&q);
+	free(q.roles);
 	free(q.flags);
 	free(q.weights);
 	free(q.supply);

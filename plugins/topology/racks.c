@@ -69,6 +69,9 @@ static void unload(void)
 	free(racks.layout);
 	free(racks.slurm_index);
 	free(racks.rack_of);
+	free(racks.node_of);
+	free(racks.borrowed);
+	free(racks.recalled_until);
 	free(racks.holds);
 	FREE_NULL_BITMAP(racks.in_racks);
 }
@@ -79,10 +82,14 @@ static void index_nodes(void)
 
 	racks.slurm_index = alloc_array(cluster->nodes.count, sizeof(*racks.slurm_index));
 	racks.rack_of = alloc_array((size_t)node_record_count, sizeof(*racks.rack_of));
+	racks.node_of = alloc_array((size_t)node_record_count, sizeof(*racks.node_of));
+	racks.borrowed = alloc_array((size_t)node_record_count, sizeof(*racks.borrowed));
+	racks.recalled_until =
+		alloc_array((size_t)node_record_count, sizeof(*racks.recalled_until));
 	racks.holds = alloc_array((size_t)node_record_count, sizeof(*racks.holds));
 	racks.in_racks = bit_alloc(node_record_count);
 	for (int i = 0; i < node_record_count; i++)
-		racks.rack_of[i] = -1;
+		racks.rack_of[i] = racks.node_of[i] = -1;
 	for (uint32_t r = 0; r < cluster->rack_count; r++) {
 		const struct rack *rack = &cluster->racks[r];
 
@@ -91,9 +98,37 @@ static void index_nodes(void)
 
 			racks.slurm_index[n] = index;
 			racks.rack_of[index] = (int32_t)r;
+			racks.node_of[index] = (int32_t)n;
 			bit_set(racks.in_racks, index);
 		}
 	}
+}
+
+static int find_lowest_tier(void *item, void *lowest)
+{
+	const part_record_t *partition = item;
+
+	if (!racks_is_lend_partition(partition))
+		*(uint16_t *)lowest = MIN(*(uint16_t *)lowest, partition->priority_tier);
+	return 0;
+}
+
+/* Slurm keeps the nodes of a waiting job's partition from all jobs behind it. */
+static int put_borrowers_last(void *item, void *lowest)
+{
+	part_record_t *partition = item;
+
+	if (!racks_is_lend_partition(partition) || partition->priority_tier < *(uint16_t *)lowest)
+		return 0;
+	partition->priority_tier = 0;
+	if (*(uint16_t *)lowest)
+		info("nvl72: partition %s gets PriorityTier=0, since its jobs are borrowers",
+		     partition->name);
+	else
+		error("nvl72: waiting borrowers of partition %s can delay other jobs; give the "
+		      "other partitions a PriorityTier above 0",
+		      partition->name);
+	return 0;
 }
 
 void racks_load(void)
@@ -101,6 +136,7 @@ void racks_load(void)
 	struct diag diag = {.warn = log_warning};
 	struct blocks *blocks = read_blocks(&diag);
 	char *path = get_extra_conf_path("nvl72.conf");
+	uint16_t lowest_tier = UINT16_MAX;
 
 	unload();
 	racks.config = config_read(path, slurm_conf.cluster_name, &diag);
@@ -113,6 +149,8 @@ void racks_load(void)
 	xfree(path);
 	blocks_destroy(blocks);
 	index_nodes();
+	list_for_each_ro(part_list, find_lowest_tier, &lowest_tier);
+	list_for_each(part_list, put_borrowers_last, &lowest_tier);
 	racks.layout = report_encode_layout(racks.cluster);
 	info("nvl72: %u racks with %u nodes", racks.cluster->rack_count,
 	     racks.cluster->nodes.count);
@@ -126,6 +164,25 @@ bool racks_is_full_rack_partition(const part_record_t *partition)
 	       names_contain(&racks.config->full_rack_partitions.names, partition->name);
 }
 
+bool racks_are_lent(void)
+{
+	return racks.failover.racks_loaded && racks.config &&
+	       racks.config->lend_partitions.names.count;
+}
+
+bool racks_is_lend_partition(const part_record_t *partition)
+{
+	return partition && racks_are_lent() &&
+	       names_contain(&racks.config->lend_partitions.names, partition->name);
+}
+
+bool racks_node_is_lent(const node_record_t *node)
+{
+	return node && racks.borrowed[node->index] &&
+	       node->run_job_cnt + node->sus_job_cnt + node->comp_job_cnt >
+		       (racks.holds[node->index] > 0);
+}
+
 bool racks_node_is_out(const node_record_t *node)
 {
 	return IS_NODE_DOWN(node) || IS_NODE_DRAIN(node) || IS_NODE_FAIL(node);
@@ -135,6 +192,8 @@ enum role racks_node_role(const node_record_t *node)
 {
 	if (!node)
 		return ROLE_DOWN;
+	if (racks_node_is_lent(node) && (node->run_job_cnt || !racks_node_is_out(node)))
+		return racks.holds[node->index] ? ROLE_HELD : ROLE_LENT;
 	if (node->run_job_cnt || node->sus_job_cnt)
 		return ROLE_IN_USE;
 	if (racks_node_is_out(node) || IS_NODE_FUTURE(node))
@@ -147,12 +206,33 @@ enum role racks_node_role(const node_record_t *node)
 	return IS_NODE_NO_RESPOND(node) ? ROLE_DOWN : ROLE_IDLE;
 }
 
+char *racks_roles(void)
+{
+	char *roles = alloc_array(racks.cluster->nodes.count + 1, 1);
+
+	for (uint32_t n = 0; n < racks.cluster->nodes.count; n++)
+		roles[n] = (char)racks_node_role(node_record_table_ptr[racks.slurm_index[n]]);
+	return roles;
+}
+
+bool *racks_reserve(const char *roles)
+{
+	bool *kept = alloc_array(racks.cluster->rack_count, sizeof(*kept));
+	bool *reserve = alloc_array(racks.cluster->rack_count, sizeof(*reserve));
+
+	racks_mark_only_racks(kept);
+	roles_mark_reserve(racks.cluster, roles, kept, reserve);
+	free(kept);
+	return reserve;
+}
+
 static int mark_if_only_rack(void *item, void *kept)
 {
 	const part_record_t *partition = item;
 	int32_t only = -1;
 
-	for (int i = 0; partition->node_bitmap && next_node_bitmap(partition->node_bitmap, &i);
+	for (int i = 0; partition->node_bitmap && !racks_is_lend_partition(partition) &&
+			next_node_bitmap(partition->node_bitmap, &i);
 	     i++) {
 		if (racks.rack_of[i] < 0 || racks.rack_of[i] == only)
 			continue;

@@ -25,11 +25,14 @@ struct failover_link {
 struct racks {
 	struct cluster *cluster; /* NULL until the configuration is read */
 	struct config *config;
-	char *layout;	    /* as report_encode_layout() gives it */
-	int *slurm_index;   /* for each node of the cluster */
-	int32_t *rack_of;   /* for each of Slurm's nodes; -1 outside the racks */
-	uint32_t *holds;    /* for each of Slurm's nodes, the failovers that hold it */
-	bitstr_t *in_racks; /* Slurm's nodes that are in a rack */
+	char *layout;		/* as report_encode_layout() gives it */
+	int *slurm_index;	/* for each node of the cluster */
+	int32_t *rack_of;	/* for each of Slurm's nodes; -1 outside the racks */
+	int32_t *node_of;	/* likewise, its number in the cluster */
+	bool *borrowed;		/* likewise, whether its jobs, if it has any, are borrowers */
+	time_t *recalled_until; /* likewise; no borrower gets it before then */
+	uint32_t *holds;	/* for each of Slurm's nodes, the failovers that hold it */
+	bitstr_t *in_racks;	/* Slurm's nodes that are in a rack */
 	struct failover_link failover;
 };
 
@@ -41,11 +44,20 @@ void racks_load(void);
 
 bool racks_is_full_rack_partition(const part_record_t *partition);
 
+/* Without the failover plugin, which recalls borrowers, they are ordinary jobs. */
+bool racks_are_lent(void);
+bool racks_is_lend_partition(const part_record_t *partition);
+bool racks_node_is_lent(const node_record_t *node);
+
 /* Down, drained or failing. */
 bool racks_node_is_out(const node_record_t *node);
 
 /* Any role but spare. The node may be NULL, if it was deleted. */
 enum role racks_node_role(const node_record_t *node);
+
+/* For each node of the cluster, and for each rack. The caller frees them. */
+char *racks_roles(void);
+bool *racks_reserve(const char *roles);
 
 /* Sets `kept` for each rack that is some partition's only one. */
 void racks_mark_only_racks(bool *kept);

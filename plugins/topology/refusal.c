@@ -68,8 +68,11 @@ static char *refusal_in(const job_desc_msg_t *job, const part_record_t *partitio
 	view_add_flag(flags, partition->node_bitmap, NODE_ELIGIBLE);
 	read_size(job, gpus_per_node(racks->cluster, flags), &request);
 
-	char *refusal = advice_refusal(racks->cluster, (struct node_view){flags, NULL}, &request,
-				       partition->name);
+	char *refusal =
+		racks_is_lend_partition(partition)
+			? advice_for_borrower(racks->cluster, flags, &request, partition->name)
+			: advice_refusal(racks->cluster, (struct node_view){flags, NULL}, &request,
+					 partition->name);
 
 	free(flags);
 	return refusal;

@@ -23,7 +23,8 @@ static int keep_last_rack(void *item, void *context)
 	const int32_t *rack_of = racks_get()->rack_of;
 	int32_t first = -1;
 
-	for (int i = 0; partition->node_bitmap && next_node_bitmap(partition->node_bitmap, &i);
+	for (int i = 0; partition->node_bitmap && !racks_is_lend_partition(partition) &&
+			next_node_bitmap(partition->node_bitmap, &i);
 	     i++) {
 		if (rack_of[i] >= 0 && !marks->reserve[rack_of[i]])
 			return 0;
@@ -41,14 +42,11 @@ static struct rack_state take_snapshot(const struct racks *racks)
 {
 	const struct cluster *cluster = racks->cluster;
 	struct rack_state state = {
-		.roles = alloc_array(cluster->nodes.count + 1, 1),
+		.roles = racks_roles(),
 		.kept = alloc_array(cluster->rack_count, sizeof(bool)),
 	};
 	struct reserve_marks marks = {&state, alloc_array(cluster->rack_count, sizeof(bool))};
 
-	for (uint32_t n = 0; n < cluster->nodes.count; n++)
-		state.roles[n] =
-			(char)racks_node_role(node_record_table_ptr[racks->slurm_index[n]]);
 	racks_mark_only_racks(state.kept);
 	mark_reserve(&marks);
 	list_for_each_ro(part_list, keep_last_rack, &marks);

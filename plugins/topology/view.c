@@ -74,14 +74,21 @@ uint8_t *view_flags_for(const part_record_t *partition)
 	return flags;
 }
 
-void view_add_use(uint8_t *flags)
+static int add_gpus_per_job(void *item, void *total)
 {
-	const struct racks *racks = racks_get();
+	const gres_state_t *gres = item;
+	const gres_job_state_t *wanted = gres->gres_data;
 
-	for (uint32_t n = 0; n < racks->cluster->nodes.count; n++) {
-		enum role role = racks_node_role(node_record_table_ptr[racks->slurm_index[n]]);
+	if (gres_id_sharing(gres->plugin_id))
+		*(uint64_t *)total += MIN(wanted->gres_per_job, UINT32_MAX);
+	return 0;
+}
 
-		if (role == ROLE_IN_USE || role == ROLE_HELD)
-			flags[n] |= NODE_IN_USE;
-	}
+uint64_t view_gpus_per_job(const job_record_t *job)
+{
+	uint64_t gpus = 0;
+
+	if (job->gres_list_req)
+		list_for_each_ro(job->gres_list_req, add_gpus_per_job, &gpus);
+	return gpus;
 }

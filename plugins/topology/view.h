@@ -18,7 +18,7 @@ uint8_t *view_flags_for(const part_record_t *partition);
 /* Adds the flag to the nodes of the bitmap, which may be NULL. */
 void view_add_flag(uint8_t *flags, bitstr_t *nodes, enum node_flag flag);
 
-/* Adds NODE_IN_USE as things stand. */
-void view_add_use(uint8_t *flags);
+/* Those of --gpus; 0 for a job that counts them by node or task. */
+uint64_t view_gpus_per_job(const job_record_t *job);
 
 #endif

@@ -12,8 +12,8 @@ lab=$here/../../lab
 readonly USAGE='usage: ./lab bench power [loop [PLOT.svg] | step | daemon | reaction]'
 readonly RACKS=523 WATCH_S=60 REACTIONS=10
 
-# The dimmer's constants were chosen on seeds 1 and 2.
-readonly SEEDS=(101 102 103 104 105)
+# The dimmer's constants were chosen on seeds 1, 2 and 101 to 106.
+readonly SEEDS=(201 202 203 204 205)
 
 bench_loop() {
 	local percent seed

@@ -69,6 +69,7 @@ sanitized_controller() {
 start_controller() {
 	local settings=()
 	((sanitize == 0)) || mapfile -t settings < <(sanitized_controller)
+	[[ -z ${LAB_CONTROLLER_PRELOAD:-} ]] || settings+=("LD_PRELOAD=$LAB_CONTROLLER_PRELOAD${LD_PRELOAD:+:$LD_PRELOAD}")
 	keep slurmctld env "${settings[@]}" "$SLURM_PREFIX/sbin/slurmctld"
 	wait_until 300 controller_answers || die "slurmctld does not answer; see $LAB_DIR/log"
 	if grep -sh 'fatal:' "$LAB_DIR"/log/slurmctld.{log,out} >&2; then

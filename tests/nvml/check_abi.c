@@ -43,7 +43,10 @@ SAME_MEMBER(nv_fabric, cluster_uuid, nvmlGpuFabricInfo_v2_t, clusterUuid);
 SAME_MEMBER(nv_fabric, status, nvmlGpuFabricInfo_v2_t, status);
 SAME_MEMBER(nv_fabric, clique, nvmlGpuFabricInfo_v2_t, cliqueId);
 SAME_MEMBER(nv_fabric, state, nvmlGpuFabricInfo_v2_t, state);
-#define SAME_FUNCTION(name, ...) _Static_assert(__builtin_types_compatible_p(__typeof__(name), nvmlReturn_t(nvmlDevice_t, __VA_ARGS__)), #name)
+#define SAME_FUNCTION(name, ...)                                                                   \
+	_Static_assert(__builtin_types_compatible_p(__typeof__(name),                              \
+						    nvmlReturn_t(nvmlDevice_t, __VA_ARGS__)),      \
+		       #name)
 SAME_FUNCTION(nvmlDeviceGetPowerUsage, uint32_t *);
 SAME_FUNCTION(nvmlDeviceGetPowerManagementLimit, uint32_t *);
 SAME_FUNCTION(nvmlDeviceGetEnforcedPowerLimit, uint32_t *);
@@ -61,9 +64,12 @@ static void print_power(const struct nvml *nvml, struct nv_device *device)
 	if (!nvml->power || !nvml->limit || !nvml->enforced_limit || !nvml->limit_range)
 		return;
 
-	int results[] = {nvml->power(device, &mw[0]), nvml->limit(device, &mw[1]), nvml->enforced_limit(device, &mw[2]), nvml->limit_range(device, &mw[3], &mw[4])};
+	int results[] = {nvml->power(device, &mw[0]), nvml->limit(device, &mw[1]),
+			 nvml->enforced_limit(device, &mw[2]),
+			 nvml->limit_range(device, &mw[3], &mw[4])};
 
-	printf("  draw %u mW, requested %u, enforced %u, range %u to %u (results %d %d %d %d)\n", mw[0], mw[1], mw[2], mw[3], mw[4], results[0], results[1], results[2], results[3]);
+	printf("  draw %u mW, requested %u, enforced %u, range %u to %u (results %d %d %d %d)\n",
+	       mw[0], mw[1], mw[2], mw[3], mw[4], results[0], results[1], results[2], results[3]);
 }
 
 static void print_gpu(const struct nvml *nvml, struct nv_device *device)

@@ -138,9 +138,10 @@ Test(fuzz, configuration_is_read_or_refused_with_its_file)
 
 Test(fuzz, a_power_tree_is_read_or_refused_with_its_file)
 {
-	static const char config[] = "PowerName=p Limit=0.4 MW Racks=r1 Meter=https://m/x\n"
-				     "PowerName=c Nodes=n[19-20] Fixed=1kW\n"
-				     "PowerName=m Children=p,c\nPowerFloor=40%\n";
+	static const char config[] =
+		"PowerName=p Limit=0.4 MW Racks=r1 Meter=https://m/x\n"
+		"PowerName=c Nodes=n[19-20] Fixed=1kW\n"
+		"PowerName=m Children=p,c\nPowerFloor=40% # of the site's limit for a GPU\n";
 	uint64_t seed = 4;
 	size_t size = 0, accepted = 0;
 

@@ -77,8 +77,15 @@ static struct totals check_racks(const struct site *site, const char *slurm_conf
 	struct config *config = config_read(config_path, cluster_name, diag);
 
 	findings_require(findings, config);
-	if (config)
+	if (config) {
 		check_partitions(site, &config->full_rack_partitions, diag);
+		check_partitions(site, &config->lend_partitions, diag);
+		if (config->lend_partitions.names.count &&
+		    !site_lists_plugin(site, "PrEpPlugins", "nvl72_failover"))
+			diag_warn(diag, config->lend_partitions.at,
+				  "without nvl72_failover in PrEpPlugins, nothing is lent: jobs of "
+				  "LendPartitions are ordinary ones");
+	}
 	if (blocks && config) {
 		cluster = cluster_create(blocks, config, site_directory(site), diag);
 		findings_require(findings, cluster);

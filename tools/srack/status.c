@@ -18,18 +18,20 @@ static const struct role_name {
 } role_names[] = {
 	{ROLE_IN_USE, "in_use", "USED", "in use"}, {ROLE_HELD, "held", "HELD", "held"},
 	{ROLE_IDLE, "idle", "IDLE", "idle"},	   {ROLE_SPARE, "spare", "SPARE", "spare"},
-	{ROLE_DOWN, "down", "DOWN", "down"},
+	{ROLE_DOWN, "down", "DOWN", "down"},	   {ROLE_LENT, "lent", "LENT", "lent"},
 };
 
 struct widths {
 	uint32_t name;
 	uint32_t fabric; /* 0: no rack has one */
 	uint32_t map;
+	size_t roles; /* the last is shown only while a node is lent */
 };
 
-static struct widths measure(const struct cluster *cluster)
+static struct widths measure(const struct cluster *cluster, const char *roles)
 {
-	struct widths widths = {strlen("RACK"), 0, strlen("MAP")};
+	struct widths widths = {strlen("RACK"), 0, strlen("MAP"),
+				ARRAY_COUNT(role_names) - !strchr(roles, ROLE_LENT)};
 
 	for (const struct rack *r = cluster->racks; r < cluster->racks + cluster->rack_count; r++) {
 		uint32_t fabric = (uint32_t)strlen(cluster->fabrics.name[r->fabric]);
@@ -59,7 +61,7 @@ static void print_rack(const struct live_racks *racks, struct widths widths, uin
 			   racks->cluster->fabrics.name[rack->fabric]);
 	printf("%-*.*s ", (int)widths.map, (int)rack->node_count,
 	       racks->state.roles + rack->first_node);
-	for (size_t i = 0; i < ARRAY_COUNT(role_names); i++)
+	for (size_t i = 0; i < widths.roles; i++)
 		printf(" %*u", (int)strlen(role_names[i].heading),
 		       roles_count(rack, racks->state.roles, role_names[i].role));
 	puts(racks->reserve[r] ? "  reserve" : "");
@@ -89,12 +91,12 @@ static void print_hold(const struct hold *hold)
 static void print_table(const struct live_racks *racks, const bool *shown)
 {
 	const struct cluster *cluster = racks->cluster;
-	struct widths widths = measure(cluster);
+	struct widths widths = measure(cluster, racks->state.roles);
 	uint32_t totals[ARRAY_COUNT(role_names)] = {0}, count = 0, reserve = 0;
 
 	print_start_of_row(widths, "RACK", "PLATFORM", "FABRIC");
 	printf("%-*s ", (int)widths.map, "MAP");
-	for (size_t i = 0; i < ARRAY_COUNT(role_names); i++)
+	for (size_t i = 0; i < widths.roles; i++)
 		printf(" %s", role_names[i].heading);
 	putchar('\n');
 	for (uint32_t r = 0; r < cluster->rack_count; r++) {
@@ -103,12 +105,12 @@ static void print_table(const struct live_racks *racks, const bool *shown)
 		print_rack(racks, widths, r);
 		count++;
 		reserve += racks->reserve[r];
-		for (size_t i = 0; i < ARRAY_COUNT(role_names); i++)
+		for (size_t i = 0; i < widths.roles; i++)
 			totals[i] += roles_count(&cluster->racks[r], racks->state.roles,
 						 role_names[i].role);
 	}
 	printf("\n%u rack%s, %u in reserve. Nodes:", count, count == 1 ? "" : "s", reserve);
-	for (size_t i = 0; i < ARRAY_COUNT(role_names); i++)
+	for (size_t i = 0; i < widths.roles; i++)
 		printf("%s %u %s (%c)", i ? "," : "", totals[i], role_names[i].words,
 		       role_names[i].role);
 	putchar('\n');
@@ -244,6 +246,7 @@ const struct command status_command = {
 	"show each rack's nodes and the failovers under way (the default)",
 	"Usage: srack [status] [--json] [RACKS...]\n\n"
 	"Shows a row for each rack, or for those named. In the map, a node is\n"
-	"  #  in use     H  held for a failover     .  idle     s  spare     x  down or drained\n",
+	"  #  in use     H  held for a failover     .  idle     s  spare     x  down or drained\n"
+	"  L  lent to a borrower\n",
 	run_status,
 };

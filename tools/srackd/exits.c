@@ -47,7 +47,7 @@ static bool stopped_for_us(const struct job *job)
 {
 	enum why why = job->request.why ? job->request.why : job->saved_on_request;
 
-	return why == WHY_SWAP ||
+	return why == WHY_SWAP || (why == WHY_PREEMPTION && job->borrows) ||
 	       (why == WHY_MANUAL && job->options.after_saving == AFTER_SAVING_EXITS);
 }
 

@@ -42,6 +42,8 @@ static bool read_policy(struct diag *diag)
 	bool ok = config && power_configure(config, diag);
 
 	if (ok) {
+		config_destroy(world.config);
+		world.config = config;
 		world.policy = config->faults;
 		log_line("DeadAfter=%u MaxFailovers=%u ObserveOnly=%s, %u power devices",
 			 world.policy.dead_after_s, world.policy.max_failovers,

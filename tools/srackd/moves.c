@@ -1,5 +1,6 @@
 #include "tools/srackd/moves.h"
 
+#include "common/number.h"
 #include "common/roles.h"
 #include "tools/srackd/checkpoints.h"
 #include "tools/srackd/journal.h"
@@ -45,7 +46,8 @@ void moves_hold_hopeless_jobs(const struct node *node)
 static uint32_t count_free(const struct rack *rack)
 {
 	return roles_count(rack, world.racks.state.roles, ROLE_IDLE) +
-	       roles_count(rack, world.racks.state.roles, ROLE_SPARE);
+	       roles_count(rack, world.racks.state.roles, ROLE_SPARE) +
+	       roles_count(rack, world.racks.state.roles, ROLE_LENT);
 }
 
 /* Whether the node's rack has spares for the job's retired nodes, or another has room for all. */
@@ -61,7 +63,10 @@ static bool has_somewhere_to_go(const struct job *job, const struct node *node)
 	for (uint32_t r = 0; node->rack >= 0 && r < cluster->rack_count; r++) {
 		if ((int32_t)r == node->rack
 			    ? count_free(&cluster->racks[r]) >= leaving
-			    : roles_count(&cluster->racks[r], world.racks.state.roles, ROLE_IDLE) >=
+			    : min_u32(count_free(&cluster->racks[r]),
+				      minus_u32(cluster->racks[r].slice_nodes,
+						roles_count_used(&cluster->racks[r],
+								 world.racks.state.roles))) >=
 				      in_rack)
 			return true;
 	}

@@ -28,7 +28,7 @@ static void warn(void *unused, const char *text)
 }
 
 /* The tree borrows from its own copy of the racks, since the world's is replaced at each poll. */
-static bool plant(struct config *config, const char *layout, struct diag *diag)
+static bool plant(const struct config *config, const char *layout, struct diag *diag)
 {
 	struct cluster *cluster = report_decode_layout(layout);
 	struct power_tree *tree = cluster ? power_tree_create(cluster, config, diag) : NULL;
@@ -58,14 +58,12 @@ static bool plant(struct config *config, const char *layout, struct diag *diag)
 	return true;
 }
 
-bool power_configure(struct config *config, struct diag *diag)
+bool power_configure(const struct config *config, struct diag *diag)
 {
 	diag->warn = warn;
 	if (power.layout && !plant(config, power.layout, diag))
 		return false;
 	meters_stop(power.meters);
-	config_destroy(power.config);
-	power.config = config;
 	power.meters = meters_start(&config->power);
 	power.started = power.started ? power.started : time(NULL);
 	return true;
@@ -79,7 +77,7 @@ void power_take_racks(const struct cluster *cluster)
 	if (!power.layout)
 		power.first_racks_ms = monotonic_ms();
 	if ((!power.layout || strcmp(layout, power.layout) != 0) &&
-	    !plant(power.config, layout, &diag))
+	    !plant(world.config, layout, &diag))
 		journal_add(event_create("power_fault", "%s; %s", diag.error,
 					 power.tree ? "the power tree stays as it was"
 						    : "no caps are granted"));
@@ -133,7 +131,7 @@ static void correct_by_meter(uint32_t d)
 	const struct power_device *device = &power.tree->devices[d];
 	struct device_state *state = &power.devices[d];
 	struct meter_reading reading =
-		meters_read(power.meters, (uint32_t)(device->rule - power.config->power.rules));
+		meters_read(power.meters, (uint32_t)(device->rule - world.config->power.rules));
 	bool failing = !reading.fresh && reading.problem[0];
 
 	if (reading.fresh && reading.read_ms != state->meter.read_ms)
@@ -178,7 +176,7 @@ static void tell_stage(uint32_t d, enum dim_stage from, enum dim_stage to)
 	const char *name = power.tree->devices[d].name;
 	struct watts_text load = watts_format(power.devices[d].load_w),
 			  limit = watts_format(power.dimmer.devices[d].limit_w);
-	bool observing = power.config->power.observe_only;
+	bool observing = world.config->power.observe_only;
 
 	if (from == DIM_NONE)
 		journal_add(

@@ -22,7 +22,6 @@ struct device_state {
 };
 
 struct power {
-	struct config *config;
 	char *layout;
 	struct cluster *cluster;
 	struct power_tree *tree; /* NULL until slurmctld has answered */
@@ -40,8 +39,8 @@ struct power {
 
 extern struct power power;
 
-/* Takes over the configuration, unless it returns false. */
-bool power_configure(struct config *config, struct diag *diag);
+/* On success the configuration must become the world's. */
+bool power_configure(const struct config *config, struct diag *diag);
 void power_take_racks(const struct cluster *cluster);
 
 void power_tick(void);

@@ -163,7 +163,7 @@ void power_jobs_gather(double seconds)
 			divide(own);
 		if (i == 0 || own->family != jobs[i - 1]->power.family)
 			group = power.dimmer.job_count;
-		if (own->dim.cause >= 0 && !power.config->power.observe_only)
+		if (own->dim.cause >= 0 && !world.config->power.observe_only)
 			own->dimmed_s += seconds;
 		power_enlist(&own->dim, group,
 			     priorities_of(world.priorities, own->partition, own->qos));

@@ -165,7 +165,7 @@ bool power_listing(struct connection *connection, json_object *request, struct d
 	json_object *site = row_create("");
 	float *caps_w = lowest_caps();
 
-	json_put_bool(site, "observe_only", power.config->power.observe_only);
+	json_put_bool(site, "observe_only", world.config->power.observe_only);
 	json_put_bool(site, "alarm", power.alarm);
 	listings_send_row(connection, site);
 	for (uint32_t d = 0; d + 1 < power.tree->count; d++)

@@ -232,7 +232,7 @@ static struct lease lease_for(const struct node *node)
 	const struct node_power *own = &node->power;
 	uint32_t d = power_node_feed(node)->device,
 		 fallback_w = whole_w(power.dimmer.devices[d].fallback_w);
-	bool observing = power.config->power.observe_only;
+	bool observing = world.config->power.observe_only;
 	struct lease lease = {.rest = node_may_rest(node)};
 
 	for (uint32_t g = 0; g < own->report.gpu_count; g++) {

@@ -109,6 +109,8 @@ static void update_job(struct job *job, const job_info_t *info)
 	job->requeueable = info->batch_flag && info->requeue;
 	job->suspended = (info->job_state & JOB_STATE_BASE) == JOB_SUSPENDED;
 	job->preempted = info->preempt_time != 0;
+	job->borrows = info->partition &&
+		       names_contain(&world.config->lend_partitions.names, info->partition);
 	job->start_time = info->start_time;
 	job->end_time = info->time_limit == INFINITE ? 0 : info->end_time;
 	power_jobs_take(job, info);

@@ -141,6 +141,7 @@ struct job {
 	bool requeueable;
 	bool suspended;
 	bool preempted;
+	bool borrows;
 	time_t start_time;
 	time_t end_time; /* 0: no limit */
 	struct node **nodes;
@@ -165,8 +166,9 @@ struct job {
 
 struct world {
 	struct link_site site;
-	struct fault_policy policy;
-	struct live_racks racks; /* no cluster until slurmctld has answered */
+	struct config *config;
+	struct fault_policy policy; /* the configuration's */
+	struct live_racks racks;    /* no cluster until slurmctld has answered */
 	struct priorities *priorities;
 	struct node **nodes; /* by name */
 	uint32_t node_count;

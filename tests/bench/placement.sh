@@ -1,0 +1,129 @@
+#!/usr/bin/env bash
+# The CPU time of eval_nodes inside real slurmctld: topology/block and ours, in one run.
+set -euo pipefail
+
+here=$(cd "$(dirname "$0")" && pwd)
+lab=$here/../../lab
+# shellcheck source=tests/lab/base.sh
+. "$here/../lab/base.sh"
+
+readonly SHAPES=('-N1' '-N16' '-N16 --segment=16' '-N64 --segment=4' '-N512' '-N512 --segment=16'
+	'-N8192' '-N8192 --segment=16' '-N32768' '-N32768 --segment=16')
+readonly ROUNDS=5 ENOUGH_S=5
+sizes=(52 523 3640) plugins=(block nvl72)
+
+usage() {
+	cat <<END
+Usage: ./lab bench placement [--racks N] [--ours]
+
+  --racks N   one size of cluster (default: ${sizes[*]}); topology/block needs 20 minutes for the last
+  --ours      leave topology/block out
+END
+}
+
+# start_controller PLUGIN RACKS. Its schedulers sleep, so that only our requests are timed.
+start_controller() {
+	local options=()
+	[[ $1 != block ]] || options=(--stock)
+	STOPWATCH_PLUGINS="topology_$1.so prep_nvl72_failover.so" "$lab" up --controller-only --racks "$2" "${options[@]}" \
+		--slurm-conf MessageTimeout=900 --slurm-conf SchedulerType=sched/builtin \
+		--slurm-conf SchedulerParameters=interval=86400,sched_interval=86400 2>/dev/null
+	eval "$("$lab" env)"
+}
+
+# The same for both plugins: 2% of the nodes go down, and jobs take a part of three racks in ten.
+fragment() {
+	local nodes
+	awk -v file="$work/down" 'BEGIN { srand(1) }
+		NR % 18 == 1 { left = rand() < 0.3 ? 1 + int(rand() * 12) : 0; list = "" }
+		rand() < 0.02 { print >file; $0 = "" }
+		$0 != "" && left > 0 { list = list (list ? "," : "") $0; left-- }
+		NR % 18 == 0 && list { print list }' "$LAB_DIR/etc/nodes" >"$work/busy"
+	scontrol update "nodename=$(paste -sd, "$work/down")" state=down reason=bench
+	while read -r nodes; do
+		salloc -Q --no-shell --immediate --wait-all-nodes=0 --time=600 --gpus-per-node=4 -w "$nodes" 2>/dev/null ||
+			die "a job did not start on $nodes"
+	done <"$work/busy"
+}
+
+# measure SHAPE: prints the median ms of the longest eval_nodes of a request, and of the request.
+measure() {
+	local round began stop=$((SECONDS + ENOUGH_S))
+	for ((round = 0; round < ROUNDS && (round == 0 || SECONDS < stop); round++)); do
+		: >"$STOPWATCH_FILE"
+		began=$EPOCHREALTIME
+		# shellcheck disable=SC2086 # several options
+		sbatch --test-only --time=60 --gpus-per-node=4 $1 --wrap true 2>/dev/null || { echo refused && break; }
+		awk -v began="$began" -v now="$EPOCHREALTIME" '$3 > most { most = $3 } END { print most, 1000 * (now - began) }' "$STOPWATCH_FILE"
+	done | sort -g | awk '{ line[NR] = $0 } END { print line[int((NR + 1) / 2)] }'
+}
+
+# The hook's ms for a failover of 8,192 nodes, and those of the eval_nodes that restarts it.
+measure_failover() {
+	local job
+	job=$(sbatch --parsable -N8192 --segment=16 --gpus-per-node=4 --time=600 -o /dev/null --wrap true)
+	wait_until 120 grep -q "Allocate JobId=$job " "$LAB_DIR/log/slurmctld.log" || die "the job did not start"
+	: >"$STOPWATCH_FILE"
+	scontrol update "nodename=$(scontrol show hostnames "$(squeue -h -j "$job" -o %N)" | sed -n 100p)" state=down reason=bench
+	wait_until 120 grep -q "failover 1 of JobId=$job " "$LAB_DIR/log/slurmctld.log" || die "the job did not fail over"
+	awk -v racks="$1" '$3 > most[$1] { most[$1] = $3 }
+		END { printf "%d racks: failover of 8,192 nodes planned in %.1f ms; eval_nodes at its restart %.1f ms\n", racks, most["hook"], most["eval"] }' "$STOPWATCH_FILE"
+}
+
+# run PLUGIN RACKS
+run() {
+	local state shape nodes
+	say "topology/$1, $2 racks"
+	start_controller "$1" "$2"
+	awk -v name="topology/$1" -v racks="$2" '/VmRSS/ { printf "%d racks: slurmctld starts with %.1f MB under %s\n", racks, $2 / 1024, name }' \
+		"/proc/$(<"$LAB_DIR/run/slurmctld.pid")/status" >>"$work/notes"
+	for state in idle fragmented; do
+		[[ $state == idle ]] || fragment
+		for shape in "${SHAPES[@]}"; do
+			nodes=${shape%% *}
+			((${nodes#-N} > $2 * 16)) || echo "$2|$state|$shape|$(measure "$shape")" >>"$work/$1"
+		done
+	done
+	"$lab" down
+	[[ $1 == nvl72 ]] && (($2 >= 512)) || return 0
+	start_controller "$1" "$2"
+	measure_failover "$2" >>"$work/notes"
+	"$lab" down
+}
+
+report() {
+	[[ -e $work/block ]] || sed 's/[^|]*$/-/' "$work/nvl72" >"$work/block"
+	echo "                                           eval_nodes, CPU ms        sbatch --test-only, ms"
+	echo "racks cluster     job                       block    ours   ratio       block    ours"
+	paste -d'|' "$work/block" "$work/nvl72" | awk -F'|' '{
+		split($4, block, " ")
+		split($8, ours, " ")
+		printf "%5d %-11s %-21s %9s %7s %7s %11.0f %7.0f\n", $1, $2, $3, block[1] + 0 ? sprintf("%.2f", block[1]) : block[1],
+			ours[1] + 0 ? sprintf("%.2f", ours[1]) : ours[1], block[1] * ours[1] ? sprintf("%.1f", block[1] / ours[1]) : "-", block[2], ours[2] }'
+	cat "$work/notes"
+}
+
+clean_up() {
+	"$lab" down
+	rm -rf "$work"
+}
+
+while (($#)); do
+	case $1 in
+	--racks) sizes=("${2:-}") && shift ;;
+	--ours) plugins=(nvl72) ;;
+	--help) usage && exit ;;
+	*) usage >&2 && exit 2 ;;
+	esac
+	shift || true
+done
+work=$(mktemp -d)
+export LAB_BUILT=1 LAB_DIR=$work/lab STOPWATCH_FILE=$work/times
+export LAB_CONTROLLER_PRELOAD=$BUILD_DIR/objects/tests/bench/.libs/stopwatch.so
+trap clean_up EXIT
+for racks in "${sizes[@]}"; do
+	for plugin in "${plugins[@]}"; do
+		run "$plugin" "$racks"
+	done
+done
+report
