@@ -21,14 +21,18 @@ Usage: ./lab bench placement [--racks N] [--ours]
 END
 }
 
-# start_controller PLUGIN RACKS. Its schedulers sleep, so that only our requests are timed.
+# start_controller PLUGIN RACKS. No job waits while we measure, so only our requests are timed.
 start_controller() {
 	local options=()
 	[[ $1 != block ]] || options=(--stock)
 	STOPWATCH_PLUGINS="topology_$1.so prep_nvl72_failover.so" "$lab" up --controller-only --racks "$2" "${options[@]}" \
 		--slurm-conf MessageTimeout=900 --slurm-conf SchedulerType=sched/builtin \
-		--slurm-conf SchedulerParameters=interval=86400,sched_interval=86400 2>/dev/null
+		--slurm-conf SchedulerParameters=interval=86400,default_queue_depth=10000,sched_interval=5 2>/dev/null
 	eval "$("$lab" env)"
+}
+
+none_waits() {
+	[[ -z $(squeue -h -t pending) ]]
 }
 
 # The same for both plugins: 2% of the nodes go down, and jobs take a part of three racks in ten.
@@ -41,9 +45,9 @@ fragment() {
 		NR % 18 == 0 && list { print list }' "$LAB_DIR/etc/nodes" >"$work/busy"
 	scontrol update "nodename=$(paste -sd, "$work/down")" state=down reason=bench
 	while read -r nodes; do
-		salloc -Q --no-shell --immediate --wait-all-nodes=0 --time=600 --gpus-per-node=4 -w "$nodes" 2>/dev/null ||
-			die "a job did not start on $nodes"
+		sbatch -Q --time=600 --gpus-per-node=4 -o /dev/null -w "$nodes" --wrap true
 	done <"$work/busy"
+	POLL=1 wait_until 900 none_waits || die "not every small job started"
 }
 
 # measure SHAPE: prints the median ms of the longest eval_nodes of a request, and of the request.
