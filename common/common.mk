@@ -22,6 +22,8 @@ COMMON_FILES = \
 	common/duration.c \
 	common/duration.h \
 	common/environment.h \
+	common/explain.c \
+	common/explain.h \
 	common/failover.c \
 	common/failover.h \
 	common/file.c \
@@ -53,6 +55,7 @@ COMMON_FILES = \
 	common/power_config.h \
 	common/power_tree.c \
 	common/power_tree.h \
+	common/random.h \
 	common/record.c \
 	common/record.h \
 	common/replan.c \
@@ -95,3 +98,27 @@ common_liblink_la_LIBADD = $(LINK_LIBS)
 
 LIVE_FILES = common/live.c common/live.h
 NVML_FILES = common/nvml.c common/nvml.h
+
+# The simulator, which only srack and the tests link.
+SIM_FILES = \
+	common/sim/agenda.c \
+	common/sim/agenda.h \
+	common/sim/faults.c \
+	common/sim/faults.h \
+	common/sim/floor.c \
+	common/sim/floor.h \
+	common/sim/progress.c \
+	common/sim/progress.h \
+	common/sim/queue.c \
+	common/sim/queue.h \
+	common/sim/run.c \
+	common/sim/run.h \
+	common/sim/simulate.c \
+	common/sim/simulate.h \
+	common/sim/table.c \
+	common/sim/table.h \
+	common/sim/traces.c \
+	common/sim/traces.h
+noinst_LTLIBRARIES += common/libsim.la
+common_libsim_la_SOURCES = $(SIM_FILES)
+common_libsim_la_LIBADD = $(CSV_LIBS)

@@ -25,41 +25,14 @@ struct cursor {
 	struct origin at;
 };
 
-/* Drops a byte-order mark, and narrows UTF-16, in place. Returns whether there was a mark. */
-static bool strip_encoding(char *text, size_t *size)
-{
-	if (*size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0) {
-		*size -= 3;
-		memmove(text, text + 3, *size + 1);
-		return true;
-	}
-	if (*size < 2 || (memcmp(text, "\xff\xfe", 2) != 0 && memcmp(text, "\xfe\xff", 2) != 0))
-		return false;
-
-	size_t low = text[0] == '\xff' ? 0 : 1, used = 0;
-
-	for (size_t i = 2; i + 1 < *size; i += 2) {
-		unsigned unit = (unsigned char)text[i + low] |
-				(unsigned)(unsigned char)text[i + 1 - low] << 8;
-
-		text[used++] = (char)(unit == 0xa0 ? ' ' : unit < 0x80 ? unit : '?');
-	}
-	text[used] = '\0';
-	*size = used;
-	return true;
-}
-
 /* Makes every line end in LF and every blank a space, in place. */
 static void normalise_blanks(char *text)
 {
 	char *out = text;
 
 	for (const char *in = text; *in; in++) {
-		bool no_break_space = in[0] == '\xc2' && in[1] == '\xa0';
-
-		if (no_break_space || (in[0] == '\r' && in[1] == '\n'))
-			in++;
-		if (no_break_space || *in == '\t' || *in == '\f' || *in == '\v')
+		in += in[0] == '\r' && in[1] == '\n';
+		if (*in == '\t' || *in == '\f' || *in == '\v')
 			*out++ = ' ';
 		else if (*in == '\r')
 			*out++ = '\n';
@@ -255,8 +228,8 @@ static bool read_file(struct reader *reader, const char *path, struct origin fro
 	if (paths->count == MAX_FILES)
 		return diag_fail(reader->diag, from, "more than %d files are included", MAX_FILES);
 
-	size_t size = 0;
-	char *text = file_read(path, MAX_FILE_MB, &size, from, reader->diag);
+	bool has_mark = false, ok = true;
+	char *text = file_read_text(path, MAX_FILE_MB, &has_mark, from, reader->diag);
 
 	if (!text)
 		return false;
@@ -264,12 +237,8 @@ static bool read_file(struct reader *reader, const char *path, struct origin fro
 
 	struct cursor cursor = {text, {paths->name[paths->count - 1], 0}};
 
-	if (strip_encoding(text, &size))
+	if (has_mark)
 		reader->file->has_mark = cursor.at.file;
-
-	bool ok = strlen(text) == size ||
-		  diag_fail(reader->diag, cursor.at, "this is not a text file: it has a NUL byte");
-
 	normalise_blanks(text);
 	reader->depth++;
 	while (ok && *cursor.next) {

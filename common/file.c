@@ -59,6 +59,54 @@ char *file_read(const char *path, size_t most_mb, size_t *size, struct origin at
 	return bytes;
 }
 
+/* Drops a byte-order mark, and narrows UTF-16, in place. Returns whether there was a mark. */
+static bool strip_encoding(char *text, size_t *size)
+{
+	if (*size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0) {
+		*size -= 3;
+		memmove(text, text + 3, *size + 1);
+		return true;
+	}
+	if (*size < 2 || (memcmp(text, "\xff\xfe", 2) != 0 && memcmp(text, "\xfe\xff", 2) != 0))
+		return false;
+
+	size_t low = text[0] == '\xff' ? 0 : 1, used = 0;
+
+	for (size_t i = 2; i + 1 < *size; i += 2) {
+		unsigned unit = (unsigned char)text[i + low] |
+				(unsigned)(unsigned char)text[i + 1 - low] << 8;
+
+		text[used++] = (char)(unit == 0xa0 ? ' ' : unit < 0x80 ? unit : '?');
+	}
+	text[used] = '\0';
+	*size = used;
+	return true;
+}
+
+char *file_read_text(const char *path, size_t most_mb, bool *has_mark, struct origin at,
+		     struct diag *diag)
+{
+	size_t size = 0;
+	char *text = file_read(path, most_mb, &size, at, diag), *out = text;
+
+	*has_mark = text && strip_encoding(text, &size);
+	if (text && strlen(text) != size) {
+		diag_fail(diag, (struct origin){path, 0},
+			  "this is not a text file: it has a NUL byte");
+		free(text);
+		return NULL;
+	}
+	for (const char *in = text; in && *in; in++) {
+		bool no_break_space = in[0] == '\xc2' && in[1] == '\xa0';
+
+		*out++ = (char)(no_break_space ? ' ' : *in);
+		in += no_break_space;
+	}
+	if (out)
+		*out = '\0';
+	return text;
+}
+
 static bool write_all(int fd, const char *text)
 {
 	for (size_t left = strlen(text); left;) {

@@ -13,6 +13,11 @@
 char *file_read(const char *path, size_t most_mb, size_t *size, struct origin at,
 		struct diag *diag);
 
+/* The same for text: UTF-16 is narrowed, a byte-order mark dropped, and no-break spaces made plain.
+ */
+char *file_read_text(const char *path, size_t most_mb, bool *has_mark, struct origin at,
+		     struct diag *diag);
+
 #define FILE_NEW_SUFFIX ".new"
 
 /*

@@ -1,5 +1,6 @@
 #include "common/json.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "common/alloc.h"
@@ -63,6 +64,14 @@ void json_put_string(json_object *object, const char *key, const char *value)
 void json_put_int(json_object *object, const char *key, int64_t value)
 {
 	json_object_object_add(object, key, json_object_new_int64(value));
+}
+
+void json_put_real(json_object *object, const char *key, double value)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%.4f", value);
+	json_object_object_add(object, key, json_object_new_double_s(value, text));
 }
 
 void json_put_bool(json_object *object, const char *key, bool value)

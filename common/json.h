@@ -18,6 +18,7 @@ json_object *json_read_array(json_object *object, const char *key, uint32_t *cou
 
 void json_put_string(json_object *object, const char *key, const char *value);
 void json_put_int(json_object *object, const char *key, int64_t value);
+void json_put_real(json_object *object, const char *key, double value); /* to four decimals */
 void json_put_bool(json_object *object, const char *key, bool value);
 void json_put_names(json_object *object, const char *key, char *const *names, uint32_t count);
 

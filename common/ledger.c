@@ -28,7 +28,7 @@ struct ledger_job *ledger_find(const struct ledger *ledger, uint32_t id)
 	return sorted_find((void **)ledger->jobs, ledger->count, &id, job_order);
 }
 
-static void add_account(struct account *total, struct account part, double gpus)
+void account_add(struct account *total, struct account part, double gpus)
 {
 	total->running += part.running * gpus;
 	total->lost += part.lost * gpus;
@@ -45,7 +45,7 @@ static void add_account(struct account *total, struct account part, double gpus)
 /* Moves the job's account into the cluster's, and leaves the job blank. */
 static void forget(struct ledger *ledger, struct ledger_job *job)
 {
-	add_account(&ledger->forgotten, job->account, job->gpus);
+	account_add(&ledger->forgotten, job->account, job->gpus);
 	free(job->name);
 	free(job->checkpoint);
 	*job = (struct ledger_job){.id = job->id};
@@ -210,7 +210,7 @@ struct account ledger_cluster_account(const struct ledger *ledger, int64_t now_m
 	struct account total = ledger->forgotten;
 
 	for (uint32_t i = 0; i < ledger->count; i++)
-		add_account(&total, ledger_job_account(ledger->jobs[i], now_ms),
+		account_add(&total, ledger_job_account(ledger->jobs[i], now_ms),
 			    ledger->jobs[i]->gpus);
 	return total;
 }

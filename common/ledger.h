@@ -66,6 +66,9 @@ struct ledger_job *ledger_find(const struct ledger *ledger, uint32_t id);
 struct account ledger_job_account(const struct ledger_job *job, int64_t now_ms);
 struct account ledger_cluster_account(const struct ledger *ledger, int64_t now_ms);
 
+/* Adds a job's account, in seconds, to the cluster's. */
+void account_add(struct account *total, struct account part, double gpus);
+
 /* The share of the time, running or down, that made progress; 1 if there was none. */
 double account_goodput(const struct account *account);
 

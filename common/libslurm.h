@@ -6,6 +6,8 @@
 
 extern slurm_conf_t slurm_conf;
 
+const char *slurm_job_state_string(uint32_t state);
+const char *slurm_job_state_reason_string(enum job_state_reason reason);
 void slurm_xfree(void **memory);
 char *slurm_conf_get_nodename(const char *host);
 char *slurm_conf_get_aliased_nodename(void);

@@ -1,4 +1,4 @@
-/* Small integer helpers. */
+/* Small helpers for numbers. */
 #ifndef NVL72_NUMBER_H
 #define NVL72_NUMBER_H
 
@@ -31,6 +31,14 @@ static inline uint32_t divide_up(uint64_t a, uint64_t b)
 /* The sign of a - b, for sorting. */
 static inline int compare_u64(uint64_t a, uint64_t b)
 {
+	return (a > b) - (a < b);
+}
+
+/* For qsort. */
+static inline int order_doubles(const void *left, const void *right)
+{
+	double a = *(const double *)left, b = *(const double *)right;
+
 	return (a > b) - (a < b);
 }
 

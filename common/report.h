@@ -21,14 +21,29 @@ struct hold {
 	struct names held;
 };
 
+/* Slurm 24.11 tells no client a job's --segment. */
+#define REPORT_SEGMENTS 4096
+
+struct job_segment {
+	uint32_t job_id; /* 0: none */
+	uint32_t segment;
+};
+
 /* What changes while the controller runs. */
 struct rack_state {
 	char *roles; /* enum role for each node, none of them spare; NULL under PrivateData=nodes */
 	bool *kept;  /* for each rack: some partition's last, so never reserve */
 	struct hold *holds;
 	uint32_t hold_count;
+	struct names full_rack_partitions;
+	struct names lend_partitions;
+	char *segments; /* " job:segment" for recent jobs; may be NULL */
 };
 
+void rack_state_take_partitions(struct rack_state *state, const struct config *config);
+void rack_state_take_segments(struct rack_state *state,
+			      const struct job_segment segments[REPORT_SEGMENTS]);
+bool rack_state_find_segment(const struct rack_state *state, uint32_t job_id, uint32_t *segment);
 void rack_state_clear(struct rack_state *state);
 
 /* The caller frees the texts. */

@@ -66,15 +66,15 @@ UNIT_FILES = \
 	tests/unit/test_replan.c \
 	tests/unit/test_roles.c \
 	tests/unit/test_verdict.c
-UNIT_LIBS = $(CRITERION_LIBS) $(JSON_C_LIBS) $(LINK_LIBS) $(SLURM_LIBS) -lm
+UNIT_LIBS = $(CRITERION_LIBS) $(CSV_LIBS) $(JSON_C_LIBS) $(LINK_LIBS) $(SLURM_LIBS) -lm
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 if HAVE_CRITERION
 check_PROGRAMS = tests/unit/unit tests/unit/unit_sanitized
 TESTS = $(check_PROGRAMS)
 tests_unit_unit_SOURCES = $(UNIT_FILES)
-tests_unit_unit_LDADD = common/liblink.la common/libcommon.la $(UNIT_LIBS)
-tests_unit_unit_sanitized_SOURCES = $(UNIT_FILES) $(COMMON_FILES) $(LINK_FILES)
+tests_unit_unit_LDADD = common/libsim.la common/liblink.la common/libcommon.la $(UNIT_LIBS)
+tests_unit_unit_sanitized_SOURCES = $(UNIT_FILES) $(COMMON_FILES) $(LINK_FILES) $(SIM_FILES)
 tests_unit_unit_sanitized_CFLAGS = $(AM_CFLAGS) $(SANITIZE)
 tests_unit_unit_sanitized_LDADD = $(UNIT_LIBS)
 endif

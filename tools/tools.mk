@@ -5,6 +5,8 @@ tools_srack_srack_SOURCES = \
 	tools/srack/checkpoint.c \
 	tools/srack/command.c \
 	tools/srack/command.h \
+	tools/srack/comparison.c \
+	tools/srack/comparison.h \
 	tools/srack/daemon.c \
 	tools/srack/daemon.h \
 	tools/srack/findings.c \
@@ -12,14 +14,21 @@ tools_srack_srack_SOURCES = \
 	tools/srack/history.c \
 	tools/srack/install.c \
 	tools/srack/install.h \
+	tools/srack/layout.c \
+	tools/srack/layout.h \
 	tools/srack/main.c \
+	tools/srack/plan.c \
 	tools/srack/power.c \
+	tools/srack/question.c \
+	tools/srack/question.h \
 	tools/srack/retire.c \
+	tools/srack/simulate.c \
 	tools/srack/site.c \
 	tools/srack/site.h \
 	tools/srack/size.c \
-	tools/srack/status.c
-tools_srack_srack_LDADD = common/liblink.la common/libcommon.la $(SLURM_LIBS) -ldl
+	tools/srack/status.c \
+	tools/srack/why.c
+tools_srack_srack_LDADD = common/libsim.la common/liblink.la common/libcommon.la $(SLURM_LIBS) -ldl
 
 sbin_PROGRAMS = tools/srackd/srackd
 tools_srackd_srackd_SOURCES = \

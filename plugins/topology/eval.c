@@ -340,6 +340,15 @@ static bool place_reservation(struct question *q)
 	return place_in_racks(q, false) || stock_block.eval_nodes(q->eval) == SLURM_SUCCESS;
 }
 
+static void note_segment(const job_record_t *job)
+{
+	uint32_t id = job->array_job_id ? job->array_job_id : job->job_id;
+
+	if (id)
+		racks_get()->segments[id % REPORT_SEGMENTS] =
+			(struct job_segment){id, job->details->segment_size};
+}
+
 int eval_choose_nodes(topology_eval_t *eval)
 {
 	const struct racks *racks = racks_get();
@@ -356,6 +365,7 @@ int eval_choose_nodes(topology_eval_t *eval)
 	};
 
 	job->best_switch = true;
+	note_segment(job);
 	q.request.supply = q.supply;
 	describe_nodes(&q);
 

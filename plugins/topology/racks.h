@@ -33,6 +33,7 @@ struct racks {
 	time_t *recalled_until; /* likewise; no borrower gets it before then */
 	uint32_t *holds;	/* for each of Slurm's nodes, the failovers that hold it */
 	bitstr_t *in_racks;	/* Slurm's nodes that are in a rack */
+	struct job_segment segments[REPORT_SEGMENTS]; /* by the job's id, modulo their number */
 	struct failover_link failover;
 };
 

@@ -52,6 +52,11 @@ static struct rack_state take_snapshot(const struct racks *racks)
 	list_for_each_ro(part_list, keep_last_rack, &marks);
 	free(marks.reserve);
 
+	rack_state_take_partitions(&state, racks->config);
+	if (!racks_are_lent())
+		names_clear(&state.lend_partitions);
+	if (!(slurm_conf.private_data & PRIVATE_DATA_JOBS))
+		rack_state_take_segments(&state, racks->segments);
 	/* The plugin is not told who asks, so what is private is left out for everyone. */
 	if (slurm_conf.private_data & PRIVATE_DATA_NODES) {
 		free(state.roles);

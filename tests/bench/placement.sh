@@ -16,7 +16,7 @@ usage() {
 	cat <<END
 Usage: ./lab bench placement [--racks N] [--ours]
 
-  --racks N   one size of cluster (default: ${sizes[*]}); topology/block needs 20 minutes for the last
+  --racks N   one size of cluster (default: ${sizes[*]}); topology/block needs 10 minutes for the last
   --ours      leave topology/block out
 END
 }
@@ -27,7 +27,7 @@ start_controller() {
 	[[ $1 != block ]] || options=(--stock)
 	STOPWATCH_PLUGINS="topology_$1.so prep_nvl72_failover.so" "$lab" up --controller-only --racks "$2" "${options[@]}" \
 		--slurm-conf MessageTimeout=900 --slurm-conf SchedulerType=sched/builtin \
-		--slurm-conf SchedulerParameters=interval=86400,default_queue_depth=10000,sched_interval=5 2>/dev/null
+		--slurm-conf SchedulerParameters=interval=86400,sched_interval=1 2>/dev/null
 	eval "$("$lab" env)"
 }
 
@@ -35,19 +35,24 @@ none_waits() {
 	[[ -z $(squeue -h -t pending) ]]
 }
 
-# The same for both plugins: 2% of the nodes go down, and jobs take a part of three racks in ten.
+use_topology() {
+	sed -i "s|^TopologyPlugin=.*|TopologyPlugin=topology/$1|" "$SLURM_CONF"
+	scontrol reconfigure
+}
+
+# fragment PLUGIN: 2% of the nodes go down, and a part of three racks in ten comes into use. So that
+# it is the same for both, one job takes those nodes under Slurm's flat plugin.
 fragment() {
-	local nodes
 	awk -v file="$work/down" 'BEGIN { srand(1) }
-		NR % 18 == 1 { left = rand() < 0.3 ? 1 + int(rand() * 12) : 0; list = "" }
-		rand() < 0.02 { print >file; $0 = "" }
-		$0 != "" && left > 0 { list = list (list ? "," : "") $0; left-- }
-		NR % 18 == 0 && list { print list }' "$LAB_DIR/etc/nodes" >"$work/busy"
+		NR % 18 == 1 { left = rand() < 0.3 ? 1 + int(rand() * 12) : 0 }
+		rand() < 0.02 { print >file; next }
+		left-- > 0' "$LAB_DIR/etc/nodes" >"$work/busy"
+	use_topology default
 	scontrol update "nodename=$(paste -sd, "$work/down")" state=down reason=bench
-	while read -r nodes; do
-		sbatch -Q --time=600 --gpus-per-node=4 -o /dev/null -w "$nodes" --wrap true
-	done <"$work/busy"
-	POLL=1 wait_until 900 none_waits || die "not every small job started"
+	sbatch -Q --time=600 --gpus-per-node=4 -o /dev/null --nodefile="$work/busy" --wrap true
+	POLL=1 wait_until 120 none_waits || die "the job that fragments the cluster did not start"
+	use_topology "$1"
+	[[ $(squeue -h -o %D) == $(wc -l <"$work/busy") ]] || die "the job that fragments the cluster has ended"
 }
 
 # measure SHAPE: prints the median ms of the longest eval_nodes of a request, and of the request.
@@ -82,7 +87,7 @@ run() {
 	awk -v name="topology/$1" -v racks="$2" '/VmRSS/ { printf "%d racks: slurmctld starts with %.1f MB under %s\n", racks, $2 / 1024, name }' \
 		"/proc/$(<"$LAB_DIR/run/slurmctld.pid")/status" >>"$work/notes"
 	for state in idle fragmented; do
-		[[ $state == idle ]] || fragment
+		[[ $state == idle ]] || fragment "$1"
 		for shape in "${SHAPES[@]}"; do
 			nodes=${shape%% *}
 			((${nodes#-N} > $2 * 16)) || echo "$2|$state|$shape|$(measure "$shape")" >>"$work/$1"

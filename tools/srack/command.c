@@ -3,16 +3,26 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/diag.h"
+#include "common/number.h"
 
 int command_next_option(const struct command *command, int argc, char **argv,
 			const struct option *options, bool *json)
 {
+	return command_next_option_of(command, argc, argv, "", options, json);
+}
+
+int command_next_option_of(const struct command *command, int argc, char **argv,
+			   const char *letters, const struct option *options, bool *json)
+{
+	char all[32];
 	int option;
 
+	snprintf(all, sizeof(all), ":h%s", letters);
 	opterr = 0;
-	while ((option = getopt_long(argc, argv, ":h", options, NULL)) == 'J')
+	while ((option = getopt_long(argc, argv, all, options, NULL)) == 'J')
 		*json = true;
 	if (option == 'h') {
 		printf("%s", command->usage);
@@ -57,4 +67,35 @@ void command_print_json(json_object *object)
 							    JSON_C_TO_STRING_SPACED |
 							    JSON_C_TO_STRING_NOSLASHESCAPE));
 	json_object_put(object);
+}
+
+struct number_text command_grouped(uint64_t number)
+{
+	struct number_text result = {{0}};
+	char digits[sizeof(result.text)];
+	int length = snprintf(digits, sizeof(digits), "%llu", (unsigned long long)number);
+
+	for (int in = 0, out = 0; in < length; in++) {
+		if (in && (length - in) % 3 == 0)
+			result.text[out++] = ',';
+		result.text[out++] = digits[in];
+	}
+	return result;
+}
+
+bool command_parse_grouped(const char *text, uint32_t most, uint32_t *count)
+{
+	char *digits = alloc_string(text), *out = digits;
+
+	for (const char *in = text; *in; in++) {
+		if (*in != ',')
+			*out++ = *in;
+	}
+	*out = '\0';
+
+	bool ok = parse_u32(digits, most, count) && *count &&
+		  (!strchr(text, ',') || strcmp(text, command_grouped(*count).text) == 0);
+
+	free(digits);
+	return ok;
 }

@@ -6,8 +6,9 @@
 #include "tools/srack/command.h"
 
 static const struct command *const commands[] = {
-	&status_command, &jobs_command,	 &events_command, &goodput_command, &checkpoint_command,
-	&retire_command, &power_command, &check_command,  &size_command,
+	&status_command, &jobs_command,	   &why_command,	&plan_command,
+	&events_command, &goodput_command, &checkpoint_command, &retire_command,
+	&power_command,	 &check_command,   &size_command,	&simulate_command,
 };
 
 static int print_help(void)

@@ -19,42 +19,6 @@ struct order {
 	struct reserve_policy reserve;
 };
 
-struct number_text {
-	char text[sizeof("18,446,744,073,709,551,615")];
-};
-
-static struct number_text grouped(uint64_t number)
-{
-	struct number_text result = {{0}};
-	char digits[sizeof(result.text)];
-	int length = snprintf(digits, sizeof(digits), "%llu", (unsigned long long)number);
-
-	for (int in = 0, out = 0; in < length; in++) {
-		if (in && (length - in) % 3 == 0)
-			result.text[out++] = ',';
-		result.text[out++] = digits[in];
-	}
-	return result;
-}
-
-/* Digits, with commas only where they group thousands. */
-static bool parse_gpus(const char *text, uint32_t *gpus)
-{
-	char *digits = alloc_string(text), *out = digits;
-
-	for (const char *in = text; *in; in++) {
-		if (*in != ',')
-			*out++ = *in;
-	}
-	*out = '\0';
-
-	bool ok = parse_u32(digits, MAX_GPUS, gpus) && *gpus &&
-		  (!strchr(text, ',') || strcmp(text, grouped(*gpus).text) == 0);
-
-	free(digits);
-	return ok;
-}
-
 static void print_size(const struct order *order, bool json)
 {
 	const struct platform *platform = order->platform;
@@ -76,12 +40,15 @@ static void print_size(const struct order *order, bool json)
 		command_print_json(root);
 		return;
 	}
-	printf("%s GPUs need %s %s rack%s: %s GPUs on %s nodes.\n", grouped(order->gpus).text,
-	       grouped(racks).text, platform->name, racks == 1 ? "" : "s",
-	       grouped(racks * rack_gpus).text, grouped((uint64_t)racks * platform->nodes).text);
-	printf("  slices:  %s, of %s GPUs each\n", grouped(slices).text, grouped(slice_gpus).text);
-	printf("  spares:  %s GPUs beside them\n", grouped(slices * (rack_gpus - slice_gpus)).text);
-	printf("  reserve: %s rack%s\n", grouped(racks - slices).text,
+	printf("%s GPUs need %s %s rack%s: %s GPUs on %s nodes.\n",
+	       command_grouped(order->gpus).text, command_grouped(racks).text, platform->name,
+	       racks == 1 ? "" : "s", command_grouped(racks * rack_gpus).text,
+	       command_grouped((uint64_t)racks * platform->nodes).text);
+	printf("  slices:  %s, of %s GPUs each\n", command_grouped(slices).text,
+	       command_grouped(slice_gpus).text);
+	printf("  spares:  %s GPUs beside them\n",
+	       command_grouped(slices * (rack_gpus - slice_gpus)).text);
+	printf("  reserve: %s rack%s\n", command_grouped(racks - slices).text,
 	       racks - slices == 1 ? "" : "s");
 }
 
@@ -102,9 +69,9 @@ static int run_size(const struct command *command, int argc, char **argv)
 	if (optind != argc - 1)
 		return command_fail(EXIT_USAGE,
 				    "give one number of GPUs, as in 'srack size 32768'");
-	if (!parse_gpus(argv[optind], &order.gpus))
+	if (!command_parse_grouped(argv[optind], MAX_GPUS, &order.gpus))
 		return command_fail(EXIT_USAGE, "'%s' is not a number of GPUs from 1 to %s",
-				    argv[optind], grouped(MAX_GPUS).text);
+				    argv[optind], command_grouped(MAX_GPUS).text);
 	order.platform = platform_find(platform);
 	if (!order.platform)
 		return command_fail(EXIT_USAGE, "unknown platform '%s'; the platforms are %s",

@@ -1,7 +1,5 @@
 #include "tools/srackd/listings.h"
 
-#include <stdio.h>
-
 #include "tools/srackd/checkpoints.h"
 #include "tools/srackd/journal.h"
 
@@ -71,14 +69,6 @@ bool listings_events(struct connection *connection, json_object *request, struct
 	return true;
 }
 
-static void put_number(json_object *row, const char *key, double value)
-{
-	char text[32];
-
-	snprintf(text, sizeof(text), "%.4f", value);
-	json_object_object_add(row, key, json_object_new_double_s(value, text));
-}
-
 static json_object *job_row(const struct ledger_job *known)
 {
 	json_object *row = json_object_new_object();
@@ -129,20 +119,20 @@ bool listings_jobs(struct connection *connection, json_object *request, struct d
 /* `to_gpu_hours` turns the account's unit into GPU-hours. */
 static json_object *put_account(json_object *row, struct account account, double to_gpu_hours)
 {
-	put_number(row, "goodput", account_goodput(&account));
-	put_number(row, "running_gpu_hours", account.running * to_gpu_hours);
-	put_number(row, "lost_gpu_hours", account.lost * to_gpu_hours);
-	put_number(row, "saving_gpu_hours", account.saving * to_gpu_hours);
-	put_number(row, "down_gpu_hours", account.down * to_gpu_hours);
+	json_put_real(row, "goodput", account_goodput(&account));
+	json_put_real(row, "running_gpu_hours", account.running * to_gpu_hours);
+	json_put_real(row, "lost_gpu_hours", account.lost * to_gpu_hours);
+	json_put_real(row, "saving_gpu_hours", account.saving * to_gpu_hours);
+	json_put_real(row, "down_gpu_hours", account.down * to_gpu_hours);
 	json_put_int(row, "interruptions", account.faults);
 	json_put_int(row, "swaps", account.swaps);
 	json_put_int(row, "checkpoints", account.checkpoints);
-	put_number(row, "energy_kwh", account.energy_j / 3.6e6);
-	put_number(row, "gpu_energy_kwh", account.gpu_energy_j / 3.6e6);
-	put_number(row, "dimmed_gpu_hours", account.dimmed * to_gpu_hours);
+	json_put_real(row, "energy_kwh", account.energy_j / 3.6e6);
+	json_put_real(row, "gpu_energy_kwh", account.gpu_energy_j / 3.6e6);
+	json_put_real(row, "dimmed_gpu_hours", account.dimmed * to_gpu_hours);
 	if (account.faults)
-		put_number(row, "gpu_hours_between_interruptions",
-			   account.running * to_gpu_hours / account.faults);
+		json_put_real(row, "gpu_hours_between_interruptions",
+			      account.running * to_gpu_hours / account.faults);
 	return row;
 }
 
@@ -177,7 +167,7 @@ bool listings_goodput(struct connection *connection, json_object *request, struc
 	json_object *row = job_row(known);
 
 	add_unjournalled(&account, job, 1);
-	put_number(row, "dimmed_s", account.dimmed);
+	json_put_real(row, "dimmed_s", account.dimmed);
 	listings_send_row(connection, put_account(row, account, known->gpus / 3600.0));
 	return true;
 }

@@ -8,27 +8,6 @@
 #define FAN_OUT 4
 #define LEVELS 4 /* under the site: main switchboard, switchboard, panel, rack */
 
-double random_unit(uint64_t *state)
-{
-	*state = *state * 6364136223846793005ULL + 1442695040888963407ULL;
-
-	uint64_t mixed = (*state ^ *state >> 29) * 0xbf58476d1ce4e5b9ULL;
-
-	return ((double)(mixed >> 11) + 0.5) / 0x1p53;
-}
-
-double random_between(uint64_t *state, double low, double high)
-{
-	return low + (high - low) * random_unit(state);
-}
-
-double random_normal(uint64_t *state)
-{
-	double radius = sqrt(-2 * log(random_unit(state)));
-
-	return radius * cos(2 * M_PI * random_unit(state));
-}
-
 struct site site_create(uint32_t racks)
 {
 	static const uint32_t racks_under[LEVELS] = {MAIN_RACKS, FAN_OUT * FAN_OUT, FAN_OUT, 1};

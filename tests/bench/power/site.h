@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "common/random.h"
+
 #define RACK_NODES 18
 #define SLICE_NODES 16
 #define MAIN_RACKS 32 /* racks beyond a multiple of this are the reserve: 11 of 523 */
@@ -37,9 +39,5 @@ extern const struct curve_point {
 } speed_curve[CURVE_POINTS];
 
 double speed_at(double share);
-
-double random_unit(uint64_t *state);
-double random_between(uint64_t *state, double low, double high);
-double random_normal(uint64_t *state);
 
 #endif

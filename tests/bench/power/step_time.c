@@ -24,12 +24,6 @@ static double cpu_ms(void)
 	return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
-static int by_value(const void *a, const void *b)
-{
-	return (*(const double *)a > *(const double *)b) -
-	       (*(const double *)a < *(const double *)b);
-}
-
 static void add_jobs(struct dimmer *dimmer, const struct site *site, uint32_t job_nodes)
 {
 	static struct dim_job jobs[NODES], *list[NODES];
@@ -112,7 +106,7 @@ int main(int argc, char **argv)
 		dimmer_set_fallbacks(dimmer.devices, dimmer.device_count);
 		times_ms[step] = cpu_ms() - times_ms[step];
 	}
-	qsort(times_ms, STEPS, sizeof(double), by_value);
+	qsort(times_ms, STEPS, sizeof(double), order_doubles);
 	printf("%.2f %.2f\n", times_ms[STEPS / 2], times_ms[STEPS - 1]);
 	free(peaks_w);
 	free(dimmer.devices);
