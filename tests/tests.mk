@@ -41,6 +41,9 @@ tests_bench_power_step_time_LDADD = common/libcommon.la $(SLURM_LIBS)
 EXTRA_PROGRAMS += tests/bench/power/swarm
 tests_bench_power_swarm_SOURCES = tests/bench/power/swarm.c
 tests_bench_power_swarm_LDADD = common/liblink.la common/libcommon.la $(SLURM_LIBS)
+EXTRA_PROGRAMS += tests/bench/replay
+tests_bench_replay_SOURCES = tests/bench/replay.c
+tests_bench_replay_LDADD = common/libsim.la common/libcommon.la $(SLURM_LIBS)
 EXTRA_PROGRAMS += tests/nvml/check_abi
 tests_nvml_check_abi_SOURCES = \
 	tests/nvml/check_abi.c plugins/spank/gpus.c plugins/spank/hardware.c $(NVML_FILES)
@@ -60,11 +63,13 @@ UNIT_FILES = \
 	tests/unit/test_dimmer.c \
 	tests/unit/test_failover.c \
 	tests/unit/test_fuzz.c \
+	tests/unit/test_lending.c \
 	tests/unit/test_plan.c \
 	tests/unit/test_plan_properties.c \
 	tests/unit/test_power.c \
 	tests/unit/test_replan.c \
 	tests/unit/test_roles.c \
+	tests/unit/test_simulator.c \
 	tests/unit/test_verdict.c
 UNIT_LIBS = $(CRITERION_LIBS) $(CSV_LIBS) $(JSON_C_LIBS) $(LINK_LIBS) $(SLURM_LIBS) -lm
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer

@@ -10,16 +10,17 @@ lab=$here/../../lab
 # shellcheck source=tests/jobs/jobs.sh
 . "$here/../jobs/jobs.sh"
 
-readonly CASES=(worker batch-host worker-after-crash batch-host-after-crash xid-79 silent)
 readonly GIVE_UP_S=700 RIVALS=100
+cases=(worker batch-host worker-after-crash batch-host-after-crash xid-79 silent lent-spare)
 rounds=20 nodes=32 stock=0
 
 usage() {
 	cat <<END
-Usage: ./lab bench failover [--rounds N] [--nodes N] [--stock]
+Usage: ./lab bench failover [--rounds N] [--nodes N] [--cases LIST] [--stock]
 
   --rounds N   failovers of each kind (default $rounds)
   --nodes N    size of the job, a multiple of 16 (default $nodes)
+  --cases LIST some of these, with commas: ${cases[*]}
   --stock      also one failover of each kind on stock Slurm, which takes up to $GIVE_UP_S s
 END
 }
@@ -39,6 +40,18 @@ submit_rivals() {
 		sbatch -Q -N$((i % 2 ? 16 : 1)) --gpus-per-node=4 --priority=1000000 -o /dev/null \
 			--wrap 'sleep 3000'
 	done
+}
+
+# A borrower that ignores SIGTERM takes every spare.
+lend_spares() {
+	borrower=$(train -p scavenge -N$((nodes / 8)))
+	wait_until 120 tasks_started "$borrower" 0 $((nodes / 8)) || die "the borrower did not start"
+}
+
+end_borrower() {
+	[[ $(job_field "$borrower" RestartCnt) == 1 && $(job_field "$borrower" State) =~ PENDING|COMPLETING ]] ||
+		die "the borrower was not requeued"
+	scancel "$borrower"
 }
 
 # fail_once CASE: prints the seconds, or "never", and sets $victim.
@@ -71,12 +84,15 @@ fail_once() {
 measure_suite() {
 	local case round
 	# Faults that come this fast would raise the alarm, and the job confirms no checkpoint.
-	start_cluster "$work/suite" --conf "AlarmNodes=1000 MaxFailovers=0"
+	start_cluster "$work/suite" --conf "AlarmNodes=1000 MaxFailovers=0 LendPartitions=scavenge" \
+		--slurm-conf "PartitionName=scavenge Nodes=ALL" --slurm-conf SchedulerParameters=bf_interval=2,bf_max_job_test=1000
 	submit_rivals
-	for case in "${CASES[@]}"; do
+	for case in "${cases[@]}"; do
 		say "$case: $rounds failovers"
 		for ((round = 0; round < rounds; round++)); do
+			[[ $case != lent-spare ]] || lend_spares
 			fail_once "$case" >>"$work/$case.suite"
+			[[ $case != lent-spare ]] || end_borrower
 			"$lab" repair "$victim"
 		done
 	done
@@ -88,8 +104,8 @@ measure_suite() {
 measure_stock() {
 	local case
 	say "stock Slurm: one failover of each kind"
-	for case in "${CASES[@]}"; do
-		[[ $case != xid-79 ]] || continue
+	for case in "${cases[@]}"; do
+		[[ $case != xid-79 && $case != lent-spare ]] || continue
 		(
 			start_cluster "$work/$case" --stock
 			fail_once "$case" >"$work/$case.stock"
@@ -125,6 +141,7 @@ while (($#)); do
 	case $1 in
 	--rounds) rounds=${2:-} && shift ;;
 	--nodes) nodes=${2:-} && shift ;;
+	--cases) IFS=, read -ra cases <<<"${2:-}" && shift ;;
 	--stock) stock=1 ;;
 	--help) usage && exit ;;
 	*) usage >&2 && exit 2 ;;
@@ -145,6 +162,6 @@ measure_suite
 ((stock == 0)) || measure_stock
 echo "Seconds until all $nodes tasks run; $rounds failovers each"
 printf '%-24s %7s %7s %7s %7s\n' case median worst stock ratio
-for case in "${CASES[@]}"; do
+for case in "${cases[@]}"; do
 	report_case "$case"
 done

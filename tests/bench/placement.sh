@@ -67,16 +67,15 @@ measure() {
 	done | sort -g | awk '{ line[NR] = $0 } END { print line[int((NR + 1) / 2)] }'
 }
 
-# The hook's ms for a failover of 8,192 nodes, and those of the eval_nodes that restarts it.
+# The hook's ms for a failover of 8,192 nodes: it plans the new allocation, and holds it.
 measure_failover() {
 	local job
 	job=$(sbatch --parsable -N8192 --segment=16 --gpus-per-node=4 --time=600 -o /dev/null --wrap true)
 	wait_until 120 grep -q "Allocate JobId=$job " "$LAB_DIR/log/slurmctld.log" || die "the job did not start"
 	: >"$STOPWATCH_FILE"
 	scontrol update "nodename=$(scontrol show hostnames "$(squeue -h -j "$job" -o %N)" | sed -n 100p)" state=down reason=bench
-	wait_until 120 grep -q "failover 1 of JobId=$job " "$LAB_DIR/log/slurmctld.log" || die "the job did not fail over"
-	awk -v racks="$1" '$3 > most[$1] { most[$1] = $3 }
-		END { printf "%d racks: failover of 8,192 nodes planned in %.1f ms; eval_nodes at its restart %.1f ms\n", racks, most["hook"], most["eval"] }' "$STOPWATCH_FILE"
+	srack status --json | jq -e '.holds[0].failed != ""' >/dev/null || die "the job is not failing over"
+	awk -v racks="$1" '$1 == "hook" { printf "%d racks: the failover of 8,192 nodes is planned and held in %.1f ms\n", racks, $3 }' "$STOPWATCH_FILE"
 }
 
 # run PLUGIN RACKS
