@@ -6,36 +6,55 @@
 #include "plugins/topology/racks.h"
 #include "plugins/topology/stock.h"
 
-static avail_res_t *save_nodes(const topology_eval_t *eval, bitstr_t *nodes, bitstr_t **cores)
+/* What the flat plugin may change of a node. Neighbours with the same cores share one copy of them.
+ */
+struct saved_node {
+	avail_res_t resources;
+	bitstr_t *cores;
+};
+
+static struct saved_node *save_nodes(const topology_eval_t *eval, bitstr_t *nodes, bitstr_t **cores)
 {
-	avail_res_t *saved = alloc_array((size_t)bit_set_count(nodes), sizeof(*saved));
+	struct saved_node *saved = alloc_array((size_t)bit_set_count(nodes), sizeof(*saved));
+	bitstr_t *copy = NULL;
 
 	for (int i = 0, k = 0; next_node_bitmap(nodes, &i); i++, k++) {
-		saved[k] = *eval->avail_res_array[i];
-		cores[i] = eval->avail_core[i] ? bit_copy(eval->avail_core[i]) : NULL;
+		cores[i] = eval->avail_core[i];
+		if (!copy || !cores[i] || bit_size(copy) != bit_size(cores[i]) ||
+		    !bit_equal(copy, cores[i]))
+			copy = cores[i] ? bit_copy(cores[i]) : NULL;
+		saved[k] = (struct saved_node){*eval->avail_res_array[i], copy};
 	}
 	return saved;
 }
 
-static void settle_nodes(topology_eval_t *eval, bitstr_t *nodes, bitstr_t **cores,
-			 const avail_res_t *saved, bool keep)
+static void restore_node(topology_eval_t *eval, int index, const struct saved_node *saved)
 {
+	avail_res_t *resources = eval->avail_res_array[index];
+
+	/* The evaluation may have replaced this array. */
+	uint16_t *cores_per_socket = resources->avail_cores_per_sock;
+
+	*resources = saved->resources;
+	resources->avail_cores_per_sock = cores_per_socket;
+	FREE_NULL_BITMAP(eval->avail_core[index]);
+	eval->avail_core[index] = saved->cores ? bit_copy(saved->cores) : NULL;
+}
+
+static void settle_nodes(topology_eval_t *eval, bitstr_t *nodes, bitstr_t **cores,
+			 const struct saved_node *saved, bool keep)
+{
+	bitstr_t *copy = NULL;
+
 	for (int i = 0, k = 0; next_node_bitmap(nodes, &i); i++, k++) {
-		avail_res_t *resources = eval->avail_res_array[i];
-
-		if (keep) {
-			FREE_NULL_BITMAP(eval->avail_core[i]);
-			eval->avail_core[i] = cores[i];
-			continue;
-		}
-		FREE_NULL_BITMAP(cores[i]);
-
-		/* The evaluation may have replaced this array. */
-		uint16_t *cores_per_socket = resources->avail_cores_per_sock;
-
-		*resources = saved[k];
-		resources->avail_cores_per_sock = cores_per_socket;
+		if (saved[k].cores != copy)
+			FREE_NULL_BITMAP(copy);
+		copy = saved[k].cores;
+		eval->avail_core[i] = cores[i];
+		if (!keep)
+			restore_node(eval, i, &saved[k]);
 	}
+	FREE_NULL_BITMAP(copy);
 }
 
 /*
@@ -50,7 +69,7 @@ static bool evaluate(topology_eval_t *eval, topology_eval_t *trial, bitstr_t *no
 
 	trial->avail_core = alloc_array((size_t)node_record_count, sizeof(bitstr_t *));
 
-	avail_res_t *saved = save_nodes(eval, nodes, trial->avail_core);
+	struct saved_node *saved = save_nodes(eval, nodes, trial->avail_core);
 
 	/* As under topology/block, the racks decide what is contiguous. */
 	if (bit_overlap_any(nodes, racks_get()->in_racks))
@@ -68,7 +87,8 @@ static bool evaluate(topology_eval_t *eval, topology_eval_t *trial, bitstr_t *no
 	return ok;
 }
 
-bool flat_take_exactly(topology_eval_t *eval, bitstr_t *nodes)
+/* Sets `nodes` to those that the flat plugin refused, if it does not take them all. */
+static bool take_pinned(topology_eval_t *eval, bitstr_t *nodes)
 {
 	topology_eval_t trial = *eval;
 
@@ -82,6 +102,30 @@ bool flat_take_exactly(topology_eval_t *eval, bitstr_t *nodes)
 		bit_and_not(nodes, trial.node_map);
 	FREE_NULL_BITMAP(trial.node_map);
 	return ok;
+}
+
+/*
+ * The flat plugin takes required nodes in one pass, and others in time that grows with the square
+ * of the racks. But of required ones, it does not tell which it refuses.
+ */
+static bool take_as_required(topology_eval_t *eval, bitstr_t *nodes)
+{
+	job_details_t *details = eval->job_ptr->details;
+	bitstr_t *copy = bit_copy(nodes);
+
+	details->req_node_bitmap = nodes;
+
+	bool ok = take_pinned(eval, copy);
+
+	details->req_node_bitmap = NULL;
+	FREE_NULL_BITMAP(copy);
+	return ok;
+}
+
+bool flat_take_exactly(topology_eval_t *eval, bitstr_t *nodes)
+{
+	return (!eval->job_ptr->details->req_node_bitmap && take_as_required(eval, nodes)) ||
+	       take_pinned(eval, nodes);
 }
 
 bool flat_choose_among(topology_eval_t *eval, bitstr_t *nodes, uint32_t most)

@@ -8,7 +8,7 @@ lab=$here/../../lab
 . "$here/../lab/base.sh"
 
 readonly SHAPES=('-N1' '-N16' '-N16 --segment=16' '-N64 --segment=4' '-N512' '-N512 --segment=16'
-	'-N8192' '-N8192 --segment=16' '-N32768' '-N32768 --segment=16')
+	'-N4096 --segment=16' '-N8192' '-N8192 --segment=16' '-N32768' '-N32768 --segment=16')
 readonly ROUNDS=5 ENOUGH_S=5
 sizes=(52 523 3640) plugins=(block nvl72)
 
@@ -80,16 +80,19 @@ measure_failover() {
 
 # run PLUGIN RACKS
 run() {
-	local state shape nodes
+	local state shape nodes most=$(($2 * 16))
 	say "topology/$1, $2 racks"
 	start_controller "$1" "$2"
 	awk -v name="topology/$1" -v racks="$2" '/VmRSS/ { printf "%d racks: slurmctld starts with %.1f MB under %s\n", racks, $2 / 1024, name }' \
 		"/proc/$(<"$LAB_DIR/run/slurmctld.pid")/status" >>"$work/notes"
 	for state in idle fragmented; do
-		[[ $state == idle ]] || fragment "$1"
+		if [[ $state == fragmented ]]; then
+			fragment "$1"
+			most=$(($2 * 10))
+		fi
 		for shape in "${SHAPES[@]}"; do
 			nodes=${shape%% *}
-			((${nodes#-N} > $2 * 16)) || echo "$2|$state|$shape|$(measure "$shape")" >>"$work/$1"
+			((${nodes#-N} > most)) || echo "$2|$state|$shape|$(measure "$shape")" >>"$work/$1"
 		done
 	done
 	"$lab" down
