@@ -3,6 +3,7 @@
 #include <csv.h>
 #include <ctype.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -11,6 +12,8 @@
 #include "common/json.h"
 
 #define MAX_FILE_MB 64
+#define MAX_TITLE_LINES 20
+#define MAX_TITLE_BYTES 4096
 #define MAX_FIELDS 1024
 
 struct reading {
@@ -34,6 +37,32 @@ static bool is_heading(const char *text, const char *column)
 			return false;
 	}
 	return !*text && !*column;
+}
+
+static bool names_a_column(const struct reading *reading)
+{
+	for (uint32_t c = 0; c < reading->table->required; c++) {
+		for (uint32_t f = 0; f < reading->fields.count; f++) {
+			if (is_heading(reading->fields.name[f], reading->table->columns[c]))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* Titles above the heading, empty rows, and a sum below the table. */
+static bool is_decoration(const struct reading *reading)
+{
+	const struct names *fields = &reading->fields;
+	uint32_t first = 0;
+
+	while (first < fields->count && !*fields->name[first])
+		first++;
+	if (first == fields->count)
+		return true;
+	if (!reading->heading_count)
+		return reading->row.at.line <= MAX_TITLE_LINES && !names_a_column(reading);
+	return is_heading(fields->name[first], "total") || is_heading(fields->name[first], "sum");
 }
 
 static bool take_heading(struct reading *reading)
@@ -89,24 +118,31 @@ static void end_field(void *text, size_t size, void *context)
 static void end_row(int last, void *context)
 {
 	struct reading *reading = context;
-	bool blank = true;
 
 	(void)last;
-	for (uint32_t f = 0; f < reading->fields.count; f++)
-		blank &= !*reading->fields.name[f];
-	if (!blank && !reading->failed)
+	if (!reading->failed && !is_decoration(reading))
 		reading->failed =
 			!(reading->heading_count ? take_fields(reading) : take_heading(reading));
 	names_clear(&reading->fields);
 }
 
-/* The one that the first line with text has most of. */
-static char find_separator(const char *text)
+/* The one that the heading has most of. That is the last line, of the first few, to name a column.
+ */
+static char find_separator(const char *text, const char *column)
 {
+	const char *line = text;
 	size_t counts[3] = {0}, best = 0;
 
-	text += strspn(text, "\r\n ");
-	for (const char *c = text; *c && *c != '\r' && *c != '\n'; c++) {
+	for (const char *c = text; *c && c < text + MAX_TITLE_BYTES; c++) {
+		char word[32];
+
+		snprintf(word, sizeof(word), "%.*s", (int)strlen(column), c);
+		if (is_heading(word, column))
+			line = c;
+	}
+	while (line > text && !strchr("\r\n", line[-1]))
+		line--;
+	for (const char *c = line; *c && *c != '\r' && *c != '\n'; c++) {
 		for (size_t i = 0; i < ARRAY_COUNT(counts); i++) {
 			counts[i] += *c == ",;\t"[i];
 			best = counts[i] > counts[best] ? i : best;
@@ -124,7 +160,7 @@ static int is_blank(unsigned char c)
 static bool read_csv(struct reading *reading, const char *text)
 {
 	struct csv_parser parser;
-	char separator = find_separator(text);
+	char separator = find_separator(text, reading->table->columns[0]);
 
 	csv_init(&parser, CSV_APPEND_NULL | CSV_STRICT | CSV_STRICT_FINI);
 	csv_set_delim(&parser, (unsigned char)separator);
@@ -134,8 +170,8 @@ static bool read_csv(struct reading *reading, const char *text)
 		size = strcspn(text, "\r\n");
 		size += text[size] == '\r';
 		size += text[size] == '\n';
-		if (++reading->row.at.line > 1 || strncasecmp(text, "sep=", strlen("sep=")) != 0)
-			csv_parse(&parser, text, size, end_field, end_row, reading);
+		reading->row.at.line++;
+		csv_parse(&parser, text, size, end_field, end_row, reading);
 	}
 
 	bool whole = reading->failed ||
@@ -143,6 +179,9 @@ static bool read_csv(struct reading *reading, const char *text)
 
 	csv_free(&parser);
 	names_clear(&reading->fields);
+	if (whole && !reading->heading_count)
+		return diag_fail(reading->diag, (struct origin){reading->row.at.file, 0},
+				 "no heading names the column %s", reading->table->columns[0]);
 	return whole ? !reading->failed
 		     : diag_fail(reading->diag, reading->row.at, "a quote is stray, or not closed");
 }
@@ -226,12 +265,16 @@ bool row_read_number(const struct row *row, uint32_t column, const char *name, d
 	const char *text = row->cells[column], *marks = row->decimal_comma ? " '." : " ',";
 	char plain[64] = "", *end = plain, mark = '\0';
 
-	/* With semicolons, a lone point may be either; it is taken as the decimal one. */
 	for (; *marks; marks++) {
-		if (groups_thousands(text, *marks) &&
-		    (*marks != '.' || strchr(text, ',') || strchr(text, '.') != strrchr(text, '.')))
+		if (groups_thousands(text, *marks))
 			mark = *marks;
 	}
+	if (mark == '.' && !strchr(text, ',') && strchr(text, '.') == strrchr(text, '.'))
+		return diag_fail(
+			diag, row->at,
+			"in a file with semicolons, the point of %s '%.40s' may mark thousands or "
+			"decimals; save it without thousands separators, and with a decimal comma",
+			name, text);
 	for (const char *c = text; *c && strlen(text) < sizeof(plain); c++) {
 		if (*c != mark)
 			*end++ = (char)(*c == ',' ? '.' : *c);

@@ -138,6 +138,8 @@ Test(traces, csv_is_read_as_spreadsheets_save_it)
 		"job_id,submission_time,duration,num_gpu\na,0,1234.5,8\n",
 		"\xef\xbb\xbfNum GPU , "
 		"Duration,Submission-Time,\r\n\r\n8.0,\"1,234.5\",0,\r\n,,,\r\n",
+		"Jobs, by "
+		"day\n\nid;submission_time;duration;num_gpu\na;0;1234,5;8\nTotal;0;1234,5;8\n",
 		"sep=;\rsubmission_time;duration;num_gpu\r0;1.234,5;8",
 		"submission_time\tnote\tduration\tnum_gpu\n0\t\"two\nlines\"\t1.2345E+03\t8\n",
 		"[{\"submission_time\": 0, \"duration\": 1234.5, \"num_gpu\": 8}]\n",
@@ -154,7 +156,9 @@ Test(traces, csv_is_read_as_spreadsheets_save_it)
 Test(traces, errors_name_the_line_and_the_cause)
 {
 	static const char *const cases[][2] = {
-		{"", "it has no jobs"},
+		{"", "no heading names"},
+		{"submission_time,duration,num_gpu\n", "it has no jobs"},
+		{"submission_time;duration;num_gpu\n0;5.810;1\n", "thousands or decimals"},
 		{"submission_time,num_gpu\n1,2\n",
 		 "jobs.csv:1: the heading has no column named duration"},
 		{"submission_time,duration,num_gpu\n0,1,1\n\n1,nan,1\n",
