@@ -165,6 +165,7 @@ struct tenant {
 struct tenancy {
 	struct tenant *tenants;
 	uint32_t count;
+	uint64_t known; /* a lent node of none of them has a borrower that has only just started */
 };
 
 static struct tenancy tenants_of(const struct rack *rack, struct borrower *borrowers,
@@ -181,6 +182,7 @@ static struct tenancy tenants_of(const struct rack *rack, struct borrower *borro
 		}
 		if (!nodes)
 			continue;
+		tenancy.known |= nodes;
 		tenancy.tenants = alloc_grow(tenancy.tenants, tenancy.count, sizeof(struct tenant));
 		tenancy.tenants[tenancy.count++] = (struct tenant){b, nodes};
 	}
@@ -191,8 +193,8 @@ static struct tenancy tenants_of(const struct rack *rack, struct borrower *borro
 static double cost_of_freeing(const struct tenancy *tenancy, uint64_t node, uint64_t open,
 			      uint32_t needed)
 {
-	uint64_t still_lent = 0;
-	double jobs = 0;
+	uint64_t still_lent = ~tenancy->known & ~node;
+	double jobs = !(tenancy->known & node);
 
 	for (const struct tenant *t = tenancy->tenants; t < tenancy->tenants + tenancy->count;
 	     t++) {

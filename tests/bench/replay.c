@@ -4,6 +4,7 @@
  * comes a synthetic one of six hours, with NODES or half as many nodes in segments of 16. Prints
  * the mean wait in hours of those, and of the others.
  */
+#include <errno.h>
 #include <math.h>
 #include <signal.h>
 #include <slurm/slurm.h>
@@ -40,6 +41,8 @@ static uint32_t start(uint32_t gpus, bool large)
 	job.segment_size = large ? SEGMENT : NO_VAL16;
 	job.tres_per_node = tres;
 	job.immediate = 1;
+	job.name = "replay";
+	job.work_dir = "/";
 	job.user_id = getuid();
 	job.group_id = getgid();
 
@@ -94,7 +97,8 @@ int main(int argc, char **argv)
 
 		ok = (play(&replay, &trace.jobs[i], false) &&
 		      (i % LARGE_EVERY != LARGE_EVERY - 1 || play(&replay, &large, true))) ||
-		     diag_fail(&diag, NOWHERE, "job %u does not start on an empty cluster", i);
+		     diag_fail(&diag, NOWHERE, "job %u does not start on an empty cluster: %s", i,
+			       slurm_strerror(errno));
 	}
 	if (ok)
 		printf("%u %.2f %.2f\n", replay.jobs[1], replay.waited_s[1] / 3600 / replay.jobs[1],

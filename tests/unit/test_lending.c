@@ -68,3 +68,15 @@ Test(lending, no_borrower_goes_for_a_job_that_fits_without_or_could_not_use_its_
 	c.request = (struct plan_request){16, 16, .segment = 0};
 	cr_assert(lending_want(&c, flags, nothing_chosen(cluster)));
 }
+
+Test(lending, a_borrower_that_is_not_known_yet_is_not_free_to_recall)
+{
+	struct cluster *cluster = racks_of(1, 18, "SliceNodes=14", "18");
+	struct borrower known = {1, (uint32_t[]){16, 17}, 2, false};
+	bool *chosen = nothing_chosen(cluster);
+
+	see("XXppppppppppppLLLL");
+	cr_assert(replan_job(cluster, (struct node_view){flags, NULL}, 0, false, chosen));
+	lending_recall_fewest(cluster, &known, 1, flags, chosen);
+	cr_assert_str_eq(names_of(cluster, chosen), "n[3-14,17-18]");
+}
