@@ -16,6 +16,7 @@ plugins_libnvl72_racks_la_SOURCES = \
 	plugins/topology/racks.h \
 	plugins/topology/view.c \
 	plugins/topology/view.h
+plugins_libnvl72_racks_la_CFLAGS = $(AM_CFLAGS) -fno-semantic-interposition
 plugins_libnvl72_racks_la_LDFLAGS = -avoid-version $(LAZY) \
 	-export-symbols-regex '^(racks|view|job_env)_'
 plugins_libnvl72_racks_la_LIBADD = common/libcommon.la

@@ -50,9 +50,12 @@ static void add_hidden_plans(uint8_t *flags)
 	const struct racks *racks = racks_get();
 
 	for (uint32_t n = 0; n < racks->cluster->nodes.count; n++) {
+		if (flags[n] & (NODE_OFFERED | NODE_IN_USE))
+			continue;
+
 		const node_record_t *node = node_record_table_ptr[racks->slurm_index[n]];
 
-		if (node && node->node_state & NODE_STATE_PLANNED && !(flags[n] & NODE_OFFERED) &&
+		if (node && node->node_state & NODE_STATE_PLANNED &&
 		    !bit_test(avail_node_bitmap, node->index) && racks_node_role(node) == ROLE_IDLE)
 			flags[n] |= NODE_IN_USE;
 	}

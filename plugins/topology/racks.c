@@ -4,6 +4,8 @@
 
 #include "common/file.h"
 
+#define PREFETCH_NODES 8
+
 static struct racks racks;
 
 struct racks *racks_get(void)
@@ -188,7 +190,7 @@ bool racks_node_is_out(const node_record_t *node)
 	return IS_NODE_DOWN(node) || IS_NODE_DRAIN(node) || IS_NODE_FAIL(node);
 }
 
-enum role racks_node_role(const node_record_t *node)
+static inline enum role role_of(const node_record_t *node)
 {
 	if (!node)
 		return ROLE_DOWN;
@@ -206,12 +208,35 @@ enum role racks_node_role(const node_record_t *node)
 	return IS_NODE_NO_RESPOND(node) ? ROLE_DOWN : ROLE_IDLE;
 }
 
+enum role racks_node_role(const node_record_t *node)
+{
+	return role_of(node);
+}
+
+/* Slurm's node records lie apart in memory, and waiting for them is most of a small job's plan. */
+static inline void prefetch_ahead_of(uint32_t n)
+{
+	const node_record_t *node =
+		n + PREFETCH_NODES < racks.cluster->nodes.count
+			? node_record_table_ptr[racks.slurm_index[n + PREFETCH_NODES]]
+			: NULL;
+
+	if (!node)
+		return;
+	__builtin_prefetch(&node->comp_job_cnt);
+	__builtin_prefetch(&node->node_state);
+	__builtin_prefetch(&node->run_job_cnt);
+	__builtin_prefetch(&node->sus_job_cnt);
+}
+
 char *racks_roles(void)
 {
 	char *roles = alloc_array(racks.cluster->nodes.count + 1, 1);
 
-	for (uint32_t n = 0; n < racks.cluster->nodes.count; n++)
-		roles[n] = (char)racks_node_role(node_record_table_ptr[racks.slurm_index[n]]);
+	for (uint32_t n = 0; n < racks.cluster->nodes.count; n++) {
+		prefetch_ahead_of(n);
+		roles[n] = (char)role_of(node_record_table_ptr[racks.slurm_index[n]]);
+	}
 	return roles;
 }
 

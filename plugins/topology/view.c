@@ -53,9 +53,11 @@ bitstr_t *view_eligible_nodes(job_record_t *job)
 void view_add_flag(uint8_t *flags, bitstr_t *nodes, enum node_flag flag)
 {
 	const struct racks *racks = racks_get();
+	uint32_t count = nodes ? racks->cluster->nodes.count : 0;
+	bool all = nodes && bit_super_set(racks->in_racks, nodes);
 
-	for (uint32_t n = 0; nodes && n < racks->cluster->nodes.count; n++) {
-		if (bit_test(nodes, racks->slurm_index[n]))
+	for (uint32_t n = 0; n < count; n++) {
+		if (all || bit_test(nodes, racks->slurm_index[n]))
 			flags[n] |= flag;
 	}
 }

@@ -9,7 +9,7 @@ lab=$here/../../lab
 
 readonly SHAPES=('-N1' '-N16' '-N16 --segment=16' '-N64 --segment=4' '-N512' '-N512 --segment=16'
 	'-N4096 --segment=16' '-N8192' '-N8192 --segment=16' '-N32768' '-N32768 --segment=16')
-readonly ROUNDS=5 ENOUGH_S=5
+readonly ROUNDS=9 ENOUGH_S=5
 sizes=(52 523 3640) plugins=(block nvl72)
 
 usage() {

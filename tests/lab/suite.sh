@@ -2,7 +2,7 @@
 # ./lab test: the unit tests, then each file of tests/integration with clusters of its own.
 
 # The tests mostly wait for Slurm, so several files run at once even on two cores.
-readonly DEFAULT_TEST_JOBS=3
+readonly DEFAULT_TEST_JOBS=4
 
 run_unit_tests() {
 	local program
