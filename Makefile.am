@@ -15,7 +15,7 @@ dist_man_MANS = man/srack.1 man/nvl72.conf.5 man/slurm-nvl72.7 man/prep_nvl72_po
 	man/spank_nvl72.8 man/srackd.8
 examplesdir = $(docdir)/examples
 dist_examples_DATA = etc/nvl72.conf.example etc/plugstack.conf.example etc/slurm.conf.example \
-	etc/topology.conf.example
+	etc/topology.conf.example etc/prometheus-rules.yml etc/grafana-dashboard.json
 
 unitdir = $(prefix)/lib/systemd/system
 unit_DATA = srackd.service

@@ -13,7 +13,7 @@ NVL72_WITH_SLURM
 PKG_CHECK_MODULES([JSON_C], [json-c >= 0.13])
 PKG_CHECK_MODULES([LINK], [munge libsodium])
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.5])
-PKG_CHECK_MODULES([EVENT], [libevent_core >= 2.1])
+PKG_CHECK_MODULES([EVENT], [libevent_core >= 2.1 libevent_extra])
 PKG_CHECK_MODULES([CURL], [libcurl >= 7.66])
 AC_CHECK_LIB([csv], [csv_parse], [AC_SUBST([CSV_LIBS], [-lcsv])], [AC_MSG_ERROR([libcsv is missing])])
 PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes], [have_criterion=no])

@@ -91,6 +91,26 @@ static bool set_observe_only(const struct target *target, const struct conf_pair
 			 pair->value);
 }
 
+static bool set_metrics_address(const struct target *target, const struct conf_pair *pair)
+{
+	struct metrics_setting *metrics = &target->config->metrics;
+	const char *colon = strchr(pair->value, ':');
+
+	metrics->address = pair->value;
+	metrics->off = strcasecmp(pair->value, "none") == 0;
+	return (*pair->value && !strpbrk(pair->value, "=[/") &&
+		(!colon || strchr(colon + 1, ':'))) ||
+	       diag_fail(target->diag, pair->at,
+			 "MetricsAddress=%.80s is not an address, such as 0.0.0.0, or none; the "
+			 "port goes in MetricsPort",
+			 pair->value);
+}
+
+static bool set_metrics_port(const struct target *target, const struct conf_pair *pair)
+{
+	return set_number(pair, 1, UINT16_MAX, &target->config->metrics.port, target->diag);
+}
+
 static bool set_overhead(const struct target *target, const struct conf_pair *pair)
 {
 	target->settings->has_overhead = true;
@@ -147,6 +167,8 @@ static const struct key cluster_keys[] = {
 	{"MaxFailovers", set_max_failovers},
 	{"AlarmNodes", set_alarm_nodes},
 	{"ObserveOnly", set_observe_only},
+	{"MetricsAddress", set_metrics_address},
+	{"MetricsPort", set_metrics_port},
 	{"PowerFloor", config_set_floor},
 	{"PowerRamp", config_set_ramp},
 	{"NodeOverhead", set_overhead},
@@ -168,8 +190,8 @@ static const struct key_table cluster_table = {
 	cluster_keys,
 	"; a line starts with Platform, SliceNodes, ReserveRacks, FullRackPartitions, "
 	"LendPartitions, LendGrace, IgnoreBlocks, DeadAfter, MaxFailovers, AlarmNodes, "
-	"ObserveOnly, PowerFloor, PowerRamp, "
-	"NodeOverhead, RackName, FabricName or PowerName",
+	"ObserveOnly, MetricsAddress, MetricsPort, PowerFloor, PowerRamp, NodeOverhead, RackName, "
+	"FabricName or PowerName",
 };
 static const struct key_table rack_table = {
 	rack_keys,

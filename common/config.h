@@ -43,12 +43,19 @@ struct fault_policy {
 	bool observe_only;
 };
 
+struct metrics_setting {
+	bool off;
+	const char *address; /* NULL: loopback */
+	uint32_t port;	     /* 0: the one after srackd's own */
+};
+
 struct config {
 	struct conffile *source; /* NULL when there is no file */
 	struct rack_settings defaults;
 	struct reserve_policy reserve;
 	struct fault_policy faults;
 	struct power_config power;
+	struct metrics_setting metrics;
 	struct name_setting full_rack_partitions;
 	struct name_setting lend_partitions;
 	uint32_t lend_grace_s;

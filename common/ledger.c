@@ -13,6 +13,9 @@
 /* A job that saves by itself and never tells us has still made progress in a run this long. */
 #define PROGRESS_MS (3600 * 1000)
 
+const double ledger_restart_bounds_s[LEDGER_RESTART_BUCKETS] = {2,  5,	 10,   20,
+								60, 300, 3600, INFINITY};
+
 static double seconds_between(int64_t from_ms, int64_t to_ms)
 {
 	return fmax((double)to_ms - (double)from_ms, 0) / 1000;
@@ -86,6 +89,17 @@ static struct ledger_job *find_or_add(struct ledger *ledger, uint32_t id)
 	return job;
 }
 
+static void note_restart(struct ledger *ledger, struct ledger_job *job, double took_s)
+{
+	uint32_t bucket = 0;
+
+	while (took_s > ledger_restart_bounds_s[bucket])
+		bucket++;
+	ledger->restarts[bucket]++;
+	ledger->restarts_s += took_s;
+	job->account.down += took_s;
+}
+
 static void start_run(struct ledger *ledger, json_object *event, uint32_t id, int64_t time_ms)
 {
 	bool ok = true;
@@ -102,7 +116,7 @@ static void start_run(struct ledger *ledger, json_object *event, uint32_t id, in
 	if (run == 0 || (job->name && job->user != user))
 		forget(ledger, job);
 	if (job->awaits_restart)
-		job->account.down += seconds_between(job->ended_ms, time_ms);
+		note_restart(ledger, job, seconds_between(job->ended_ms, time_ms));
 	alloc_replace(&job->name, name);
 	job->user = user;
 	job->gpus = gpus;

@@ -52,10 +52,18 @@ struct ledger_job {
 	struct account account; /* without the present run's running time */
 };
 
+#define LEDGER_RESTART_BUCKETS 8
+
+/* The last is infinite. */
+extern const double ledger_restart_bounds_s[LEDGER_RESTART_BUCKETS];
+
 struct ledger {
 	struct ledger_job **jobs; /* by id */
 	uint32_t count;
 	struct account forgotten; /* of the finished jobs that are no longer listed */
+	uint32_t
+		restarts[LEDGER_RESTART_BUCKETS]; /* after a fault or swap, by how long they took */
+	double restarts_s;
 };
 
 /* Other events, and malformed ones, change nothing. */

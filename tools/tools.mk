@@ -43,6 +43,8 @@ tools_srackd_srackd_SOURCES = \
 	tools/srackd/deferred.h \
 	tools/srackd/exits.c \
 	tools/srackd/exits.h \
+	tools/srackd/exposition.c \
+	tools/srackd/exposition.h \
 	tools/srackd/incidents.c \
 	tools/srackd/incidents.h \
 	tools/srackd/journal.c \
@@ -54,6 +56,8 @@ tools_srackd_srackd_SOURCES = \
 	tools/srackd/main.c \
 	tools/srackd/meters.c \
 	tools/srackd/meters.h \
+	tools/srackd/metrics.c \
+	tools/srackd/metrics.h \
 	tools/srackd/moves.c \
 	tools/srackd/moves.h \
 	tools/srackd/orders.c \

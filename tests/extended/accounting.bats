@@ -34,7 +34,7 @@ END
 
 setup_file() {
 	command -v mariadb-install-db >/dev/null || skip "MariaDB's server is not installed"
-	locate_build
+	locate_slurm
 	start_powered_lab --racks 1
 	export DB=$LAB_DIR/db
 	mkdir "$DB"
@@ -45,6 +45,7 @@ setup_file() {
 	printf '%s\n' AccountingStorage{Type=accounting_storage/slurmdbd,Host=127.0.0.1,Port="$port",Enforce=limits\,qos} \
 		"AccountingStoragePass=$LAB_DIR/run/munge.socket" >>"$SLURM_CONF"
 	eventually sacctmgr -i add qos gold priority=100 grptres=node=8
+	same "$(awk -v port=":$(printf %04X "$port")" '$4 == "0A" && index($2, port) { print $2 }' /proc/net/tcp | cut -d: -f1)" 0100007F
 	sacctmgr -i add cluster lab || true
 	sacctmgr -i add account research
 	sacctmgr -i modify user "$(id -un)" set qos=normal,gold || sacctmgr -i add user "$(id -un)" account=research qos=normal,gold

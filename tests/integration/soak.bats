@@ -31,9 +31,8 @@ load helpers
 }
 
 @test "in a short closed loop the dimmer trips no breaker, and beats one safe cap" {
-	locate_build
 	for percent in 70 80 90; do
-		"$BUILD_DIR/objects/tests/bench/power/closed_loop" 131 900 $percent 7 | tee /dev/stderr |
-			awk '{ exit !($1 == 0 && $2 <= 0.02 && $3 <= 5 && $4 >= 0.95 && $5 >= 1) }'
+		run -0 "$BUILD_DIR/objects/tests/bench/power/closed_loop" 131 900 $percent 7
+		same "$(awk '{ print ($1 == 0 && $2 <= 0.02 && $3 <= 5 && $4 >= 0.95 && $5 >= 1) }' <<<"$output")" 1
 	done
 }

@@ -74,3 +74,21 @@ locate_build() {
 	SUITE_PREFIX=$BUILD_DIR/prefix
 	export BUILD_DIR SUITE_PREFIX
 }
+
+# Sets PROMETHEUS_BIN. Debian's package is unpacked into the cache, since installing it would start a server.
+ensure_prometheus() {
+	local dir=$LAB_CACHE/prometheus package
+	export PROMETHEUS_BIN=$dir/usr/bin
+	[[ ! -e $dir/complete ]] || return 0
+	mkdir -p "$dir"
+	(
+		flock 9
+		cd "$dir" || exit
+		# Debian 13 has promtool in a package of its own.
+		for package in prometheus promtool; do
+			[[ ! -e usr/bin/$package ]] || continue
+			apt-get -qq -o "APT::Sandbox::User=$(id -un)" download $package && dpkg-deb -x "$package"_*.deb . || exit
+		done
+		rm -f ./*.deb && touch complete
+	) 9>"$dir/lock"
+}

@@ -121,11 +121,11 @@ write_configuration() {
 	count=$(wc -l <"$etc/nodes")
 	((controller_only || count <= MAX_SLURMD)) ||
 		die "$count nodes are too many for one machine; add --controller-only"
-	port=$(free_ports $((controller_only ? 2 : count + 2)))
+	port=$(free_ports $((controller_only ? 3 : count + 3)))
 	{
 		write_settings "$port"
 		write_plugins "$stock"
-		write_nodes $((controller_only ? 0 : port + 2)) <"$etc/nodes"
+		write_nodes $((controller_only ? 0 : port + 3)) <"$etc/nodes"
 	} >"$etc/slurm.conf"
 	for line in "${slurm_lines[@]}"; do
 		add_slurm_line "$line"

@@ -17,6 +17,7 @@
 #include "tools/srackd/incidents.h"
 #include "tools/srackd/journal.h"
 #include "tools/srackd/log.h"
+#include "tools/srackd/metrics.h"
 #include "tools/srackd/moves.h"
 #include "tools/srackd/poll.h"
 #include "tools/srackd/power_overrides.h"
@@ -139,6 +140,7 @@ static bool serve(struct diag *diag)
 			  own_address_only ? world.site.hosts[primary_own_index()] : NULL,
 			  (struct server_listener){on_message, on_close}, diag))
 		return false;
+	metrics_start(base);
 	event_add(evsignal_new(base, SIGHUP, on_hangup, NULL), NULL);
 	event_add(event_new(base, -1, EV_PERSIST, on_tick, NULL),
 		  &(struct timeval){.tv_usec = TICK_MS * 1000L});

@@ -1,0 +1,56 @@
+# Alert rules for srackd's metrics. They expect a scrape job named "srackd".
+groups:
+  - name: slurm-nvl72
+    rules:
+      - alert: SrackdDown
+        expr: absent(up{job="srackd"} == 1)
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No srackd answers, so faults go unnoticed and GPUs under a power limit are at their fallback
+      - alert: SrackdCannotReachSlurmctld
+        expr: nvl72_controller_age_seconds > 120
+        labels: {severity: critical}
+        annotations:
+          summary: slurmctld has not answered srackd for two minutes
+      - alert: TooManyNodesBad
+        expr: nvl72_alarm{kind="nodes"} == 1
+        labels: {severity: critical}
+        annotations:
+          summary: Many nodes went bad at once, and srackd takes none out; see 'srack events'
+      - alert: RackOutOfSpares
+        expr: nvl72_rack_spares < 1 and on (instance, rack) nvl72_rack_nodes{role="down"} > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.rack }} has no spare left, so its next fault moves a whole segment"
+      - alert: ReserveSpent
+        expr: nvl72_reserve_racks == 0 and nvl72_reserve_racks_configured > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: No rack stands in reserve
+      - alert: SlowFailovers
+        expr: >
+          increase(nvl72_failover_duration_seconds_count[1h])
+          - ignoring (le) increase(nvl72_failover_duration_seconds_bucket{le=~"60(\\.0)?"}[1h]) >= 1
+        labels: {severity: warning}
+        annotations:
+          summary: A job took over a minute to restart after a fault
+      - alert: PowerFloorsDoNotFit
+        expr: nvl72_power_stage == 2
+        labels: {severity: critical}
+        annotations:
+          summary: "Jobs under {{ $labels.device }} are dimmed below their floors"
+      - alert: PowerOverLimit
+        expr: nvl72_power_load_watts > nvl72_power_limit_watts
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.device }} has been over its limit for a minute"
+      - alert: PowerMeterDown
+        expr: nvl72_power_meter_up == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The meter of {{ $labels.device }} gives no reading, so its load is estimated high"
