@@ -23,7 +23,7 @@ teardown_file() {
 }
 
 @test "at 120% the lower priority dims, both jobs run on, and caps return when the demand falls" {
-	other=$(started -N4 -w 'n[0019-0022]')
+	started -N4 -w 'n[0019-0022]'
 	lab load 'n[0019-0022]' 1200
 	overloaded
 	limits_are 'n[0017-0036]' 1200

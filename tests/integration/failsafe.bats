@@ -47,7 +47,7 @@ teardown_file() {
 	for gpu in 0 1 2 3; do echo 1000000 >"$(gpu_file n0002 $gpu.limit)"; done
 	eventually happened power_fault "that is now the site's limit"
 	overloaded
-	CRASHED=n0002
+	export CRASHED=n0002
 	lab crash n0002
 	eventually happened power_fault "n0002: no power readings"
 	share_a_cap n0002 480 620
@@ -61,7 +61,7 @@ teardown_file() {
 
 @test "a slurmd that stops gives the site's limit back, and the others make room" {
 	overloaded
-	CRASHED=n0002
+	export CRASHED=n0002
 	kill -TERM "$(<"$LAB_DIR/run/n0002.pid")"
 	eventually limits_are n0002 1200
 	eventually within "$RACK" "$PANEL_W"

@@ -70,7 +70,8 @@ Test(report, survives_its_encoding)
 		load("BlockName=a\"b Nodes=n9,n1,n[4-5]\nBlockName=c Nodes=m[1-4]",
 		     "SliceNodes=3\nReserveRacks=1");
 	struct hold hold = {.job_id = 7, .age_ms = 5};
-	struct rack_state sent = {"#.xH....", (bool[]){false, true}, &hold, .hold_count = 1}, got = {0};
+	struct rack_state sent = {"#.xH....", (bool[]){false, true}, &hold, .hold_count = 1},
+			  got = {0};
 
 	names_add(&hold.failed, "n4");
 
