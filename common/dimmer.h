@@ -44,6 +44,7 @@ struct dim_worst {
 };
 
 /* Each device is followed by all that it feeds. `rest_w` and `worst` leave those devices out. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by meaning */
 struct dim_device {
 	int32_t parent; /* -1: none */
 	double limit_w; /* 0: none */
@@ -64,6 +65,7 @@ struct dim_share {
 	float peaks_w[DIM_PEAKS]; /* memory */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by meaning */
 struct dim_job {
 	uint32_t group;	   /* the index of a job; those that name the same one are cut alike */
 	uint64_t priority; /* below UINT64_MAX */

@@ -44,10 +44,12 @@ struct shortage explain_count(const struct cluster *cluster, const char *roles, 
 			largest = max_u32(largest,
 					  request->full_rack ? r->node_count : r->slice_nodes);
 	}
-	shortage.needed =
-		divide_up(request->min_nodes, request->segment ? request->segment : largest);
-	shortage.rack_nodes = request->segment ? request->segment
-					       : divide_up(request->min_nodes, shortage.needed);
+	shortage.needed = max_u32(
+		divide_up(request->min_nodes, request->segment ? request->segment : largest), 1);
+	shortage.rack_nodes =
+		max_u32(request->segment ? request->segment
+					 : divide_up(request->min_nodes, shortage.needed),
+			1);
 	shortage.whole_slices = shortage.rack_nodes == largest && !request->full_rack;
 	for (uint32_t r = 0; r < cluster->rack_count; r++)
 		count_rack(&cluster->racks[r], roles, flags, request->full_rack, reserve[r],

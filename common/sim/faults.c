@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "common/number.h"
 #include "common/random.h"
 #include "common/xid.h"
 
@@ -104,7 +105,8 @@ static bool match_names(struct faults *faults)
 /* Each run of our nodes gets the trace's in a new order, from a new moment. */
 static void deal(struct faults *faults)
 {
-	uint32_t size = faults->model->trace_nodes, *deck = alloc_array(size, sizeof(*deck));
+	uint32_t size = max_u32(faults->model->trace_nodes, 1),
+		 *deck = alloc_array(size, sizeof(*deck));
 	double shift_s = 0;
 
 	for (uint32_t i = 0; i < size; i++)

@@ -159,7 +159,7 @@ bool fault_trace_read(const char *path, struct fault_trace *trace, struct diag *
 	bool ok = table_read(path, &(struct table){fault_columns, 3, take_fault, &events}, diag) &&
 		  (events.count || diag_fail(diag, (struct origin){path, 0}, "it has no faults"));
 
-	if (ok && events.items) {
+	if (ok && events.count) {
 		qsort(events.items, events.count, sizeof(*events.items), by_node_and_time);
 		pair_events(&events, trace);
 	}
