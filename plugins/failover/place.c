@@ -33,8 +33,10 @@ bool place_has_fresh_return(const struct failover *failover)
 	node_record_t *node;
 
 	for (int i = 0; (node = next_node_bitmap(failover->held, &i)); i++) {
-		/* Slurm sets last_busy when a node is resumed. */
+		/* Slurm sets last_busy when a node is resumed, but also when its borrower leaves.
+		 */
 		if (last_failures[i].job_id == failover->record.job_id &&
+		    racks_get()->recalled_until[i] < time(NULL) &&
 		    !bit_test(failover->previous, i) && time(NULL) - node->last_busy < SETTLE_S)
 			return true;
 	}
