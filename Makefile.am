@@ -2,7 +2,7 @@ ACLOCAL_AMFLAGS = -I m4
 
 # Slurm's internal headers bring their own config.h, with its own PACKAGE_* macros.
 DEFS = -D_GNU_SOURCE -DNVL72_VERSION=\"$(PACKAGE_VERSION)\"
-AM_CPPFLAGS = -I$(top_srcdir) $(SLURM_CPPFLAGS) $(JSON_C_CFLAGS) $(LINK_CFLAGS)
+AM_CPPFLAGS = -I$(top_srcdir) $(SLURM_CPPFLAGS) $(JSON_C_CFLAGS) $(LINK_CFLAGS) $(YAML_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat-security $(WERROR)
 
 noinst_LTLIBRARIES =

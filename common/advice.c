@@ -4,6 +4,7 @@
 
 #include "common/lending.h"
 #include "common/number.h"
+#include "common/wide.h"
 
 struct case_file {
 	const struct cluster *cluster;
@@ -25,7 +26,10 @@ static uint32_t largest_segment(const struct case_file *c, bool full_rack)
 
 static uint32_t most_nodes(const struct case_file *c, uint32_t segment)
 {
-	return plan_most_nodes(c->cluster, c->view, segment, c->request->full_rack);
+	struct plan_request request = *c->request;
+
+	request.segment = segment;
+	return plan_most_nodes(c->cluster, c->view, &request);
 }
 
 static const char *full_rack_hint(bool would_help)
@@ -80,10 +84,13 @@ static char *not_a_multiple(const struct case_file *c, uint32_t most)
 static char *too_many_nodes(const struct case_file *c, uint32_t most)
 {
 	const struct plan_request *request = c->request;
-	char *option = request->segment ? alloc_format(" --segment=%u", request->segment)
+	struct plan_request with_spares = {
+		.segment = request->segment, .spread = request->spread, .full_rack = true};
+	char *option = request->segment ? alloc_format(" --segment=%u%s", request->segment,
+						       request->spread ? " --spread-segments" : "")
 					: alloc_string("");
 	bool spares_would_do =
-		request->min_nodes <= plan_most_nodes(c->cluster, c->view, request->segment, true);
+		request->min_nodes <= plan_most_nodes(c->cluster, c->view, &with_spares);
 	char *text = alloc_format("-N%u%s is more than partition %s can give: without spares and "
 				  "reserve racks, at most %u nodes. Try -N%u%s.%s",
 				  request->min_nodes, option, c->partition, most, most, option,
@@ -103,7 +110,8 @@ char *advice_refusal(const struct cluster *cluster, struct node_view view,
 		return alloc_format("--segment=%u needs racks, and partition %s has none. Leave "
 				    "--segment out, or choose another partition.",
 				    segment, partition);
-	if (segment > largest)
+	if (segment > largest &&
+	    !(wide_rack_share(cluster, view, request) && most_nodes(&c, segment)))
 		return segment_too_large(&c, largest);
 	if (!largest || !request->min_nodes)
 		return NULL;

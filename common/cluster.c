@@ -18,7 +18,9 @@ struct builder {
 	struct node_directory directory;
 	struct diag *diag;
 	struct name_index *block_index;
+	struct name_index *node_index;
 	struct block_rules *rules;
+	uint32_t *block_of_rack;
 	struct cluster *cluster;
 	uint32_t base_size;
 };
@@ -145,7 +147,7 @@ static int by_rank(const void *left, const void *right)
 	return compare_u64((uint64_t)a->rank, (uint64_t)b->rank);
 }
 
-/* The block's nodes that Slurm knows, in rank order. */
+/* The block's nodes that Slurm knows and no earlier topology has, in rank order. */
 static struct names known_nodes(struct builder *builder, uint32_t b)
 {
 	const struct block *block = &builder->blocks->block[b];
@@ -153,22 +155,25 @@ static struct names known_nodes(struct builder *builder, uint32_t b)
 	struct node_directory directory = builder->directory;
 	const char *unknown = NULL;
 	struct names nodes = {0};
-	uint32_t count = 0;
+	uint32_t count = 0, unknown_count = 0;
 
 	for (uint32_t i = 0; i < block->node_count; i++) {
 		const char *name = builder->blocks->nodes.name[block->first_node + i];
 		int32_t rank =
 			directory.rank ? directory.rank(directory.context, name) : (int32_t)i;
 
+		if (block->topology &&
+		    (uint32_t)name_index_find(builder->node_index, name) < block->first_node)
+			continue;
 		if (rank >= 0)
 			ranked[count++] = (struct ranked_node){rank, name};
-		else if (!unknown)
+		else if (!unknown_count++)
 			unknown = name;
 	}
 	if (unknown)
 		diag_warn(builder->diag, block->at,
 			  "%u of the nodes of %.80s are not in slurm.conf, the first being %.80s",
-			  block->node_count - count, builder->blocks->names.name[b], unknown);
+			  unknown_count, builder->blocks->names.name[b], unknown);
 	qsort(ranked, count, sizeof(*ranked), by_rank);
 	for (uint32_t i = 0; i < count; i++)
 		names_add(&nodes, ranked[i].name);
@@ -176,15 +181,14 @@ static struct names known_nodes(struct builder *builder, uint32_t b)
 	return nodes;
 }
 
-/* Slurm's rule: no block is smaller than the first of BlockSizes or, without it, the first block.
- */
+/* In Slurm 24.11, no block is smaller than the first of BlockSizes, or than the first block. */
 static bool check_base_size(struct builder *builder, uint32_t b, uint32_t node_count)
 {
 	const struct blocks *blocks = builder->blocks;
 
 	if (!builder->base_size)
 		builder->base_size = node_count;
-	if (node_count >= builder->base_size)
+	if (blocks->sparse || node_count >= builder->base_size)
 		return true;
 	return diag_fail(builder->diag, blocks->block[b].at,
 			 "block %.80s has %u nodes, and Slurm wants at least %u, the size of %s; "
@@ -196,21 +200,25 @@ static bool check_base_size(struct builder *builder, uint32_t b, uint32_t node_c
 
 static bool add_block(struct builder *builder, uint32_t b, const struct names *nodes)
 {
+	const struct block *block = &builder->blocks->block[b];
 	const struct block_rules *rules = &builder->rules[b];
 	const struct rack_settings *defaults = &builder->config->defaults;
 	struct rack_settings own = rules->rack ? rules->rack->settings : (struct rack_settings){0};
 	struct rack rack = {
 		.name = builder->blocks->names.name[b],
 		.platform = own.platform ? own.platform : defaults->platform,
-		.block = b,
+		.block = block->position,
 	};
+	/* A rack stays one when a node joins it before another has left. */
+	bool oversized = min_u32(nodes->count, block->listed_count) > rack.platform->nodes ||
+			 nodes->count > RACK_MAX_NODES;
 
 	if (!check_base_size(builder, b, nodes->count))
 		return false;
 	if (rules->ignored || !nodes->count)
 		return true;
-	if (nodes->count > rack.platform->nodes) {
-		diag_warn(builder->diag, builder->blocks->block[b].at,
+	if (oversized) {
+		diag_warn(builder->diag, block->at,
 			  "block %.80s has %u nodes and a %s rack has %u, so it is not used as a "
 			  "rack; in nvl72.conf, list it in IgnoreBlocks or give its Platform",
 			  rack.name, nodes->count, rack.platform->name, rack.platform->nodes);
@@ -223,6 +231,7 @@ static bool add_block(struct builder *builder, uint32_t b, const struct names *n
 		rack.slice_nodes = defaults->slice_nodes;
 	if (!rack.slice_nodes)
 		rack.slice_nodes = rack.platform->slice_nodes;
+	builder->block_of_rack[builder->cluster->rack_count] = b;
 	cluster_add_rack(builder->cluster, rack, rules->fabric ? rules->fabric->name : "", nodes);
 	return true;
 }
@@ -238,7 +247,7 @@ static bool add_blocks(struct builder *builder)
 		ok = add_block(builder, b, &nodes);
 		names_clear(&nodes);
 	}
-	if (!ok || builder->cluster->rack_count)
+	if (!ok || builder->cluster->rack_count || blocks->unsettled)
 		return ok;
 	return diag_fail(builder->diag, blocks->block[0].at,
 			 "no racks: every block is in IgnoreBlocks, has no node of slurm.conf, or "
@@ -256,7 +265,7 @@ static bool check_slices(struct builder *builder)
 
 	for (uint32_t r = 0; r < builder->cluster->rack_count; r++) {
 		const struct rack *rack = &builder->cluster->racks[r];
-		const struct rack_rule *rule = builder->rules[rack->block].rack;
+		const struct rack_rule *rule = builder->rules[builder->block_of_rack[r]].rack;
 		size_t source = config->rack_rule_count;
 
 		if (rule && rule->settings.slice_nodes)
@@ -289,13 +298,19 @@ struct cluster *cluster_create(const struct blocks *blocks, const struct config 
 		.directory = directory,
 		.diag = diag,
 		.block_index = name_index_create(&blocks->names),
+		.node_index =
+			blocks->topologies.count > 1 ? name_index_create(&blocks->nodes) : NULL,
+		.block_of_rack = alloc_array(blocks->names.count, sizeof(uint32_t)),
 		.rules = alloc_array(blocks->names.count, sizeof(*builder.rules)),
 		.cluster = cluster,
 		.base_size = blocks->base_size,
 	};
-	bool ok = attach_rules(&builder) && add_blocks(&builder) && check_slices(&builder);
+	bool ok = attach_rules(&builder) && add_blocks(&builder) &&
+		  (blocks->unsettled || check_slices(&builder));
 
 	name_index_destroy(builder.block_index);
+	name_index_destroy(builder.node_index);
+	free(builder.block_of_rack);
 	free(builder.rules);
 	if (!ok) {
 		cluster_destroy(cluster);
@@ -320,4 +335,31 @@ void cluster_destroy(struct cluster *cluster)
 	names_clear(&cluster->nodes);
 	names_clear(&cluster->fabrics);
 	free(cluster);
+}
+
+/* Node numbers have 16 bits, so the block's first and the node's own both fit in one key. */
+uint32_t *cluster_rank_nodes(const struct blocks *blocks, struct node_directory directory,
+			     uint32_t count)
+{
+	uint32_t *keys = alloc_array(count, sizeof(*keys));
+
+	for (uint32_t n = 0; n < count; n++)
+		keys[n] = n << 16 | n;
+	/* Backwards, so that the first topology has the last word. */
+	for (uint32_t left = blocks->names.count; left > 0; left--) {
+		const struct block *b = &blocks->block[left - 1];
+		char *const *names = blocks->nodes.name + b->first_node;
+		uint32_t first = UINT32_MAX;
+
+		for (uint32_t i = 0; i < b->node_count; i++)
+			first = min_u32(first,
+					(uint32_t)directory.rank(directory.context, names[i]));
+		for (uint32_t i = 0; i < b->node_count; i++) {
+			int32_t n = directory.rank(directory.context, names[i]);
+
+			if (n >= 0)
+				keys[n] = first << 16 | (uint32_t)n;
+		}
+	}
+	return keys;
 }

@@ -51,6 +51,8 @@ COMMON_FILES = \
 	common/plan.h \
 	common/platform.c \
 	common/platform.h \
+	common/plugin_dir.c \
+	common/plugin_dir.h \
 	common/power_config.c \
 	common/power_config.h \
 	common/power_tree.c \
@@ -58,6 +60,11 @@ COMMON_FILES = \
 	common/random.h \
 	common/record.c \
 	common/record.h \
+	common/release.h \
+	common/releases/slurm_24_11.h \
+	common/releases/slurm_25_05.h \
+	common/releases/slurm_25_11.h \
+	common/releases/slurm_26_05.h \
 	common/replan.c \
 	common/replan.h \
 	common/report.c \
@@ -80,6 +87,8 @@ COMMON_FILES = \
 	common/verdict.h \
 	common/watts.c \
 	common/watts.h \
+	common/wide.c \
+	common/wide.h \
 	common/xid.c \
 	common/xid.h
 
@@ -87,7 +96,7 @@ COMMON_FILES = \
 noinst_LTLIBRARIES += common/libcommon.la
 common_libcommon_la_SOURCES = $(COMMON_FILES)
 common_libcommon_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
-common_libcommon_la_LIBADD = $(JSON_C_LIBS) -lm
+common_libcommon_la_LIBADD = $(JSON_C_LIBS) -ldl -lm
 
 # The link to srackd. It is apart so that slurmctld loads none of its libraries.
 LINK_FILES = common/client.c common/client.h common/libslurm.h common/link.c common/link.h
@@ -96,6 +105,8 @@ common_liblink_la_SOURCES = $(LINK_FILES)
 common_liblink_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
 common_liblink_la_LIBADD = $(LINK_LIBS)
 
+TOPOLOGY_FILES = common/topology_file.c common/topology_file.h common/topology_yaml.c \
+	common/topology_yaml.h
 LIVE_FILES = common/live.c common/live.h
 NVML_FILES = common/nvml.c common/nvml.h
 

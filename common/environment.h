@@ -13,6 +13,7 @@
 #define ENV_FAILURE "NVL72_FAILURE"
 #define ENV_TIME_USED "NVL72_TIME_USED"
 #define ENV_SEGMENT_NODES "NVL72_SEGMENT_NODES"
+#define ENV_RACKS "NVL72_RACKS"
 #define ENV_RACK "NVL72_RACK"
 #define ENV_SEGMENT "NVL72_SEGMENT"
 #define ENV_SEGMENT_RANK "NVL72_SEGMENT_RANK"
@@ -23,7 +24,7 @@
 #define ENV_CHECKPOINT_OPTIONS "NVL72_CHECKPOINT_OPTIONS"
 
 /* Linux refuses to start a program with a variable of over 128 kB. */
-#define ENV_REPLACED_MAX_BYTES 32768
+#define ENV_MAX_BYTES 32768
 
 /* The value, if `entry` is NAME=value for this name; otherwise NULL. */
 static inline const char *environment_value(const char *entry, const char *name)
@@ -47,8 +48,9 @@ static inline bool environment_number(const char *name, uint32_t *number)
 static inline bool environment_is_run_entry(const char *entry)
 {
 	static const char *const names[] = {
-		ENV_FAILOVER_COUNT, ENV_REPLACED, ENV_FAILURE,	       ENV_TIME_USED,
-		ENV_SEGMENT_NODES,  ENV_RUN,	  ENV_LAST_CHECKPOINT, ENV_CHECKPOINT_OPTIONS,
+		ENV_FAILOVER_COUNT,  ENV_REPLACED,	     ENV_FAILURE,
+		ENV_TIME_USED,	     ENV_SEGMENT_NODES,	     ENV_RUN,
+		ENV_LAST_CHECKPOINT, ENV_CHECKPOINT_OPTIONS, ENV_RACKS,
 	};
 
 	for (size_t i = 0; i < sizeof(names) / sizeof(names[0]); i++) {

@@ -72,10 +72,15 @@ static bool may_add(const struct filling *filling, const struct candidate *candi
 	       (candidate->offer.open || filling->quota[candidate->pool]);
 }
 
+static uint32_t most_from(const struct filling *filling, const struct candidate *candidate)
+{
+	return min_u32(candidate->offer.capacity, filling->order->max_per_rack);
+}
+
 /* Takes up to `most` more nodes from a rack, in whole units. */
 static void take_from(struct filling *filling, struct candidate *candidate, uint32_t most)
 {
-	uint32_t nodes = min_u32(most, candidate->offer.capacity - candidate->take);
+	uint32_t nodes = min_u32(most, most_from(filling, candidate) - candidate->take);
 
 	nodes -= nodes % filling->unit;
 	if (nodes && !candidate->take) {
@@ -102,7 +107,8 @@ static bool take_required(struct filling *filling)
 
 		if (!least || !in_scope(filling, c))
 			continue;
-		if (!may_add(filling, c) || least > c->offer.capacity || least > filling->wanted)
+		if (!may_add(filling, c) || least > most_from(filling, c) ||
+		    least > filling->wanted)
 			return false;
 		take_from(filling, c, least);
 	}
@@ -134,7 +140,7 @@ static void take_largest(struct filling *filling)
 		if (!may_add(filling, c))
 			continue;
 		take_from(filling,
-			  c->offer.capacity >= filling->wanted ? tightest_fit(filling, c) : c,
+			  most_from(filling, c) >= filling->wanted ? tightest_fit(filling, c) : c,
 			  filling->wanted);
 	}
 }

@@ -18,6 +18,7 @@ struct fill_order {
 	uint32_t nodes;
 	uint32_t segment; /* 0: none */
 	uint32_t max_racks;
+	uint32_t max_per_rack;
 	const uint32_t *quota; /* for each pool */
 	uint32_t pool_count;
 	const bool *in_fabric; /* NULL: any */

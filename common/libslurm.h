@@ -4,6 +4,8 @@
 
 #include <slurm/slurm.h>
 
+#include "common/release.h"
+
 extern slurm_conf_t slurm_conf;
 
 const char *slurm_job_state_string(uint32_t state);

@@ -1,10 +1,10 @@
 #include "common/live.h"
 
 #include <errno.h>
-#include <slurm/slurm.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/libslurm.h"
 #include "common/roles.h"
 
 static enum role role_of_state(uint32_t state)
@@ -50,14 +50,17 @@ static bool load_private_roles(struct live_racks *racks, struct diag *diag)
 static bool read_reply(const topo_info_response_msg_t *message, struct live_racks *racks,
 		       struct diag *diag)
 {
-	const struct topology_reply *reply =
-		message && message->topo_info ? message->topo_info->data : NULL;
+	/* Slurm's wrapper, which later releases keep private, starts with the plugin's data. */
+	void *const *wrapper = message ? (void *const *)message->topo_info : NULL;
+	const struct topology_reply *reply = wrapper ? *wrapper : NULL;
 
 	/* Every stock plugin's data starts with a count of records, which is never this large. */
 	if (!reply || reply->magic != REPORT_MAGIC)
 		return diag_fail(diag, NOWHERE,
 				 "this cluster has no rack model: slurm.conf does not set "
-				 "TopologyPlugin=topology/nvl72");
+				 "TopologyPlugin=topology/nvl72%s",
+				 RELEASE_HAS_TOPOLOGY_YAML ? ", or PluginDir for topology.yaml"
+							   : "");
 	if (!reply->layout)
 		return diag_fail(diag, NOWHERE,
 				 "slurmctld does not run topology/nvl72 yet; restart it, after "
@@ -74,7 +77,7 @@ bool live_racks_load(struct live_racks *racks, struct diag *diag)
 	topo_info_response_msg_t *message = NULL;
 
 	*racks = (struct live_racks){0};
-	if (slurm_load_topo(&message) != SLURM_SUCCESS)
+	if (release_load_topology(&message) != SLURM_SUCCESS)
 		return diag_fail(diag, NOWHERE, "cannot ask slurmctld: %s", slurm_strerror(errno));
 
 	bool ok = read_reply(message, racks, diag) &&

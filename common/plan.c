@@ -5,6 +5,7 @@
 
 #include "common/fill.h"
 #include "common/number.h"
+#include "common/wide.h"
 
 /* All the sets of up to ten fabrics; of more fabrics, the roomiest sets. */
 #define MAX_FABRIC_SETS 256
@@ -24,6 +25,7 @@ struct search {
 	uint32_t required_racks;
 	uint32_t segment;
 	bool full_rack;
+	bool spread;
 
 	/* Of the last search_run(): */
 	struct fill_order order;
@@ -32,12 +34,14 @@ struct search {
 };
 
 static struct search search_create(const struct cluster *cluster, struct node_view view,
-				   enum survey_time time, uint32_t segment, bool full_rack)
+				   enum survey_time time, const struct plan_request *request,
+				   bool full_rack)
 {
 	struct search search = {
 		.cluster = cluster,
 		.survey = survey_take(cluster, view, time, full_rack),
-		.segment = segment,
+		.segment = request->segment,
+		.spread = request->spread && request->segment,
 		.full_rack = full_rack,
 		.take = alloc_array(cluster->rack_count, sizeof(*search.take)),
 	};
@@ -238,6 +242,7 @@ static void search_begin(struct search *search, const struct shape *shape, uint3
 		.nodes = nodes,
 		.segment = search->segment,
 		.max_racks = shape->racks,
+		.max_per_rack = search->spread ? search->segment : ANY_NUMBER,
 		.quota = search->survey.quota,
 		.pool_count = search->cluster->pool_count,
 	};
@@ -265,7 +270,7 @@ static uint32_t search_most_nodes(struct search *search)
 	return search->survey.blocked ? 0 : reach(search, NULL);
 }
 
-static bool find_shape(struct search *empty, uint32_t nodes, struct shape *shape)
+static bool find_shape(struct search *empty, uint32_t nodes, bool consolidate, struct shape *shape)
 {
 	const struct cluster *cluster = empty->cluster;
 
@@ -274,13 +279,15 @@ static bool find_shape(struct search *empty, uint32_t nodes, struct shape *shape
 		if (++shape->fabrics > cluster->fabrics.count)
 			return false;
 	}
-	if (empty->segment)
+	if (empty->segment && !consolidate)
 		return true;
-	shape->racks = (uint32_t)empty->best.cost.racks;
+	if (!empty->segment)
+		shape->racks = (uint32_t)empty->best.cost.racks;
 	for (uint32_t i = 0; shape->fabrics == 1 && shape->racks > 1 && i < cluster->level_count;
 	     i++) {
 		shape->group_blocks = cluster->level_blocks[i];
-		if (shape->group_blocks >= shape->racks && search_run(empty, shape, nodes))
+		if ((empty->segment || shape->group_blocks >= shape->racks) &&
+		    search_run(empty, shape, nodes))
 			return true;
 	}
 	shape->group_blocks = 0;
@@ -316,18 +323,18 @@ static void choose_nodes(const struct search *search, struct node_view view, boo
 	}
 }
 
-uint32_t plan_job(const struct cluster *cluster, struct node_view view,
-		  const struct plan_request *request, bool *chosen)
+static uint32_t plan_in_racks(const struct cluster *cluster, struct node_view view,
+			      const struct plan_request *request, bool *chosen)
 {
-	uint32_t segment = request->segment, unit = max_u32(segment, 1);
+	uint32_t unit = max_u32(request->segment, 1);
 	struct search empty =
-		search_create(cluster, view, SURVEY_EMPTY, segment, request->full_rack);
-	struct search slices = search_create(cluster, view, SURVEY_NOW, segment, false);
+		search_create(cluster, view, SURVEY_EMPTY, request, request->full_rack);
+	struct search slices = search_create(cluster, view, SURVEY_NOW, request, false);
 	struct search whole_racks = {0}, *widest = request->full_rack ? &whole_racks : &slices;
 	uint32_t nodes = request->max_nodes, placed = 0;
 
 	if (request->full_rack)
-		whole_racks = search_create(cluster, view, SURVEY_NOW, segment, true);
+		whole_racks = search_create(cluster, view, SURVEY_NOW, request, true);
 	if (nodes > request->min_nodes)
 		nodes = min_u32(nodes,
 				min_u32(search_most_nodes(widest), search_most_nodes(&empty)));
@@ -336,7 +343,7 @@ uint32_t plan_job(const struct cluster *cluster, struct node_view view,
 		struct shape shape;
 
 		if (!find_shape(&empty, request->shape_nodes ? request->shape_nodes : nodes,
-				&shape))
+				request->consolidate, &shape))
 			break;
 		/* A job that may take spares tries the slices first. */
 		struct search *search = &slices;
@@ -358,10 +365,22 @@ uint32_t plan_job(const struct cluster *cluster, struct node_view view,
 	return placed;
 }
 
-uint32_t plan_most_nodes(const struct cluster *cluster, struct node_view view, uint32_t segment,
-			 bool full_rack)
+uint32_t plan_job(const struct cluster *cluster, struct node_view view,
+		  const struct plan_request *request, bool *chosen)
 {
-	struct search empty = search_create(cluster, view, SURVEY_EMPTY, segment, full_rack);
+	return wide_rack_share(cluster, view, request)
+		       ? wide_plan_job(cluster, view, request, chosen)
+		       : plan_in_racks(cluster, view, request, chosen);
+}
+
+uint32_t plan_most_nodes(const struct cluster *cluster, struct node_view view,
+			 const struct plan_request *request)
+{
+	if (wide_rack_share(cluster, view, request))
+		return wide_most_nodes(cluster, view, request);
+
+	struct search empty =
+		search_create(cluster, view, SURVEY_EMPTY, request, request->full_rack);
 	uint32_t nodes = search_most_nodes(&empty);
 
 	search_clear(&empty);

@@ -16,6 +16,8 @@ struct plan_request {
 	uint32_t segment;     /* 0: none */
 	uint32_t shape_nodes; /* if not 0, the job must keep the shape of this many nodes */
 	bool full_rack;	      /* spares may be taken, where the slices alone will not do */
+	bool spread;	      /* no two segments share a rack */
+	bool consolidate; /* all segments lie in the smallest BlockSizes group that can hold them */
 };
 
 /*
@@ -26,7 +28,7 @@ uint32_t plan_job(const struct cluster *cluster, struct node_view view,
 		  const struct plan_request *request, bool *chosen);
 
 /* The most nodes that the job could get on an empty, healthy cluster. */
-uint32_t plan_most_nodes(const struct cluster *cluster, struct node_view view, uint32_t segment,
-			 bool full_rack);
+uint32_t plan_most_nodes(const struct cluster *cluster, struct node_view view,
+			 const struct plan_request *request);
 
 #endif

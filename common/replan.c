@@ -17,6 +17,7 @@ struct replan {
 	uint8_t *flags; /* a copy, in which the job's choices so far are in use */
 	struct node_view view;
 	bool full_rack;
+	bool spread;
 	bool *chosen;
 	struct move *moves;
 	uint32_t move_count;
@@ -138,6 +139,13 @@ static bool move_segments(struct replan *replan)
 	struct survey survey = survey_take(cluster, replan->view, SURVEY_NOW, replan->full_rack);
 	uint32_t moved = 0;
 
+	for (struct rack_offer *o = survey.offers;
+	     replan->spread && o < survey.offers + survey.count; o++) {
+		const struct rack *rack = &cluster->racks[o->rack];
+
+		if (memchr(replan->chosen + rack->first_node, true, rack->node_count))
+			o->capacity = 0;
+	}
 	qsort(replan->moves, replan->move_count, sizeof(struct move), largest_move_first);
 	for (; moved < replan->move_count; moved++) {
 		const struct move *move = &replan->moves[moved];
@@ -152,7 +160,7 @@ static bool move_segments(struct replan *replan)
 				    replan->chosen);
 		claim_chosen(replan, rack);
 		survey.quota[rack->pool] = minus_u32(survey.quota[rack->pool], !place->open);
-		place->capacity -= move->nodes;
+		place->capacity = replan->spread ? 0 : place->capacity - move->nodes;
 		place->unlent = minus_u32(place->unlent, move->nodes);
 		place->open = true;
 	}
@@ -160,20 +168,21 @@ static bool move_segments(struct replan *replan)
 	return moved == replan->move_count;
 }
 
-bool replan_job(const struct cluster *cluster, struct node_view view, uint32_t segment,
-		bool full_rack, bool *chosen)
+bool replan_job(const struct cluster *cluster, struct node_view view,
+		const struct plan_request *request, bool *chosen)
 {
 	struct replan replan = {
 		.cluster = cluster,
 		.flags = alloc_array(cluster->nodes.count, sizeof(*replan.flags)),
-		.full_rack = full_rack,
+		.full_rack = request->full_rack,
+		.spread = request->spread && request->segment,
 	};
 
 	replan.chosen = chosen;
 	replan.view = (struct node_view){replan.flags, view.weights};
 	memcpy(replan.flags, view.flags, cluster->nodes.count * sizeof(*replan.flags));
 	for (uint32_t r = 0; r < cluster->rack_count; r++)
-		mend_rack(&replan, r, segment);
+		mend_rack(&replan, r, request->segment);
 
 	bool whole = !replan.move_count || move_segments(&replan);
 

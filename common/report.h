@@ -9,7 +9,7 @@
 /* What the topology plugin leaves in a client's topo_info->data. */
 struct topology_reply {
 	uint32_t magic;
-	void *blocks; /* topology/block's own */
+	void *blocks; /* what Slurm's plugin made */
 	char *layout; /* NULL if the controller sent no report */
 	char *state;
 };

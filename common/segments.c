@@ -11,8 +11,29 @@ static uint32_t segment_size(uint32_t rack_nodes, uint32_t segment)
 	return segment && rack_nodes % segment == 0 ? segment : rack_nodes;
 }
 
+/* The number of segments, if each is made of several whole racks in a row; otherwise 0. */
+static uint32_t count_wide(const uint32_t *rack_nodes, uint32_t racks, uint32_t segment)
+{
+	uint32_t segments = 0, nodes = 0;
+
+	for (uint32_t r = 0; r < racks; r++) {
+		nodes += rack_nodes[r];
+		if (rack_nodes[r] >= segment || nodes > segment)
+			return 0;
+		segments += nodes == segment;
+		nodes %= segment;
+	}
+	return nodes ? 0 : segments;
+}
+
 char *segments_describe(const uint32_t *rack_nodes, uint32_t racks, uint32_t segment)
 {
+	uint32_t wide = count_wide(rack_nodes, racks, segment);
+
+	if (wide)
+		return wide > 1 ? alloc_format("%ux%u", segment, wide)
+				: alloc_format("%u", segment);
+
 	size_t size = (size_t)racks * sizeof("4294967295x4294967295,") + 1, used = 0;
 	char *text = alloc_array(size, 1);
 

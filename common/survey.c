@@ -134,3 +134,22 @@ void survey_choose_nodes(const struct rack *rack, struct node_view view, bool fu
 		count--;
 	}
 }
+
+void survey_allow_most(const struct cluster *cluster, struct node_view view, bool full_rack,
+		       bool *allowed)
+{
+	struct survey survey = survey_take(cluster, view, SURVEY_NOW, full_rack);
+
+	for (int required = 1; required >= 0; required--) {
+		for (const struct rack_offer *o = survey.offers; o < survey.offers + survey.count;
+		     o++) {
+			const struct rack *rack = &cluster->racks[o->rack];
+
+			if ((o->required > 0) != required || !(o->open || survey.quota[rack->pool]))
+				continue;
+			survey.quota[rack->pool] -= !o->open;
+			survey_choose_nodes(rack, view, full_rack, o->capacity, allowed);
+		}
+	}
+	survey_clear(&survey);
+}

@@ -56,4 +56,8 @@ void survey_clear(struct survey *survey);
 void survey_choose_nodes(const struct rack *rack, struct node_view view, bool full_rack,
 			 uint32_t count, bool *chosen);
 
+/* Sets `allowed` for offered nodes that a job can all take at once, and keep both rules. */
+void survey_allow_most(const struct cluster *cluster, struct node_view view, bool full_rack,
+		       bool *allowed);
+
 #endif

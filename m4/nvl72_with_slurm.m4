@@ -16,8 +16,9 @@ AS_IF([test ! -f "$with_slurm_source/config.h"],
 AC_MSG_CHECKING([Slurm's version])
 slurm_version=`sed -n 's/^#define SLURM_VERSION_STRING "\(.*\)"/\1/p' "$with_slurm_source/config.h"`
 AC_MSG_RESULT([$slurm_version])
-AS_CASE([$slurm_version], [24.11.*], [],
-  [AC_MSG_ERROR([this is Slurm $slurm_version; slurm-nvl72 supports 24.11])])
+AS_CASE([$slurm_version], [24.11.*|25.05.*|25.11.*|26.05.*], [],
+  [AC_MSG_ERROR([this is Slurm $slurm_version; slurm-nvl72 supports 24.11, 25.05, 25.11 and 26.05])])
+AM_CONDITIONAL([HAVE_TOPOLOGY_YAML], [test "${slurm_version#24.11.}" = "$slurm_version"])
 
 dnl srack links the library of Slurm's own commands: topology/block loads with no other.
 AC_MSG_CHECKING([for libslurmfull])

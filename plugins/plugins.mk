@@ -4,39 +4,70 @@ plugin_LTLIBRARIES =
 # Processes other than slurmctld load the plugins too, and lack its functions: bind them lazily.
 LAZY = -Wl,-z,lazy
 PLUGIN_FLAGS = -module -avoid-version -shared $(LAZY) \
-	-export-symbols-regex '^(plugin_|init$$|fini$$|job_submit$$|job_modify$$|topology_p_|prep_p_|task_p_)'
+	-export-symbols-regex '^(plugin_|init$$|fini$$|supports_|job_submit$$|job_modify$$|topology_p_|prep_p_|task_p_)'
 
 # The one state that the slurmctld plugins share.
 pkglib_LTLIBRARIES += plugins/libnvl72_racks.la
 plugins_libnvl72_racks_la_SOURCES = \
+	$(TOPOLOGY_FILES) \
 	plugins/slurmctld.h \
 	plugins/topology/job_env.c \
 	plugins/topology/job_env.h \
+	plugins/topology/layout.c \
+	plugins/topology/layout.h \
 	plugins/topology/racks.c \
 	plugins/topology/racks.h \
 	plugins/topology/view.c \
 	plugins/topology/view.h
 plugins_libnvl72_racks_la_CFLAGS = $(AM_CFLAGS) -fno-semantic-interposition
 plugins_libnvl72_racks_la_LDFLAGS = -avoid-version $(LAZY) \
-	-export-symbols-regex '^(racks|view|job_env)_'
-plugins_libnvl72_racks_la_LIBADD = common/libcommon.la
+	-export-symbols-regex '^(racks|layout|view|job_env)_'
+plugins_libnvl72_racks_la_LIBADD = common/libcommon.la $(YAML_LIBS)
 CONTROLLER_LIBS = plugins/libnvl72_racks.la common/libcommon.la
 
-plugin_LTLIBRARIES += plugins/topology_nvl72.la
-plugins_topology_nvl72_la_SOURCES = \
+noinst_LTLIBRARIES += plugins/libtopology.la
+plugins_libtopology_la_SOURCES = \
 	plugins/topology/backfill.c \
 	plugins/topology/backfill.h \
+	plugins/topology/entry.h \
+	plugins/topology/entry_24_11.c \
+	plugins/topology/entry_25_05.c \
+	plugins/topology/entry_25_11.c \
+	plugins/topology/entry_26_05.c \
 	plugins/topology/eval.c \
 	plugins/topology/eval.h \
 	plugins/topology/flat.c \
 	plugins/topology/flat.h \
+	plugins/topology/placed.c \
+	plugins/topology/placed.h \
 	plugins/topology/reply.c \
 	plugins/topology/reply.h \
 	plugins/topology/stock.c \
-	plugins/topology/stock.h \
-	plugins/topology/topology_nvl72.c
+	plugins/topology/stock.h
+TOPOLOGY_LIBS = plugins/libtopology.la $(CONTROLLER_LIBS)
+
+plugin_LTLIBRARIES += plugins/topology_nvl72.la
+plugins_topology_nvl72_la_SOURCES = plugins/topology/topology_nvl72.c
 plugins_topology_nvl72_la_LDFLAGS = $(PLUGIN_FLAGS)
-plugins_topology_nvl72_la_LIBADD = $(CONTROLLER_LIBS)
+plugins_topology_nvl72_la_LIBADD = $(TOPOLOGY_LIBS)
+
+# The same under Slurm's own names, in a folder that a site with topology.yaml puts first in PluginDir.
+yamldir = $(pkglibdir)/yaml
+if HAVE_TOPOLOGY_YAML
+yaml_LTLIBRARIES = plugins/topology_block.la plugins/topology_flat.la plugins/topology_tree.la
+endif
+plugins_topology_block_la_SOURCES = plugins/topology/topology_nvl72.c
+plugins_topology_block_la_CFLAGS = $(AM_CFLAGS) -DSTANDS_IN_FOR='"block"'
+plugins_topology_block_la_LDFLAGS = $(PLUGIN_FLAGS)
+plugins_topology_block_la_LIBADD = $(TOPOLOGY_LIBS)
+plugins_topology_flat_la_SOURCES = plugins/topology/topology_nvl72.c
+plugins_topology_flat_la_CFLAGS = $(AM_CFLAGS) -DSTANDS_IN_FOR='"flat"'
+plugins_topology_flat_la_LDFLAGS = $(PLUGIN_FLAGS)
+plugins_topology_flat_la_LIBADD = $(TOPOLOGY_LIBS)
+plugins_topology_tree_la_SOURCES = plugins/topology/topology_nvl72.c
+plugins_topology_tree_la_CFLAGS = $(AM_CFLAGS) -DSTANDS_IN_FOR='"tree"'
+plugins_topology_tree_la_LDFLAGS = $(PLUGIN_FLAGS)
+plugins_topology_tree_la_LIBADD = $(TOPOLOGY_LIBS)
 
 plugin_LTLIBRARIES += plugins/job_submit_nvl72.la
 plugins_job_submit_nvl72_la_SOURCES = \
@@ -162,5 +193,5 @@ plugins_prep_nvl72_power_la_LDFLAGS = $(PLUGIN_FLAGS) $(RESIDENT)
 plugins_prep_nvl72_power_la_LIBADD = $(NODE_LIBS)
 
 # libtool links the plugins again as it installs them, against the installed library.
-INSTALL_PLUGINS = install-pluginLTLIBRARIES
+INSTALL_PLUGINS = install-pluginLTLIBRARIES install-yamlLTLIBRARIES
 $(INSTALL_PLUGINS): install-pkglibLTLIBRARIES

@@ -13,6 +13,7 @@
 #include <src/interfaces/gres.h>
 #include <src/interfaces/topology.h>
 #include <src/slurmctld/acct_policy.h>
+#include <src/slurmctld/agent.h>
 #include <src/slurmctld/job_scheduler.h>
 #include <src/slurmctld/locks.h>
 #include <src/slurmctld/node_scheduler.h>
@@ -20,6 +21,8 @@
 #include <src/slurmctld/slurmctld.h>
 #include <src/slurmctld/state_save.h>
 // clang-format on
+
+#include "common/release.h"
 
 /*
  * slurmd, slurmstepd and the commands load these plugins too. Functions are bound only when called,
@@ -38,6 +41,5 @@
 #pragma weak slurmctld_config
 #pragma weak slurmctld_diag_stats
 #pragma weak slurmctld_primary
-#pragma weak topo_conf
 
 #endif

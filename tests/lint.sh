@@ -21,5 +21,6 @@ say mandoc
 mandoc -Tlint -Wwarning man/*
 say clang-tidy
 printf '%s\n' "${sources[@]}" | grep '\.c$' | xargs -P "$(nproc)" -I{} \
-	clang-tidy --quiet {} -- -std=gnu11 -D_GNU_SOURCE -DNVL72_VERSION='""' -I. -isystem "$SLURM_SOURCE" \
+	clang-tidy --quiet {} -- -std=gnu11 -D_GNU_SOURCE -DNVL72_VERSION='""' -DYAML_PLUGIN_DIR='""' \
+	-I. -isystem "$SLURM_SOURCE" \
 	2> >(grep -v 'warnings\? generated' >&2)

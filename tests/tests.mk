@@ -55,6 +55,7 @@ CLEANFILES += $(EXTRA_PROGRAMS) $(EXTRA_LTLIBRARIES)
 lab-tools: $(EXTRA_PROGRAMS) $(EXTRA_LTLIBRARIES)
 
 UNIT_FILES = \
+	$(TOPOLOGY_FILES) \
 	tests/unit/fixture.c \
 	tests/unit/fixture.h \
 	tests/unit/test_advice.c \
@@ -71,7 +72,7 @@ UNIT_FILES = \
 	tests/unit/test_roles.c \
 	tests/unit/test_simulator.c \
 	tests/unit/test_verdict.c
-UNIT_LIBS = $(CRITERION_LIBS) $(CSV_LIBS) $(JSON_C_LIBS) $(LINK_LIBS) $(SLURM_LIBS) -lm
+UNIT_LIBS = $(CRITERION_LIBS) $(CSV_LIBS) $(JSON_C_LIBS) $(LINK_LIBS) $(YAML_LIBS) $(SLURM_LIBS) -ldl -lm
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 if HAVE_CRITERION

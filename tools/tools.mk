@@ -1,6 +1,7 @@
 bin_PROGRAMS += tools/srack/srack
 tools_srack_srack_SOURCES = \
 	$(LIVE_FILES) \
+	$(TOPOLOGY_FILES) \
 	tools/srack/check.c \
 	tools/srack/checkpoint.c \
 	tools/srack/command.c \
@@ -28,7 +29,8 @@ tools_srack_srack_SOURCES = \
 	tools/srack/size.c \
 	tools/srack/status.c \
 	tools/srack/why.c
-tools_srack_srack_LDADD = common/libsim.la common/liblink.la common/libcommon.la $(SLURM_LIBS) -ldl
+tools_srack_srack_CFLAGS = $(AM_CFLAGS) -DYAML_PLUGIN_DIR='"$(yamldir)"'
+tools_srack_srack_LDADD = common/libsim.la common/liblink.la common/libcommon.la $(YAML_LIBS) $(SLURM_LIBS)
 
 sbin_PROGRAMS = tools/srackd/srackd
 tools_srackd_srackd_SOURCES = \

@@ -178,7 +178,7 @@ static bool replan_in(const struct window *window, struct floor *floor,
 	bool chosen[WINDOW_RACKS * RACK_MAX_NODES] = {0};
 
 	if (!replan_job(&window->cluster, (struct node_view){window->flags, NULL},
-			occupant->segment, false, chosen))
+			&(struct plan_request){.segment = occupant->segment}, chosen))
 		return false;
 	for (uint32_t i = 0; i < window->cluster.nodes.count; i++) {
 		bool had = window->flags[i] & NODE_PREVIOUS;

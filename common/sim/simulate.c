@@ -103,10 +103,10 @@ static void find_most_nodes(struct run *run)
 
 	for (uint32_t j = 1; j <= run->job_count; j++)
 		segment = max_u32(segment, run->jobs[j].occupant.segment);
-	run->most_nodes[0] =
-		plan_most_nodes(&run->cluster, (struct node_view){flags, NULL}, 0, false);
-	run->most_nodes[1] =
-		plan_most_nodes(&run->cluster, (struct node_view){flags, NULL}, segment, false);
+	run->most_nodes[0] = plan_most_nodes(&run->cluster, (struct node_view){flags, NULL},
+					     &(struct plan_request){0});
+	run->most_nodes[1] = plan_most_nodes(&run->cluster, (struct node_view){flags, NULL},
+					     &(struct plan_request){.segment = segment});
 	free(flags);
 }
 

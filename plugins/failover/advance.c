@@ -49,7 +49,7 @@ static void follow_nodes(struct failover *failover, job_record_t *job)
 	for (int i = 0; (node = next_node_bitmap(newly_failed, &i)); i++) {
 		place_note_failure(node, job->job_id);
 		if (IS_NODE_DOWN(node) && bit_test(failover->previous, i))
-			abort_job_on_node(job->job_id, job, node->name);
+			teardown_abort_once(job, node);
 	}
 
 	bool unsettled = !failover->has_place || !bit_super_set(failover->held, avail_node_bitmap);
@@ -167,6 +167,7 @@ static bool advance_hold(struct failover *failover, job_record_t *job)
 		     (double)(wall_ms() - failover->record.fault_ms) / 1000, why);
 		return false;
 	}
+	hold_back_job(job);
 	follow_nodes(failover, job);
 	facts.nodes_clean = nodes_are_clean(failover, job);
 	if (failover_next_step(&facts, &why) == HOLD_RESTART)

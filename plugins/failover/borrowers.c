@@ -11,6 +11,7 @@ static struct {
 	struct borrower *list;
 	uint32_t count;
 	int64_t surveyed_ms;
+	uint32_t layout_version; /* that their nodes are numbered by */
 } known;
 
 void borrowers_forget(void)
@@ -63,7 +64,8 @@ void borrowers_survey(void)
 	struct racks *racks = racks_get();
 
 	if (!racks_are_lent() ||
-	    (known.surveyed_ms && monotonic_ms() - known.surveyed_ms < SURVEY_MS))
+	    (known.layout_version == racks->layout_version && known.surveyed_ms &&
+	     monotonic_ms() - known.surveyed_ms < SURVEY_MS))
 		return;
 
 	bitstr_t *ordinary = bit_alloc(node_record_count);
@@ -76,21 +78,26 @@ void borrowers_survey(void)
 		racks->recalled_until[i] = 0;
 	}
 	known.surveyed_ms = monotonic_ms();
+	known.layout_version = racks->layout_version;
 	FREE_NULL_BITMAP(ordinary);
 }
 
 const struct borrower *borrowers_list(uint32_t *count)
 {
+	if (known.layout_version != racks_get()->layout_version)
+		borrowers_forget();
 	*count = known.count;
 	return known.list;
 }
 
 void borrowers_choose(const uint8_t *flags, bool *chosen)
 {
-	struct borrower *copy = alloc_array(known.count, sizeof(*copy));
+	uint32_t count = 0;
+	const struct borrower *list = borrowers_list(&count);
+	struct borrower *copy = alloc_array(count, sizeof(*copy));
 
-	for (uint32_t i = 0; i < known.count; i++)
-		copy[i] = known.list[i];
-	lending_recall_fewest(racks_get()->cluster, copy, known.count, flags, chosen);
+	for (uint32_t i = 0; i < count; i++)
+		copy[i] = list[i];
+	lending_recall_fewest(racks_get()->cluster, copy, count, flags, chosen);
 	free(copy);
 }

@@ -2,6 +2,9 @@
 
 #include "plugins/topology/racks.h"
 
+/* Longer than the worker ever sleeps during a hold. */
+#define HOLD_BACK_S 3
+
 /* However many hold a node, together they count as one completing job. */
 static void mark_completing(node_record_t *node)
 {
@@ -93,4 +96,11 @@ void hold_clear_leftovers(void)
 		if (IS_NODE_COMPLETING(node) && !node->comp_job_cnt)
 			end_completing(node);
 	}
+}
+
+void hold_back_job(job_record_t *job)
+{
+	if (job->bit_flags & RELEASE_EXPEDITED ||
+	    xstrcasestr(slurm_conf.sched_params, "requeue_delay="))
+		job->details->begin_time = MAX(job->details->begin_time, time(NULL) + HOLD_BACK_S);
 }

@@ -20,4 +20,10 @@ bool hold_any_completing(bitstr_t *held);
 /* Slurm saves a node's COMPLETING flag but not the hold behind it; this clears such leftovers. */
 void hold_clear_leftovers(void);
 
+/*
+ * Keeps Slurm's schedulers from starting the job elsewhere for a moment. An ordinary requeue waits
+ * two minutes anyway; an expedited one does not.
+ */
+void hold_back_job(job_record_t *job);
+
 #endif

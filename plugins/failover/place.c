@@ -131,6 +131,8 @@ static bitstr_t *find_place(const struct failover *failover, job_record_t *job, 
 	bool *chosen = alloc_array(count, sizeof(*chosen));
 	char *roles = racks_roles();
 	bitstr_t *place = NULL;
+	uint32_t nodes = (uint32_t)bit_set_count(failover->previous);
+	struct plan_request request = view_plan_request(job, nodes, nodes);
 
 	view_add_flag(flags, failover->previous, NODE_PREVIOUS);
 	view_add_flag(flags, offered, NODE_OFFERED);
@@ -147,9 +149,7 @@ static bitstr_t *find_place(const struct failover *failover, job_record_t *job, 
 			weights[n] = weight_of(index);
 	}
 	weigh_borrowers(flags, weights);
-	if (replan_job(racks->cluster, (struct node_view){flags, weights},
-		       job->details->segment_size, racks_is_full_rack_partition(job->part_ptr),
-		       chosen)) {
+	if (replan_job(racks->cluster, (struct node_view){flags, weights}, &request, chosen)) {
 		if (racks_are_lent())
 			borrowers_choose(flags, chosen);
 		place = racks_to_bitmap(chosen);
@@ -179,7 +179,7 @@ void place_and_hold(struct failover *failover, job_record_t *job)
 		place = bit_copy(failover->previous);
 	} else if (IS_JOB_WHOLE_TOPO(job)) {
 		/* With --exclusive=topo, one stranger in a rack would keep the job out of it. */
-		topology_g_whole_topo(place);
+		release_add_whole_racks(place, job);
 	}
 	bit_and(place, offered);
 	hold_change(failover->held, place);

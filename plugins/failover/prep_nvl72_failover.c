@@ -2,7 +2,9 @@
 #include "plugins/failover/state.h"
 
 #include <src/interfaces/prep.h>
+#include <stdlib.h>
 
+#include "common/plugin_dir.h"
 #include "plugins/failover/recognise.h"
 #include "plugins/failover/replay.h"
 #include "plugins/failover/store.h"
@@ -26,13 +28,28 @@ static void racks_loaded(void)
 	worker_wake();
 }
 
+/* This plugin is loaded before the topology. */
+static bool has_rack_model(void)
+{
+	char *yaml = get_extra_conf_path("topology.yaml");
+	char *block = plugin_dir_find(slurm_conf.plugindir, "topology_block.so", 0);
+	bool ours = block && plugin_dir_is_ours(block);
+
+	if (!RELEASE_HAS_TOPOLOGY_YAML || access(yaml, F_OK) != 0)
+		ours |= xstrcmp(slurm_conf.topology_plugin, "topology/nvl72") == 0;
+	free(block);
+	xfree(yaml);
+	return ours;
+}
+
 int init(void)
 {
 	if (!running_in_slurmctld())
 		return SLURM_SUCCESS;
-	if (xstrcmp(slurm_conf.topology_plugin, "topology/nvl72") != 0)
+	if (!has_rack_model())
 		error("nvl72: no job will fail over: prep/nvl72_failover needs "
-		      "TopologyPlugin=topology/nvl72");
+		      "TopologyPlugin=topology/nvl72, or PluginDir for topology.yaml; run 'srack "
+		      "check'");
 	racks_get()->failover.racks_loaded = racks_loaded;
 	racks_get()->failover.list_holds = failovers_list_holds;
 	return SLURM_SUCCESS;

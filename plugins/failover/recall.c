@@ -78,8 +78,7 @@ bool recall_nodes(bitstr_t *nodes, uint32_t for_job_id)
 static void evict(const struct recall *recall, job_record_t *job)
 {
 	uint32_t leader_id = job->het_job_id ? job->het_job_id : job->job_id;
-	bool requeued =
-		job_requeue(slurm_conf.slurm_user_id, leader_id, NULL, true, 0) == SLURM_SUCCESS;
+	bool requeued = release_requeue(leader_id, true) == SLURM_SUCCESS;
 
 	if (!requeued)
 		job_signal(job, SIGKILL, 0, slurm_conf.slurm_user_id, true);

@@ -2,6 +2,7 @@
 
 #include "common/environment.h"
 #include "common/failover.h"
+#include "plugins/failover/hold.h"
 #include "plugins/failover/place.h"
 #include "plugins/failover/restart.h"
 #include "plugins/failover/teardown.h"
@@ -79,6 +80,7 @@ static void begin(job_record_t *job, time_t end_time)
 	failovers_save(failover);
 	for (int i = 0; (node = next_node_bitmap(failover->failed, &i)); i++)
 		place_note_failure(node, job->job_id);
+	hold_back_job(job);
 	place_and_hold(failover, job);
 	teardown_skip_down_nodes(job);
 }
@@ -92,6 +94,8 @@ bool recognise_ending(job_record_t *job)
 		return false;
 
 	struct failover *earlier = failovers_find(job->job_id);
+
+	racks_refresh();
 
 	/* The replay of a record is ending a run that Slurm's saved state still had. */
 	if (earlier && earlier->phase == PHASE_HOLDING) {

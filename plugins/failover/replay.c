@@ -122,7 +122,7 @@ static void resume(struct failover *failover, job_record_t *job)
 	struct failover_record *record = &failover->record;
 
 	if (IS_JOB_RUNNING(job))
-		job_requeue(slurm_conf.slurm_user_id, job->job_id, NULL, false, 0);
+		release_requeue(job->job_id, false);
 	if (!IS_JOB_PENDING(job))
 		return;
 	failover->not_before_ms = monotonic_ms() + REGISTER_MS;

@@ -20,7 +20,7 @@ static bitstr_t *excluded_nodes(const struct failover *failover, const job_recor
 		/* With all spares held, only a job that shares nodes can find more in its racks. */
 		if (!(job->details->whole_node & WHOLE_NODE_REQUIRED)) {
 			bit_or(excluded, failover->previous);
-			topology_g_whole_topo(excluded);
+			racks_add_whole(excluded);
 			bit_and_not(excluded, idle_node_bitmap);
 		}
 		bit_or(excluded, failover->held);
@@ -88,7 +88,7 @@ static char *describe_replacements(const struct failover *failover, const job_re
 {
 	bool *before = racks_from_bitmap(failover->previous);
 	bool *after = racks_from_bitmap(job->node_bitmap);
-	char *text = replan_describe(racks_get()->cluster, before, after, ENV_REPLACED_MAX_BYTES);
+	char *text = replan_describe(racks_get()->cluster, before, after, ENV_MAX_BYTES);
 
 	free(before);
 	free(after);

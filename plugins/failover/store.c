@@ -81,7 +81,8 @@ void store_start(void (*written)(void))
 	store.folder = alloc_string(slurm_conf.state_save_location);
 	store.path = alloc_format("%s/" FILE_NAME, store.folder);
 	store.new_path = alloc_format("%s" FILE_NEW_SUFFIX, store.path);
-	slurm_thread_create(&store.thread, run_store, NULL);
+	if (pthread_create(&store.thread, NULL, run_store, NULL) != 0)
+		fatal("nvl72: cannot start the thread that saves failovers");
 }
 
 void store_stop(void)

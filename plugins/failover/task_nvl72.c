@@ -53,6 +53,15 @@ int task_p_pre_launch(stepd_step_rec_t *step)
 	return SLURM_SUCCESS;
 }
 
+/* Slurm asks for this from 26.05 on. */
+int task_p_update_mem_limit(stepd_step_rec_t *step, uint64_t job_mb, uint64_t step_mb)
+{
+	(void)step;
+	(void)job_mb;
+	(void)step_mb;
+	return SLURM_SUCCESS;
+}
+
 int task_p_add_pid(pid_t pid)
 {
 	(void)pid;

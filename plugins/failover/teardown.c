@@ -9,6 +9,23 @@
 /* A drained node may be too sick to ever finish, and the job does not need it again. */
 #define DRAINED_GRACE_MS 1000
 
+void teardown_abort_once(job_record_t *job, const node_record_t *node)
+{
+	kill_job_msg_t *message = create_kill_job_msg(job, node->protocol_version);
+	agent_arg_t *request = xmalloc(sizeof(*request));
+
+	message->nodes = xstrdup(node->name);
+	*request = (agent_arg_t){
+		.msg_type = REQUEST_ABORT_JOB,
+		.msg_args = message,
+		.protocol_version = node->protocol_version,
+		.hostlist = hostlist_create(node->name),
+		.node_count = 1,
+	};
+	set_agent_arg_r_uid(request, SLURM_AUTH_UID_ANY);
+	agent_queue_request(request);
+}
+
 void teardown_skip_down_nodes(job_record_t *job)
 {
 	node_record_t *node;
@@ -22,7 +39,7 @@ void teardown_skip_down_nodes(job_record_t *job)
 		job->node_cnt--;
 		make_node_comp(node, job, false);
 		if (!IS_NODE_POWERED_DOWN(node) && !IS_NODE_POWERING_UP(node))
-			abort_job_on_node(job->job_id, job, node->name);
+			teardown_abort_once(job, node);
 	}
 }
 
@@ -31,7 +48,7 @@ void teardown_abort_on(job_record_t *job, bitstr_t *nodes)
 	node_record_t *node;
 
 	for (int i = 0; (node = next_node_bitmap(nodes, &i)); i++)
-		abort_job_on_node(job->job_id, job, node->name);
+		teardown_abort_once(job, node);
 }
 
 static void stop_waiting_for_drained(const struct failover *failover, job_record_t *job)
@@ -42,7 +59,7 @@ static void stop_waiting_for_drained(const struct failover *failover, job_record
 	for (int i = 0; job->node_bitmap_cg && (node = next_node_bitmap(failover->failed, &i));
 	     i++) {
 		if (bit_test(job->node_bitmap_cg, i) && racks_node_is_out(node))
-			job_epilog_complete(job->job_id, node->name, 0);
+			release_epilog_complete(job, node->name);
 	}
 }
 

@@ -16,4 +16,7 @@ void teardown_abort_on(job_record_t *job, bitstr_t *nodes);
 /* One step; `may_abort` once the failover is on record. Returns whether the old run is gone. */
 bool teardown_advance(struct failover *failover, job_record_t *job, bool may_abort);
 
+/* Without the retries of Slurm's abort_job_on_nodes(), one of which could hit the next run. */
+void teardown_abort_once(job_record_t *job, const node_record_t *node);
+
 #endif

@@ -68,9 +68,9 @@ static struct plan_request request_of(job_record_t *job, bitstr_t *eligible)
 	}
 	if (details->req_node_bitmap)
 		nodes = max_u32(nodes, (uint32_t)bit_set_count(details->req_node_bitmap));
-	nodes = divide_up(nodes, unit) * unit;
-	return (struct plan_request){nodes, nodes, details->segment_size,
-				     .full_rack = racks_is_full_rack_partition(job->part_ptr)};
+	if (!RELEASE_DROPS_LONG_SEGMENT || unit <= nodes)
+		nodes = divide_up(nodes, unit) * unit;
+	return view_plan_request(job, nodes, nodes);
 }
 
 static void make_room(job_record_t *job, struct lending_case c)

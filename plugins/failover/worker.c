@@ -53,6 +53,7 @@ static int work_once(void)
 	int tick_ms;
 
 	lock_slurmctld(locks);
+	racks_refresh();
 	borrowers_survey();
 	if (racks_get()->failover.replay_pending)
 		replay_run();
@@ -107,7 +108,8 @@ static void raise_flag(bool *flag)
 
 void worker_start(void)
 {
-	slurm_thread_create(&worker.thread, run_worker, NULL);
+	if (pthread_create(&worker.thread, NULL, run_worker, NULL) != 0)
+		fatal("nvl72: cannot start the thread that restarts jobs");
 }
 
 void worker_stop(void)

@@ -3,11 +3,12 @@
 #include <config.h>
 #include <src/common/slurm_xlator.h>
 
-#include <src/common/run_in_daemon.h>
 #include <src/interfaces/prep.h>
+#include <src/common/run_in_daemon.h>
 // clang-format on
 
 #include "common/environment.h"
+#include "common/release.h"
 #include "plugins/node/claims.h"
 #include "plugins/power/agent.h"
 
@@ -38,8 +39,10 @@ int prep_p_prolog(job_env_t *job, slurm_cred_t *credential)
 	(void)credential;
 	for (char **entry = job->gres_job_env; entry && *entry; entry++)
 		gpus |= gpu_set_parse(environment_value(*entry, "SLURM_JOB_GPUS"));
-	if (!claims_add(job->jobid, gpus, nodes ? (uint32_t)hostlist_count(nodes) : 1, &diag))
-		error("nvl72: job %u gets no --gpu-power here: %s", job->jobid, diag.error);
+	if (!claims_add(release_prolog_job_id(job), gpus,
+			nodes ? (uint32_t)hostlist_count(nodes) : 1, &diag))
+		error("nvl72: job %u gets no --gpu-power here: %s", release_prolog_job_id(job),
+		      diag.error);
 	if (nodes)
 		hostlist_destroy(nodes);
 	return SLURM_SUCCESS;
@@ -48,7 +51,7 @@ int prep_p_prolog(job_env_t *job, slurm_cred_t *credential)
 int prep_p_epilog(job_env_t *job, slurm_cred_t *credential)
 {
 	(void)credential;
-	claims_remove(job->jobid);
+	claims_remove(release_prolog_job_id(job));
 	return SLURM_SUCCESS;
 }
 

@@ -52,6 +52,25 @@ static void set_rack(spank_t spank, const char *node)
 	free(rack);
 }
 
+/* The controller's word, as SIZES:NAMES, goes before the address. */
+static void set_listed_rack(spank_t spank, uint32_t rank, uint32_t count)
+{
+	const char *text = job_var(spank, ENV_RACKS), *colon = text ? strchr(text, ':') : NULL;
+
+	if (!colon)
+		return;
+
+	char *sizes = alloc_format("%.*s", (int)(colon - text), text);
+	struct names racks = {0};
+	uint32_t rack = 0;
+
+	if (segments_locate(sizes, count, rank, &rack, &(uint32_t){0}) &&
+	    names_expand(&racks, colon + 1) && rack < racks.count)
+		spank_setenv(spank, ENV_RACK, racks.name[rack], 1);
+	names_clear(&racks);
+	free(sizes);
+}
+
 static void set_segment(spank_t spank, const char *node)
 {
 	const char *sizes = job_var(spank, ENV_SEGMENT_NODES),
@@ -62,6 +81,7 @@ static void set_segment(spank_t spank, const char *node)
 	    segments_locate(sizes, count, rank, &segment, &segment_rank)) {
 		set_number(spank, ENV_SEGMENT, segment);
 		set_number(spank, ENV_SEGMENT_RANK, segment_rank);
+		set_listed_rack(spank, rank, count);
 	}
 }
 

@@ -1,10 +1,10 @@
 #include "plugins/spank/stale.h"
 
 #include <signal.h>
-#include <slurm/slurm.h>
 #include <stdlib.h>
 
 #include "common/environment.h"
+#include "common/libslurm.h"
 
 bool stale_refuse(void)
 {
@@ -13,7 +13,7 @@ bool stale_refuse(void)
 
 	/* Without an answer srun goes on, and finds out for itself. */
 	if (!environment_number("SLURM_JOB_ID", &job_id) || !environment_number(ENV_RUN, &run) ||
-	    slurm_load_job(&jobs, job_id, SHOW_ALL) != SLURM_SUCCESS)
+	    slurm_load_job(&jobs, release_job(job_id), SHOW_ALL) != SLURM_SUCCESS)
 		return false;
 	for (uint32_t i = 0; i < jobs->record_count; i++) {
 		if (jobs->job_array[i].job_id == job_id)
@@ -36,6 +36,6 @@ bool stale_refuse_step(spank_t spank)
 		return false;
 	if (spank_get_item(spank, S_JOB_ID, &job_id) == ESPANK_SUCCESS &&
 	    spank_get_item(spank, S_JOB_STEPID, &step_id) == ESPANK_SUCCESS)
-		slurm_kill_job_step(job_id, step_id, SIGKILL, 0);
+		release_kill_step(job_id, step_id, SIGKILL);
 	return true;
 }

@@ -10,6 +10,7 @@ static struct {
 	pthread_t thread;
 	uint32_t cycle;
 	time_t last_cycle_at; /* the counter starts again with Slurm's statistics */
+	uint32_t layout_version;
 	uint32_t node_count;
 	uint32_t *job_ids; /* for each node, the first job planned on it; NULL before any */
 } plans;
@@ -24,7 +25,7 @@ static bool plans_are_current(void)
 	return plans.job_ids && pthread_equal(plans.thread, pthread_self()) &&
 	       plans.cycle == slurmctld_diag_stats.bf_cycle_counter &&
 	       plans.last_cycle_at == slurmctld_diag_stats.bf_when_last_cycle &&
-	       plans.node_count == racks_get()->cluster->nodes.count;
+	       plans.layout_version == racks_get()->layout_version;
 }
 
 void backfill_note_plan(const job_record_t *job, const bool *chosen)
@@ -34,6 +35,7 @@ void backfill_note_plan(const job_record_t *job, const bool *chosen)
 		plans.thread = pthread_self();
 		plans.cycle = slurmctld_diag_stats.bf_cycle_counter;
 		plans.last_cycle_at = slurmctld_diag_stats.bf_when_last_cycle;
+		plans.layout_version = racks_get()->layout_version;
 		plans.node_count = racks_get()->cluster->nodes.count;
 		plans.job_ids = alloc_array(plans.node_count, sizeof(*plans.job_ids));
 	}

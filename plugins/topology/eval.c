@@ -8,14 +8,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/environment.h"
 #include "common/lending.h"
 #include "common/replan.h"
-#include "common/segments.h"
 #include "common/sizing.h"
 #include "plugins/topology/backfill.h"
 #include "plugins/topology/flat.h"
-#include "plugins/topology/job_env.h"
+#include "plugins/topology/placed.h"
 #include "plugins/topology/stock.h"
 #include "plugins/topology/view.h"
 
@@ -53,16 +51,14 @@ static struct sized_request describe_request(const topology_eval_t *eval)
 
 	/* A range gets as many nodes as fit, unless it only bounds a number of GPUs. */
 	uint32_t most = MIN(MAX(eval->req_nodes, least), limit);
+	uint32_t segment = view_plan_request(job, least, most).segment;
 
-	if (details->segment_size && details->max_nodes && (gpus || most == least))
-		most = MIN(ROUNDUP(least, details->segment_size) * details->segment_size, limit);
+	if (segment && details->max_nodes && (gpus || most == least))
+		most = MIN(ROUNDUP(least, segment) * segment, limit);
 	else if (gpus)
 		most = least;
 	return (struct sized_request){
-		.plan = {.min_nodes = least,
-			 .max_nodes = most,
-			 .segment = details->segment_size,
-			 .full_rack = racks_is_full_rack_partition(job->part_ptr)},
+		.plan = view_plan_request(job, least, most),
 		.node_limit = limit,
 		.total = {details->min_cpus, (uint32_t)MIN(gpus, UINT32_MAX)},
 		.only_leftovers = true,
@@ -126,8 +122,7 @@ static bool plan(const struct question *q, bool restart, bool *chosen)
 	struct node_view view = {q->flags, q->weights};
 
 	if (restart)
-		return replan_job(q->racks->cluster, view, q->request.plan.segment,
-				  q->request.plan.full_rack, chosen);
+		return replan_job(q->racks->cluster, view, &q->request.plan, chosen);
 	return sizing_plan_job(q->racks->cluster, view, &q->request, chosen);
 }
 
@@ -141,7 +136,40 @@ static bool withdraw(struct question *q, bitstr_t *refused)
 	return bit_ffs(refused) >= 0;
 }
 
-static bool place_in_racks(struct question *q, bool restart)
+static void note_plan(const struct question *q)
+{
+	if (!backfill_is_asking(q->job) || racks_is_lend_partition(q->job->part_ptr))
+		return;
+
+	bool *chosen = racks_from_bitmap(q->eval->node_map);
+
+	backfill_note_plan(q->job, chosen);
+	free(chosen);
+}
+
+/* In a tree or flat topology Slurm's plugin chooses, among nodes that can all be spared. */
+static bool let_slurm_place(struct question *q)
+{
+	bool *allowed = alloc_array(q->racks->cluster->nodes.count, sizeof(*allowed));
+	bitstr_t *outside = bit_copy(q->eval->node_map);
+
+	survey_allow_most(q->racks->cluster, (struct node_view){q->flags, q->weights},
+			  q->request.plan.full_rack, allowed);
+
+	bitstr_t *nodes = racks_to_bitmap(allowed);
+
+	bit_and_not(outside, q->racks->in_racks);
+	bit_or(nodes, outside);
+
+	bool placed = flat_delegate(q->eval, nodes, stock_eval_nodes);
+
+	FREE_NULL_BITMAP(nodes);
+	FREE_NULL_BITMAP(outside);
+	free(allowed);
+	return placed;
+}
+
+static bool place_by_plan(struct question *q, bool restart)
 {
 	bool placed = false, worth_trying = true;
 
@@ -156,11 +184,17 @@ static bool place_in_racks(struct question *q, bool restart)
 			worth_trying = !placed && withdraw(q, nodes);
 			FREE_NULL_BITMAP(nodes);
 		}
-		if (placed && backfill_is_asking(q->job) &&
-		    !racks_is_lend_partition(q->job->part_ptr))
-			backfill_note_plan(q->job, chosen);
 		free(chosen);
 	}
+	return placed;
+}
+
+static bool place_in_racks(struct question *q, bool restart)
+{
+	bool placed = restart || stock_is_block() ? place_by_plan(q, restart) : let_slurm_place(q);
+
+	if (placed)
+		note_plan(q);
 	return placed;
 }
 
@@ -171,11 +205,11 @@ static bool place_outside_racks(struct question *q, bool required_outside)
 	bool placed = false;
 
 	bit_and_not(nodes, q->racks->in_racks);
-	if (!q->request.plan.segment && bit_ffs(nodes) >= 0) {
+	if (stock_is_block() && !q->request.plan.segment && bit_ffs(nodes) >= 0) {
 		bool only_way =
 			required_outside ||
-			plan_most_nodes(q->racks->cluster, (struct node_view){q->flags, NULL}, 0,
-					q->request.plan.full_rack) < q->request.plan.min_nodes;
+			plan_most_nodes(q->racks->cluster, (struct node_view){q->flags, NULL},
+					&q->request.plan) < q->request.plan.min_nodes;
 
 		if (only_way || q->request.plan.min_nodes == 1)
 			placed = flat_choose_among(q->eval, nodes, only_way ? UINT32_MAX : 1);
@@ -227,36 +261,6 @@ static bool place_as_if_empty(struct question *q)
 		return false;
 	q->job->best_switch = false;
 	return true;
-}
-
-/*
- * Nodes do not know which racks a job's other nodes are in, nor SPANK which run this is. Slurm
- * starts a job on the last answer that it got, so each answer replaces these.
- */
-static void set_job_variables(const struct question *q)
-{
-	uint32_t *rack_nodes = alloc_array(q->racks->cluster->rack_count, sizeof(*rack_nodes)),
-		 racks = 0;
-	int32_t last = -1;
-
-	for (int i = 0; next_node_bitmap(q->eval->node_map, &i); i++) {
-		/* The nodes of a rack are together, unless some joined while slurmctld ran. */
-		if (q->racks->rack_of[i] < 0 ||
-		    (q->racks->rack_of[i] != last && racks == q->racks->cluster->rack_count)) {
-			racks = 0;
-			break;
-		}
-		racks += q->racks->rack_of[i] != last;
-		last = q->racks->rack_of[i];
-		rack_nodes[racks - 1]++;
-	}
-
-	char *text = segments_describe(rack_nodes, racks, q->request.plan.segment);
-
-	job_env_set_number(q->job, ENV_RUN, q->job->restart_cnt);
-	job_env_set(q->job, ENV_SEGMENT_NODES, racks ? text : NULL);
-	free(text);
-	free(rack_nodes);
 }
 
 /* Only the start of a job makes an idle node busy, and that follows the last answer. */
@@ -314,9 +318,10 @@ static bool place_job(struct question *q)
 {
 	const struct failover_link *failover = &q->racks->failover;
 	bitstr_t *required = q->job->details->req_node_bitmap;
-	bool restart = failover->restart_job_id == q->job->job_id;
+	bool restart = failover->restart_job_id == q->job->job_id &&
+		       bit_super_set(failover->restart_nodes, q->racks->in_racks);
 
-	if (required && !bit_super_set(required, q->racks->in_racks))
+	if (stock_is_block() && required && !bit_super_set(required, q->racks->in_racks))
 		return place_outside_racks(q, true);
 	if (racks_is_lend_partition(q->job->part_ptr))
 		return place_borrower(q);
@@ -337,7 +342,7 @@ static bool place_job(struct question *q)
 static bool place_reservation(struct question *q)
 {
 	q->request.plan.full_rack = true;
-	return place_in_racks(q, false) || stock_block.eval_nodes(q->eval) == SLURM_SUCCESS;
+	return place_in_racks(q, false) || stock_eval_nodes(q->eval) == SLURM_SUCCESS;
 }
 
 static void note_segment(const job_record_t *job)
@@ -349,7 +354,7 @@ static void note_segment(const job_record_t *job)
 			(struct job_segment){id, job->details->segment_size};
 }
 
-int eval_choose_nodes(topology_eval_t *eval)
+static int choose_nodes(topology_eval_t *eval)
 {
 	const struct racks *racks = racks_get();
 	job_record_t *job = eval->job_ptr;
@@ -371,8 +376,10 @@ int eval_choose_nodes(topology_eval_t *eval)
 
 	bool placed = job->job_id ? place_job(&q) : place_reservation(&q);
 
-	if (placed && job->job_id && job->best_switch && !backfill_is_asking(job))
-		set_job_variables(&q);
+	if (placed && job->job_id && job->best_switch && !backfill_is_asking(job)) {
+		placed_set_variables(job, eval->node_map, q.request.plan.segment);
+		placed_record_segments(job, eval->node_map, q.request.plan.segment);
+	}
 	if (placed && job->job_id && racks_are_lent())
 		note_borrowed(&q);
 	free(q.roles);
@@ -382,7 +389,15 @@ int eval_choose_nodes(topology_eval_t *eval)
 	if (placed)
 		return SLURM_SUCCESS;
 	/* Slurm lets a job wait for its reservation to grow only after the plain error. */
-	return job->details->segment_size && !job->resv_ptr
-		       ? ESLURM_REQUESTED_TOPO_CONFIG_UNAVAILABLE
-		       : SLURM_ERROR;
+	if (job->resv_ptr || !stock_is_block())
+		return SLURM_ERROR;
+	return q.request.plan.segment ? RELEASE_NO_SEGMENT_FIT : RELEASE_NO_FIT;
+}
+
+int eval_choose_nodes(topology_eval_t *eval)
+{
+	racks_refresh();
+	if (stock_is_block() || bit_overlap_any(eval->node_map, racks_get()->in_racks))
+		return choose_nodes(eval);
+	return stock_eval_nodes(eval);
 }

@@ -58,10 +58,11 @@ static void settle_nodes(topology_eval_t *eval, bitstr_t *nodes, bitstr_t **core
 }
 
 /*
- * Runs the flat plugin on a copy of eval that has only these nodes, which also spares it copying
+ * Runs a plugin on a copy of eval that has only these nodes, which also spares it copying
  * the cores of the whole cluster. `trial` has the node counts, and a node_map for the answer.
  */
-static bool evaluate(topology_eval_t *eval, topology_eval_t *trial, bitstr_t *nodes)
+static bool evaluate(topology_eval_t *eval, topology_eval_t *trial, bitstr_t *nodes,
+		     int (*plugin)(topology_eval_t *eval))
 {
 	job_details_t *details = eval->job_ptr->details;
 	uint16_t contiguous = details->contiguous;
@@ -72,11 +73,11 @@ static bool evaluate(topology_eval_t *eval, topology_eval_t *trial, bitstr_t *no
 	struct saved_node *saved = save_nodes(eval, nodes, trial->avail_core);
 
 	/* As under topology/block, the racks decide what is contiguous. */
-	if (bit_overlap_any(nodes, racks_get()->in_racks))
+	if (plugin == stock_flat_eval_nodes && bit_overlap_any(nodes, racks_get()->in_racks))
 		details->contiguous = 0;
 
-	bool ok = stock_flat.eval_nodes(trial) == SLURM_SUCCESS &&
-		  (uint32_t)bit_set_count(trial->node_map) >= least;
+	bool ok =
+		plugin(trial) == SLURM_SUCCESS && (uint32_t)bit_set_count(trial->node_map) >= least;
 
 	details->contiguous = contiguous;
 	settle_nodes(eval, nodes, trial->avail_core, saved, ok);
@@ -96,7 +97,7 @@ static bool take_pinned(topology_eval_t *eval, bitstr_t *nodes)
 	trial.min_nodes = trial.req_nodes = trial.max_nodes = (uint32_t)bit_set_count(nodes);
 	trial.node_map = bit_copy(nodes);
 
-	bool ok = evaluate(eval, &trial, nodes);
+	bool ok = evaluate(eval, &trial, nodes, stock_flat_eval_nodes);
 
 	if (!ok)
 		bit_and_not(nodes, trial.node_map);
@@ -136,7 +137,19 @@ bool flat_choose_among(topology_eval_t *eval, bitstr_t *nodes, uint32_t most)
 	trial.req_nodes = MIN(trial.req_nodes, most);
 	trial.node_map = bit_copy(nodes);
 
-	bool ok = evaluate(eval, &trial, nodes);
+	bool ok = evaluate(eval, &trial, nodes, stock_flat_eval_nodes);
+
+	FREE_NULL_BITMAP(trial.node_map);
+	return ok;
+}
+
+bool flat_delegate(topology_eval_t *eval, bitstr_t *nodes, int (*plugin)(topology_eval_t *eval))
+{
+	topology_eval_t trial = *eval;
+
+	trial.node_map = bit_copy(nodes);
+
+	bool ok = evaluate(eval, &trial, nodes, plugin);
 
 	FREE_NULL_BITMAP(trial.node_map);
 	return ok;

@@ -13,4 +13,7 @@ bool flat_take_exactly(topology_eval_t *eval, bitstr_t *nodes);
 /* Lets the flat plugin choose up to `most` nodes of the bitmap. On failure eval is as it was. */
 bool flat_choose_among(topology_eval_t *eval, bitstr_t *nodes, uint32_t most);
 
+/* Has another plugin choose among these nodes, as if there were no others. */
+bool flat_delegate(topology_eval_t *eval, bitstr_t *nodes, int (*plugin)(topology_eval_t *eval));
+
 #endif

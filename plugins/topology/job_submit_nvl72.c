@@ -34,6 +34,8 @@ int job_submit(job_desc_msg_t *job, uint32_t uid, char **message)
 	if (!racks_get()->cluster)
 		return SLURM_SUCCESS;
 
+	racks_refresh();
+
 	char *refusal = refusal_for(job);
 
 	if (refusal) {
@@ -54,11 +56,14 @@ int job_modify(job_desc_msg_t *change, job_record_t *job, uint32_t uid, char **m
 	    (change->min_nodes == NO_VAL && !change->partition))
 		return SLURM_SUCCESS;
 
+	racks_refresh();
+
 	bool resized = change->min_nodes != NO_VAL;
 	job_desc_msg_t changed = {
 		.partition = change->partition ? change->partition : job->partition,
 		.min_nodes = resized ? change->min_nodes : job->details->min_nodes,
 		.max_nodes = resized ? change->max_nodes : job->details->max_nodes,
+		.bitflags = job->bit_flags,
 		.segment_size = job->details->segment_size,
 	};
 	char *refusal = refusal_for(&changed);

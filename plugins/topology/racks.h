@@ -25,23 +25,26 @@ struct failover_link {
 struct racks {
 	struct cluster *cluster; /* NULL until the configuration is read */
 	struct config *config;
-	char *layout;		/* as report_encode_layout() gives it */
-	int *slurm_index;	/* for each node of the cluster */
-	int32_t *rack_of;	/* for each of Slurm's nodes; -1 outside the racks */
-	int32_t *node_of;	/* likewise, its number in the cluster */
-	bool *borrowed;		/* likewise, whether its jobs, if it has any, are borrowers */
-	time_t *recalled_until; /* likewise; no borrower gets it before then */
-	uint32_t *holds;	/* for each of Slurm's nodes, the failovers that hold it */
-	bitstr_t *in_racks;	/* Slurm's nodes that are in a rack */
+	uint32_t layout_version; /* changes whenever the cluster does */
+	char *layout;		 /* as report_encode_layout() gives it */
+	int *slurm_index;	 /* for each node of the cluster */
+	int32_t *rack_of;	 /* for each of Slurm's nodes; -1 outside the racks */
+	int32_t *node_of;	 /* likewise, its number in the cluster */
+	bool *borrowed;		 /* likewise, whether its jobs, if it has any, are borrowers */
+	time_t *recalled_until;	 /* likewise; no borrower gets it before then */
+	uint32_t *holds;	 /* for each of Slurm's nodes, the failovers that hold it */
+	bitstr_t *in_racks;	 /* Slurm's nodes that are in a rack */
 	struct job_segment segments[REPORT_SEGMENTS]; /* by the job's id, modulo their number */
 	struct failover_link failover;
 };
 
 struct racks *racks_get(void);
 
-/* Both stop slurmctld on a bad configuration, as Slurm does, with the file, line and cause. */
-void racks_rank_nodes(void);
-void racks_load(void);
+/*
+ * Catches up with the nodes that have changed racks. Call it first, under the node lock: it does
+ * the work once for any number of them.
+ */
+void racks_refresh(void);
 
 bool racks_is_full_rack_partition(const part_record_t *partition);
 
@@ -66,5 +69,8 @@ void racks_mark_only_racks(bool *kept);
 /* Between Slurm's bitmaps and arrays with a place for each node of the cluster. */
 bitstr_t *racks_to_bitmap(const bool *nodes);
 bool *racks_from_bitmap(bitstr_t *bitmap);
+
+/* Adds the other nodes of each rack that has one of these. */
+void racks_add_whole(bitstr_t *nodes);
 
 #endif

@@ -55,6 +55,7 @@ static char *refusal_in(const job_desc_msg_t *job, const part_record_t *partitio
 	struct plan_request request = {
 		.segment = job->segment_size == NO_VAL16 ? 0 : job->segment_size,
 		.full_rack = racks_is_full_rack_partition(partition),
+		.spread = job->bitflags & RELEASE_SPREAD_SEGMENTS,
 	};
 
 	if (!partition || !partition->node_bitmap)
@@ -67,6 +68,8 @@ static char *refusal_in(const job_desc_msg_t *job, const part_record_t *partitio
 
 	view_add_flag(flags, partition->node_bitmap, NODE_ELIGIBLE);
 	read_size(job, gpus_per_node(racks->cluster, flags), &request);
+	if (RELEASE_DROPS_LONG_SEGMENT && request.max_nodes && request.segment > request.max_nodes)
+		request.segment = 0;
 
 	char *refusal =
 		racks_is_lend_partition(partition)

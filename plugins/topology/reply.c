@@ -70,13 +70,14 @@ static struct rack_state take_snapshot(const struct racks *racks)
 	return state;
 }
 
-struct topology_reply *reply_create(void *blocks)
+void reply_add_report(dynamic_plugin_data_t *info)
 {
 	const struct racks *racks = racks_get();
 	struct topology_reply *reply = xmalloc(sizeof(*reply));
 
+	racks_refresh();
 	reply->magic = REPORT_MAGIC;
-	reply->blocks = blocks;
+	reply->blocks = info->data;
 	if (racks->cluster) {
 		struct rack_state state = take_snapshot(racks);
 		char *text = report_encode_state(racks->cluster, &state);
@@ -86,22 +87,26 @@ struct topology_reply *reply_create(void *blocks)
 		free(text);
 		rack_state_clear(&state);
 	}
-	return reply;
+	info->data = reply;
 }
 
-void reply_destroy(struct topology_reply *reply)
+int RELEASE_TOPOINFO(free)(void *data)
 {
+	struct topology_reply *reply = data;
+
 	if (!reply)
-		return;
-	stock_block.free(reply->blocks);
+		return SLURM_SUCCESS;
+	STOCK(RELEASE_TOPOINFO(free))(reply->blocks);
 	xfree(reply->layout);
 	xfree(reply->state);
 	xfree(reply);
+	return SLURM_SUCCESS;
 }
 
-int reply_pack(const struct topology_reply *reply, buf_t *buffer, uint16_t protocol)
+int RELEASE_TOPOINFO(pack)(void *data, buf_t *buffer, uint16_t protocol)
 {
-	int rc = stock_block.pack(reply->blocks, buffer, protocol);
+	const struct topology_reply *reply = data;
+	int rc = STOCK(RELEASE_TOPOINFO(pack))(reply->blocks, buffer, protocol);
 
 	if (rc == SLURM_SUCCESS && reply->layout) {
 		pack32(REPORT_MAGIC, buffer);
@@ -111,11 +116,12 @@ int reply_pack(const struct topology_reply *reply, buf_t *buffer, uint16_t proto
 	return rc;
 }
 
-int reply_unpack(struct topology_reply **reply, buf_t *buffer, uint16_t protocol)
+int RELEASE_TOPOINFO(unpack)(void **data, buf_t *buffer, uint16_t protocol)
 {
+	struct topology_reply **reply = (struct topology_reply **)data;
 	void *blocks = NULL;
 	uint32_t magic = 0, size = 0;
-	int rc = stock_block.unpack(&blocks, buffer, protocol);
+	int rc = STOCK(RELEASE_TOPOINFO(unpack))(&blocks, buffer, protocol);
 
 	*reply = NULL;
 	if (rc != SLURM_SUCCESS)

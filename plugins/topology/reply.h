@@ -7,11 +7,10 @@
 
 #include "common/report.h"
 
-/* In slurmctld, under the node read lock. Takes over topology/block's data. */
-struct topology_reply *reply_create(void *blocks);
-void reply_destroy(struct topology_reply *reply);
-
-int reply_pack(const struct topology_reply *reply, buf_t *buffer, uint16_t protocol);
-int reply_unpack(struct topology_reply **reply, buf_t *buffer, uint16_t protocol);
+/*
+ * In slurmctld, under the node read lock: wraps the data of Slurm's plugin. The entry points that
+ * free, pack and unpack the result are in reply.c too.
+ */
+void reply_add_report(dynamic_plugin_data_t *info);
 
 #endif

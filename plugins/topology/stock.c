@@ -1,52 +1,89 @@
 #include "plugins/topology/stock.h"
 
-#include <src/common/plugin.h>
+#include <dlfcn.h>
+#include <stdlib.h>
 
 #include "common/alloc.h"
+#include "common/plugin_dir.h"
 
-/* In the order of the structures' members. */
-static const char *block_symbols[] = {
-	"topology_p_build_config",    "topology_p_eval_nodes",
-	"topology_p_whole_topo",      "topology_p_get_bitmap",
-	"topology_p_get_node_addr",   "topology_p_split_hostlist",
-	"topology_p_topology_free",   "topology_p_get",
-	"topology_p_topology_pack",   "topology_p_topology_print",
-	"topology_p_topology_unpack", "topology_p_get_fragmentation",
-};
-static const char *flat_symbols[] = {"topology_p_eval_nodes"};
+typedef int eval_function(topology_eval_t *eval);
 
-_Static_assert(sizeof(block_symbols) == sizeof(struct block_plugin), "one symbol a member");
+static struct {
+	void *own;
+	void *flat;
+	bool is_block;
+	unsigned users;
+} stock;
 
-struct block_plugin stock_block;
-struct flat_plugin stock_flat;
-
-static plugin_handle_t block_handle, flat_handle;
-
-static plugin_handle_t load(const char *type, const char **symbols, size_t count, void *table)
+/* Slurm's own loader would find our plugin of that name first. */
+static void *load(const char *kind)
 {
-	plugin_handle_t handle = plugin_load_and_link(type, (int)count, symbols, table);
+	char *file = alloc_format("topology_%s.so", kind);
+	char *path = plugin_dir_find_stock(slurm_conf.plugindir, file);
+	void *plugin = path ? dlopen(path, RTLD_LAZY) : NULL;
+	const uint32_t *version = plugin ? dlsym(plugin, "plugin_version") : NULL;
+	int (*start)(void) = plugin ? (int (*)(void))dlsym(plugin, "init") : NULL;
 
-	if (!handle)
-		error("nvl72: cannot load Slurm's %s from PluginDir=%s; list Slurm's own plugin "
-		      "folder there too",
-		      type, slurm_conf.plugindir);
-	return handle;
+	if (!version || *version != SLURM_VERSION_NUMBER || (start && start() != SLURM_SUCCESS)) {
+		error("nvl72: cannot load topology/%s of Slurm %s from PluginDir=%s; list Slurm's "
+		      "own "
+		      "plugin folder there too",
+		      kind, SLURM_VERSION_STRING, slurm_conf.plugindir);
+		if (plugin)
+			dlclose(plugin);
+		plugin = NULL;
+	}
+	free(path);
+	free(file);
+	return plugin;
 }
 
-bool stock_load(void)
+bool stock_load(const char *kind)
 {
-	block_handle =
-		load("topology/block", block_symbols, ARRAY_COUNT(block_symbols), &stock_block);
-	if (!block_handle || !running_in_slurmctld())
-		return block_handle;
-	flat_handle =
-		load("topology/default", flat_symbols, ARRAY_COUNT(flat_symbols), &stock_flat);
-	return flat_handle;
+	if (!stock.own)
+		stock.own = load(kind);
+	if (stock.own && !stock.flat && running_in_slurmctld())
+		stock.flat = load(RELEASE_FLAT_PLUGIN);
+	stock.is_block = strcmp(kind, "block") == 0;
+	stock.users++;
+	return stock.own && (stock.flat || !running_in_slurmctld());
+}
+
+static void unload(void **plugin)
+{
+	void (*stop)(void) = *plugin ? (void (*)(void))dlsym(*plugin, "fini") : NULL;
+
+	if (stop)
+		stop();
+	if (*plugin)
+		dlclose(*plugin);
+	*plugin = NULL;
 }
 
 void stock_unload(void)
 {
-	plugin_unload(flat_handle);
-	plugin_unload(block_handle);
-	flat_handle = block_handle = NULL;
+	if (--stock.users)
+		return;
+	unload(&stock.flat);
+	unload(&stock.own);
+}
+
+bool stock_is_block(void)
+{
+	return stock.is_block;
+}
+
+void *stock_symbol(const char *name)
+{
+	return dlsym(stock.own, name);
+}
+
+int stock_eval_nodes(topology_eval_t *eval)
+{
+	return ((eval_function *)dlsym(stock.own, "topology_p_eval_nodes"))(eval);
+}
+
+int stock_flat_eval_nodes(topology_eval_t *eval)
+{
+	return ((eval_function *)dlsym(stock.flat, "topology_p_eval_nodes"))(eval);
 }

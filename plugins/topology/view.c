@@ -25,7 +25,7 @@ static int drop_if_lacking_gres(void *item, void *context)
 bitstr_t *view_eligible_nodes(job_record_t *job)
 {
 	const slurmctld_resv_t *reservation = job->resv_ptr;
-	bitstr_t *eligible = bit_alloc(node_record_count), *excluded = NULL;
+	bitstr_t *eligible = bit_alloc(node_record_count), *excluded = NULL, *pool = NULL;
 
 	if (job->part_ptr && job->part_ptr->node_bitmap)
 		bit_or(eligible, job->part_ptr->node_bitmap);
@@ -35,6 +35,12 @@ bitstr_t *view_eligible_nodes(job_record_t *job)
 		node_name2bitmap(job->details->exc_nodes, true, &excluded, NULL);
 		bit_and_not(eligible, excluded);
 		FREE_NULL_BITMAP(excluded);
+	}
+	/* A -w that names more nodes than the job needs is a pool to choose from. */
+	if (job->details->req_nodes && !job->details->req_node_bitmap) {
+		node_name2bitmap(job->details->req_nodes, true, &pool, NULL);
+		bit_and(eligible, pool);
+		FREE_NULL_BITMAP(pool);
 	}
 	if (reservation && reservation->node_bitmap &&
 	    !(reservation->flags & (RESERVE_FLAG_ANY_NODES | RESERVE_FLAG_FLEX)))
@@ -93,4 +99,20 @@ uint64_t view_gpus_per_job(const job_record_t *job)
 	if (job->gres_list_req)
 		list_for_each_ro(job->gres_list_req, add_gpus_per_job, &gpus);
 	return gpus;
+}
+
+struct plan_request view_plan_request(const job_record_t *job, uint32_t least, uint32_t most)
+{
+	uint32_t segment = job->details->segment_size;
+
+	return (struct plan_request){
+		.min_nodes = least,
+		.max_nodes = most,
+		.segment = RELEASE_DROPS_LONG_SEGMENT && job->details->max_nodes && segment > most
+				   ? 0
+				   : segment,
+		.full_rack = racks_is_full_rack_partition(job->part_ptr),
+		.spread = job->bit_flags & RELEASE_SPREAD_SEGMENTS,
+		.consolidate = job->bit_flags & RELEASE_CONSOLIDATE_SEGMENTS,
+	};
 }

@@ -4,7 +4,7 @@
 
 #include "plugins/topology/racks.h"
 
-#include "common/survey.h"
+#include "common/plan.h"
 
 /*
  * The nodes that the job could have on an empty, healthy cluster. Slurm hands the planner only
@@ -20,5 +20,8 @@ void view_add_flag(uint8_t *flags, bitstr_t *nodes, enum node_flag flag);
 
 /* Those of --gpus; 0 for a job that counts them by node or task. */
 uint64_t view_gpus_per_job(const job_record_t *job);
+
+/* What the job asks for, with these numbers of nodes. */
+struct plan_request view_plan_request(const job_record_t *job, uint32_t least, uint32_t most);
 
 #endif

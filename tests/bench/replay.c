@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "common/number.h"
+#include "common/release.h"
 #include "common/sim/agenda.h"
 #include "common/sim/traces.h"
 
@@ -48,7 +49,7 @@ static uint32_t start(uint32_t gpus, bool large)
 
 	uint32_t id = slurm_allocate_resources(&job, &answer) == SLURM_SUCCESS && answer &&
 				      answer->node_list
-			      ? answer->job_id
+			      ? release_allocated_job_id(answer)
 			      : 0;
 
 	slurm_free_resource_allocation_response_msg(answer);
@@ -60,7 +61,7 @@ static void end_next(struct replay *replay)
 	struct event end = agenda_take(&replay->ends);
 
 	replay->now_s = fmax(replay->now_s, end.time_s);
-	slurm_kill_job(end.subject, SIGKILL, 0);
+	slurm_kill_job(release_job(end.subject), SIGKILL, 0);
 }
 
 static bool play(struct replay *replay, const struct traced_job *job, bool large)

@@ -67,6 +67,13 @@ locate_slurm() {
 	fi
 }
 
+# slurm_at_least RELEASE, such as 25.05. The lab's own Slurm, which may not be built yet, is 24.11.
+slurm_at_least() {
+	local version
+	version=$(sed -n 's/^#define SLURM_VERSION_STRING "\(.*\)"/\1/p' "${SLURM_SOURCE:-}/config.h" 2>/dev/null) || true
+	printf '%s\n' "$1" "${version:-24.11}" | sort -VC
+}
+
 # Each checkout has its own build for each Slurm, outside the checkout.
 locate_build() {
 	locate_slurm

@@ -4,7 +4,7 @@
 readonly PACKAGES=(
 	build-essential autoconf automake libtool pkg-config dpkg-dev debian-archive-keyring perl python3
 	munge libmunge-dev libjson-c-dev libsodium-dev libhwloc-dev libevent-dev libcriterion-dev
-	libcurl4-openssl-dev libcsv-dev libmariadb-dev bats jq procps openssl curl
+	libcurl4-openssl-dev libcsv-dev libyaml-dev libmariadb-dev bats jq procps openssl curl
 )
 
 # install_packages NAME...: installs those that are missing, which is all that needs root.

@@ -58,7 +58,7 @@ sanitized_controller() {
 	local plain=$SUITE_PREFIX conf=$LAB_DIR/etc/slurmctld.conf
 	LAB_CFLAGS=$SANITIZER_CFLAGS locate_build
 	echo DebugFlags=NO_CONF_HASH >>"$SLURM_CONF"
-	sed "s|$plain|$SUITE_PREFIX|" "$SLURM_CONF" >"$conf"
+	sed "s|$plain|$SUITE_PREFIX|g" "$SLURM_CONF" >"$conf"
 	echo "SLURM_CONF=$conf"
 	echo "LD_PRELOAD=$(cc -print-file-name=libasan.so)${LD_PRELOAD:+:$LD_PRELOAD}"
 	echo "ASAN_OPTIONS=log_path=$LAB_DIR/log/asan:detect_odr_violation=0"
@@ -110,14 +110,15 @@ start_nodes() {
 
 # Reads the options of lab_up from its variables.
 write_configuration() {
-	local etc=$LAB_DIR/etc port line count
+	local etc=$LAB_DIR/etc file=$LAB_DIR/etc/topology.conf port line count
 	write_settings 1 >"$etc/slurm.conf"
+	[[ $topology != *.yaml ]] || file=$etc/topology.yaml
 	if [[ -n $topology ]]; then
-		cat "$topology" >"$etc/topology.conf"
+		cat "$topology" >"$file"
 	else
-		write_topology "$racks" >"$etc/topology.conf"
+		write_topology "$racks" >"$file"
 	fi
-	topology_nodes "$etc/topology.conf" >"$etc/nodes"
+	topology_nodes "$file" >"$etc/nodes"
 	count=$(wc -l <"$etc/nodes")
 	((controller_only || count <= MAX_SLURMD)) ||
 		die "$count nodes are too many for one machine; add --controller-only"
@@ -127,6 +128,9 @@ write_configuration() {
 		write_plugins "$stock"
 		write_nodes $((controller_only ? 0 : port + 3)) <"$etc/nodes"
 	} >"$etc/slurm.conf"
+	if [[ $file == *.yaml ]] && ((!stock)); then
+		sed -i "s|^PluginDir=|&$SUITE_PREFIX/lib/slurm-nvl72/yaml:|" "$etc/slurm.conf"
+	fi
 	for line in "${slurm_lines[@]}"; do
 		add_slurm_line "$line"
 	done
@@ -162,6 +166,9 @@ lab_up() {
 		die "--racks takes a number from 1 to $MAX_RACKS"
 	fi
 	[[ -z $topology || -r $topology && ! -d $topology ]] || die "cannot read the topology file $topology"
+	locate_slurm
+	[[ $topology != *.yaml ]] || slurm_at_least 25.05 ||
+		die "Slurm reads topology.yaml only from 25.05 on; name one with SLURM_PREFIX and SLURM_SOURCE"
 	((sanitize == 0)) || LAB_CFLAGS=$SANITIZER_CFLAGS lab_build
 	if [[ -n ${LAB_BUILT:-} ]]; then locate_build; else lab_build; fi
 	umask 022

@@ -19,7 +19,7 @@ write_topology() {
 topology_nodes() {
 	local lists
 	lists=$(sed -e 's/\r$//' -e 's/#.*//' "$1" | sed -e ':a' -e '/\\ *$/{N;s/\\ *\n//;ba}' |
-		grep -oiP '\bNodes\s*=\s*"?\K[^\s"]+' | paste -sd,) || true
+		grep -oiP '\bNodes\s*[=:]\s*"?\K[^\s"]+' | paste -sd,) || true
 	tr , '\n' <<<"${lists:-n0001}" | awk '
 		{ list = list sep $0; sep = "," }
 		length(list) > 20000 && gsub(/\[/, "[", list) == gsub(/\]/, "]", list) { print list; list = sep = "" }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "common/power_tree.h"
+#include "common/topology_file.h"
 
 struct diag load_diag;
 char load_warnings[4096];
@@ -55,8 +56,10 @@ struct cluster *load(const char *topology, const char *config)
 	cluster_destroy(loaded);
 	loaded = NULL;
 
-	struct blocks *blocks =
-		blocks_read(write_file("topology.conf", topology), "lab", &load_diag);
+	struct blocks *blocks = topology_file_read(
+		write_file(strncmp(topology, "- ", 2) ? "topology.conf" : "topology.yaml",
+			   topology),
+		"lab", false, &load_diag);
 	struct config *settings =
 		blocks ? config_read(write_file("nvl72.conf", config), "lab", &load_diag) : NULL;
 

@@ -36,7 +36,8 @@ Test(lending, one_borrower_of_two_nodes_goes_before_two_of_one)
 	bool *chosen = nothing_chosen(cluster);
 
 	see("XXppppppppppppLLLL");
-	cr_assert(replan_job(cluster, (struct node_view){flags, NULL}, 0, false, chosen));
+	cr_assert(replan_job(cluster, (struct node_view){flags, NULL}, &(struct plan_request){0},
+			     chosen));
 	lending_recall_fewest(cluster, borrowers, 3, flags, chosen);
 	cr_assert_str_eq(names_of(cluster, chosen), "n[3-14,17-18]");
 	cr_assert(!borrowers[0].recalled && !borrowers[1].recalled && borrowers[2].recalled);
@@ -45,7 +46,8 @@ Test(lending, one_borrower_of_two_nodes_goes_before_two_of_one)
 	borrowers[2].recalled = false;
 	chosen = nothing_chosen(cluster);
 	see("XpppppppppppppLLLL");
-	cr_assert(replan_job(cluster, (struct node_view){flags, NULL}, 0, false, chosen));
+	cr_assert(replan_job(cluster, (struct node_view){flags, NULL}, &(struct plan_request){0},
+			     chosen));
 	lending_recall_fewest(cluster, borrowers, 3, flags, chosen);
 	cr_assert(borrowers[0].recalled && !borrowers[2].recalled);
 }
@@ -76,7 +78,8 @@ Test(lending, a_borrower_that_is_not_known_yet_is_not_free_to_recall)
 	bool *chosen = nothing_chosen(cluster);
 
 	see("XXppppppppppppLLLL");
-	cr_assert(replan_job(cluster, (struct node_view){flags, NULL}, 0, false, chosen));
+	cr_assert(replan_job(cluster, (struct node_view){flags, NULL}, &(struct plan_request){0},
+			     chosen));
 	lending_recall_fewest(cluster, &known, 1, flags, chosen);
 	cr_assert_str_eq(names_of(cluster, chosen), "n[3-14,17-18]");
 }

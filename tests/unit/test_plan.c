@@ -154,7 +154,9 @@ Test(plan, the_largest_cluster)
 			      &(struct plan_request){32768, 32768, 16, 0, 0},
 			      nothing_chosen(cluster)),
 		     32768);
-	cr_assert_eq(plan_most_nodes(cluster, all_idle(cluster), 16, false), (3640 - 72) * 16);
+	cr_assert_eq(
+		plan_most_nodes(cluster, all_idle(cluster), &(struct plan_request){.segment = 16}),
+		(3640 - 72) * 16);
 }
 
 static const char *sized(const struct cluster *cluster, const char *picture, const char *gpus,

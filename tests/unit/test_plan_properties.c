@@ -266,7 +266,7 @@ Test(properties, a_failover_keeps_the_most_nodes_that_any_legal_placement_would)
 
 		bool *chosen = nothing_chosen(w.cluster);
 		bool whole = replan_job(w.cluster, (struct node_view){w.flags, w.weights},
-					w.request.segment, w.request.full_rack, chosen);
+					&w.request, chosen);
 		uint32_t set = set_of(&w, chosen);
 
 		cr_assert_eq(whole, most_kept >= 0, "round %d", round);

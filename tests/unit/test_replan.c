@@ -7,7 +7,8 @@ static const char *mend(const struct cluster *cluster, const char *picture, uint
 {
 	bool *chosen = nothing_chosen(cluster);
 
-	return replan_job(cluster, view_of(cluster, picture), segment, false, chosen)
+	return replan_job(cluster, view_of(cluster, picture),
+			  &(struct plan_request){.segment = segment}, chosen)
 		       ? names_of(cluster, chosen)
 		       : "queues";
 }

@@ -5,6 +5,8 @@
 #include "common/file.h"
 #include "common/json.h"
 #include "common/power_tree.h"
+#include "common/release.h"
+#include "common/topology_file.h"
 #include "tools/srack/command.h"
 #include "tools/srack/install.h"
 
@@ -65,12 +67,13 @@ static struct totals check_racks(const struct site *site, const char *slurm_conf
 				 struct findings *findings)
 {
 	const char *cluster_name = site_value(site, "ClusterName", NULL);
-	char *topology_path = file_beside(slurm_conf, "topology.conf");
+	char *topology_path = topology_file_beside(slurm_conf);
 	char *config_path = file_beside(slurm_conf, "nvl72.conf");
 	struct diag *diag = &findings->diag;
 	struct cluster *cluster = NULL;
 	struct totals totals = {0};
-	struct blocks *blocks = blocks_read(topology_path, cluster_name, diag);
+	struct blocks *blocks =
+		topology_file_read(topology_path, cluster_name, RELEASE_HAS_TOPOLOGY_YAML, diag);
 
 	findings_require(findings, blocks);
 

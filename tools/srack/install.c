@@ -8,32 +8,25 @@
 
 #include "common/file.h"
 #include "common/number.h"
+#include "common/plugin_dir.h"
+#include "common/release.h"
+#include "common/topology_file.h"
 
 /* The surviving nodes of a job whose srun died take up to 130 s to give up on it. */
 #define SAFE_UNKILLABLE_S 180
 
-/* The first such file in PluginDir, as Slurm searches it. The caller frees it. */
 static char *find_plugin(const struct site *site, const char *file)
 {
-	char *dirs = alloc_string(site_plugin_dirs(site)), *rest = NULL, *path = NULL;
-
-	for (char *dir = strtok_r(dirs, ":", &rest); dir && !path;
-	     dir = strtok_r(NULL, ":", &rest)) {
-		path = alloc_format("%s/%s", dir, file);
-		if (access(path, F_OK) != 0) {
-			free(path);
-			path = NULL;
-		}
-	}
-	free(dirs);
-	return path;
+	return plugin_dir_find(site_plugin_dirs(site), file, 0);
 }
 
 /* Loads the file without starting it. Returns the Slurm version it was built for; 0 on an error. */
-static uint32_t plugin_version(const struct site *site, const char *file, struct diag *diag)
+static uint32_t plugin_version(const struct site *site, const char *file, bool stock,
+			       struct diag *diag)
 {
 	struct origin at = site_origin(site, "PluginDir");
-	char *path = find_plugin(site, file);
+	char *path = stock ? plugin_dir_find_stock(site_plugin_dirs(site), file)
+			   : find_plugin(site, file);
 	void *plugin = path ? dlopen(path, RTLD_LAZY) : NULL;
 	const uint32_t *symbol = plugin ? dlsym(plugin, "plugin_version") : NULL;
 	uint32_t version = symbol ? *symbol : 0;
@@ -53,7 +46,7 @@ static uint32_t plugin_version(const struct site *site, const char *file, struct
 static void check_plugin(const struct site *site, const char *file, uint32_t slurm,
 			 struct findings *findings)
 {
-	uint32_t own = plugin_version(site, file, &findings->diag);
+	uint32_t own = plugin_version(site, file, false, &findings->diag);
 
 	findings_require(findings, own);
 	if (own && slurm && own != slurm)
@@ -67,15 +60,43 @@ static void check_plugin(const struct site *site, const char *file, uint32_t slu
 				  SLURM_VERSION_MINOR(slurm), SLURM_VERSION_MICRO(slurm)));
 }
 
+/* With a topology.yaml, Slurm ignores TopologyPlugin. */
+static void check_topology(const struct site *site, uint32_t slurm, struct findings *findings)
+{
+	struct diag *diag = &findings->diag;
+	char *file = topology_file_beside(site->file->paths.name[0]);
+	char *yaml = file_beside(file, "topology.yaml"),
+	     *block = find_plugin(site, "topology_block.so");
+
+	if (topology_file_is_yaml(file)) {
+		findings_require(
+			findings,
+			(block && plugin_dir_is_ours(block)) ||
+				diag_fail(diag, site_origin(site, "PluginDir"),
+					  "with a topology.yaml, PluginDir must start with %s",
+					  YAML_PLUGIN_DIR));
+		check_plugin(site, "topology_block.so", slurm, findings);
+	} else {
+		findings_require(findings,
+				 site_lists_plugin(site, "TopologyPlugin", "nvl72") ||
+					 diag_fail(diag, site_origin(site, "TopologyPlugin"),
+						   "set TopologyPlugin=topology/nvl72"));
+		check_plugin(site, "topology_nvl72.so", slurm, findings);
+		if (access(yaml, F_OK) == 0)
+			diag_warn(diag, (struct origin){yaml, 0},
+				  "Slurm reads this file only from 25.05 on");
+	}
+	check_plugin(site, "topology_" RELEASE_FLAT_PLUGIN ".so", slurm, findings);
+	free(block);
+	free(yaml);
+	free(file);
+}
+
 static void check_placement(const struct site *site, uint32_t slurm, struct findings *findings)
 {
 	struct diag *diag = &findings->diag;
 
-	findings_require(findings, site_lists_plugin(site, "TopologyPlugin", "nvl72") ||
-					   diag_fail(diag, site_origin(site, "TopologyPlugin"),
-						     "set TopologyPlugin=topology/nvl72"));
-	check_plugin(site, "topology_nvl72.so", slurm, findings);
-	check_plugin(site, "topology_default.so", slurm, findings);
+	check_topology(site, slurm, findings);
 	findings_require(
 		findings,
 		!site_find(site, "SelectType") ||
@@ -173,7 +194,7 @@ static void check_spank(const struct site *site, uint32_t slurm, struct findings
 
 void install_check(const struct site *site, struct findings *findings)
 {
-	uint32_t slurm = plugin_version(site, "topology_block.so", &findings->diag);
+	uint32_t slurm = plugin_version(site, "topology_block.so", true, &findings->diag);
 
 	findings_require(findings, slurm);
 	check_placement(site, slurm, findings);

@@ -5,12 +5,15 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/release.h"
+#include "common/topology_file.h"
 
 struct cluster *layout_read(const char *topology_path, const char *config_path,
 			    struct config **config, struct diag *diag)
 {
 	char *beside = file_beside(topology_path, "nvl72.conf");
-	struct blocks *blocks = blocks_read(topology_path, NULL, diag);
+	struct blocks *blocks =
+		topology_file_read(topology_path, NULL, RELEASE_HAS_TOPOLOGY_YAML, diag);
 
 	*config = NULL;
 	if (blocks && config_path && access(config_path, F_OK) != 0)

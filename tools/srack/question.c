@@ -94,7 +94,8 @@ static void explain(const struct question *q, const struct plan_request *request
 		.rack_nodes = max_u32(request->segment, 1),
 		.needed = request->min_nodes / max_u32(request->segment, 1),
 		.free = plan_most_nodes(racks->cluster, (struct node_view){q->flags, NULL},
-					request->segment, true) /
+					&(struct plan_request){.segment = request->segment,
+							       .full_rack = true}) /
 			max_u32(request->segment, 1),
 	};
 	answer->reason =

@@ -142,8 +142,8 @@ static int run_why(const struct command *command, int argc, char **argv)
 	if (daemon_name_job(name, argv[optind])) {
 		slurm_init(NULL);
 
-		int error = slurm_load_job(&jobs, (uint32_t)row_number(name, "job_id"), SHOW_ALL) ==
-					    SLURM_SUCCESS
+		int error = slurm_load_job(&jobs, release_job((uint32_t)row_number(name, "job_id")),
+					   SHOW_ALL) == SLURM_SUCCESS
 				    ? ESLURM_INVALID_JOB_ID
 				    : errno;
 		const job_info_t *job = jobs ? find_job(jobs, name) : NULL;

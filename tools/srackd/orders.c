@@ -72,14 +72,16 @@ static void requeue_job(void *data)
 	job_info_msg_t *jobs = NULL;
 	bool same_run = false;
 
-	order->error = slurm_load_job(&jobs, order->job_id, SHOW_ALL) == SLURM_SUCCESS ? 0 : errno;
+	order->error = slurm_load_job(&jobs, release_job(order->job_id), SHOW_ALL) == SLURM_SUCCESS
+			       ? 0
+			       : errno;
 	for (uint32_t i = 0; !order->error && i < jobs->record_count; i++)
 		same_run |= jobs->job_array[i].job_id == order->job_id &&
 			    jobs->job_array[i].restart_cnt == order->run;
 	slurm_free_job_info_msg(jobs);
 	if (same_run &&
-	    slurm_requeue(order->job_id, JOB_RUNNING | (order->hold ? JOB_REQUEUE_HOLD : 0)) !=
-		    SLURM_SUCCESS)
+	    slurm_requeue(release_job(order->job_id),
+			  JOB_RUNNING | (order->hold ? JOB_REQUEUE_HOLD : 0)) != SLURM_SUCCESS)
 		order->error = errno;
 }
 
@@ -110,7 +112,7 @@ static void notify_job(void *data)
 {
 	struct order *order = data;
 
-	slurm_notify_job(order->job_id, order->text);
+	slurm_notify_job(release_job(order->job_id), order->text);
 }
 
 void order_notice(uint32_t job_id, const char *format, ...)

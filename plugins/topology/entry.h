@@ -1,0 +1,26 @@
+/* What the entry points of every release include. All but placement and ranking is Slurm's. */
+#ifndef NVL72_TOPOLOGY_ENTRY_H
+#define NVL72_TOPOLOGY_ENTRY_H
+
+#include "plugins/topology/racks.h"
+
+#include "plugins/topology/eval.h"
+#include "plugins/topology/layout.h"
+#include "plugins/topology/reply.h"
+#include "plugins/topology/stock.h"
+
+/* Each branch costs slurmctld a thread. */
+#define MAX_DIRECT_SENDS 256
+
+/*
+ * Faults come in groups. A second dead node that was to forward a kill message would delay it by
+ * many seconds, and might pass it on to the next run when it wakes.
+ */
+static inline uint16_t entry_tree_width(uint16_t width)
+{
+	if (!racks_get()->failover.direct_sends)
+		return width;
+	return MAX(width ? width : slurm_conf.tree_width, MAX_DIRECT_SENDS);
+}
+
+#endif
