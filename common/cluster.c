@@ -336,30 +336,3 @@ void cluster_destroy(struct cluster *cluster)
 	names_clear(&cluster->fabrics);
 	free(cluster);
 }
-
-/* Node numbers have 16 bits, so the block's first and the node's own both fit in one key. */
-uint32_t *cluster_rank_nodes(const struct blocks *blocks, struct node_directory directory,
-			     uint32_t count)
-{
-	uint32_t *keys = alloc_array(count, sizeof(*keys));
-
-	for (uint32_t n = 0; n < count; n++)
-		keys[n] = n << 16 | n;
-	/* Backwards, so that the first topology has the last word. */
-	for (uint32_t left = blocks->names.count; left > 0; left--) {
-		const struct block *b = &blocks->block[left - 1];
-		char *const *names = blocks->nodes.name + b->first_node;
-		uint32_t first = UINT32_MAX;
-
-		for (uint32_t i = 0; i < b->node_count; i++)
-			first = min_u32(first,
-					(uint32_t)directory.rank(directory.context, names[i]));
-		for (uint32_t i = 0; i < b->node_count; i++) {
-			int32_t n = directory.rank(directory.context, names[i]);
-
-			if (n >= 0)
-				keys[n] = first << 16 | (uint32_t)n;
-		}
-	}
-	return keys;
-}

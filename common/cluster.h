@@ -50,13 +50,6 @@ struct cluster *cluster_create(const struct blocks *blocks, const struct config 
 			       struct node_directory directory, struct diag *diag);
 void cluster_destroy(struct cluster *cluster);
 
-/*
- * A sort key for each of Slurm's `count` nodes, by their rank in the directory. They keep that
- * order, except that each block is gathered where its first node stands. The caller frees them.
- */
-uint32_t *cluster_rank_nodes(const struct blocks *blocks, struct node_directory directory,
-			     uint32_t count);
-
 /* Appends a rack that is named, with its platform, slice and block set, and takes its nodes. */
 void cluster_add_rack(struct cluster *cluster, struct rack rack, const char *fabric,
 		      const struct names *nodes);

@@ -105,8 +105,8 @@ common_liblink_la_SOURCES = $(LINK_FILES)
 common_liblink_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
 common_liblink_la_LIBADD = $(LINK_LIBS)
 
-TOPOLOGY_FILES = common/topology_file.c common/topology_file.h common/topology_yaml.c \
-	common/topology_yaml.h
+TOPOLOGY_FILES = common/order.c common/order.h common/topology_file.c common/topology_file.h \
+	common/topology_yaml.c common/topology_yaml.h
 LIVE_FILES = common/live.c common/live.h
 NVML_FILES = common/nvml.c common/nvml.h
 

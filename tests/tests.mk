@@ -71,6 +71,7 @@ UNIT_FILES = \
 	tests/unit/test_replan.c \
 	tests/unit/test_roles.c \
 	tests/unit/test_simulator.c \
+	tests/unit/test_topology_file.c \
 	tests/unit/test_verdict.c
 UNIT_LIBS = $(CRITERION_LIBS) $(CSV_LIBS) $(JSON_C_LIBS) $(LINK_LIBS) $(YAML_LIBS) $(SLURM_LIBS) -ldl -lm
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer

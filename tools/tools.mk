@@ -22,6 +22,8 @@ tools_srack_srack_SOURCES = \
 	tools/srack/power.c \
 	tools/srack/question.c \
 	tools/srack/question.h \
+	tools/srack/reorder.c \
+	tools/srack/reorder.h \
 	tools/srack/retire.c \
 	tools/srack/simulate.c \
 	tools/srack/site.c \

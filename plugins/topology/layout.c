@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/order.h"
 #include "common/topology_file.h"
 
 #define NO_BLOCK (-1)
@@ -45,13 +46,18 @@ static int32_t slurm_index_of(const void *context, const char *name)
 void layout_rank_nodes(void)
 {
 	struct blocks *blocks = read_blocks(&(struct diag){0});
-	uint32_t *ranks = cluster_rank_nodes(blocks, (struct node_directory){slurm_index_of, NULL},
-					     (uint32_t)node_record_count);
+	struct names names = {0};
 	node_record_t *node;
 
 	for (int i = 0; (node = next_node(&i)); i++)
-		node->node_rank = ranks[i];
-	free(ranks);
+		names_add(&names, node->name);
+
+	uint32_t *keys = order_keys(&names, blocks);
+
+	for (int i = 0, n = 0; (node = next_node(&i)); i++)
+		node->node_rank = keys[n++];
+	free(keys);
+	names_clear(&names);
 	blocks_destroy(blocks);
 }
 

@@ -19,17 +19,12 @@ refused() {
 	contains "$output" "$2"
 }
 
-file_of() {
-	printf '%s\n' "$@" >"$BATS_TEST_TMPDIR/file"
-	echo "$BATS_TEST_TMPDIR/file"
-}
-
 @test "an empty topology" {
-	refused topology.conf:1: "no racks" --topology "$(file_of '')"
+	refused topology.conf:1: "no racks" --topology "$(test_file topology.conf '')"
 }
 
 @test "a generator that found no racks" {
-	refused topology.conf:1: "no racks: the file has BlockSizes=-1" --topology "$(file_of BlockSizes=-1)"
+	refused topology.conf:1: "no racks: the file has BlockSizes=-1" --topology "$(test_file topology.conf BlockSizes=-1)"
 }
 
 @test "Azure's topology with every rack commented out" {
@@ -39,7 +34,7 @@ file_of() {
 
 @test "a node in two racks" {
 	refused topology.conf:2: "node n18 is in two racks, a (line 1) and b" \
-		--topology "$(file_of 'BlockName=a Nodes=n[01-18]' 'BlockName=b Nodes=n[18-35]')"
+		--topology "$(test_file topology.conf 'BlockName=a Nodes=n[01-18]' 'BlockName=b Nodes=n[18-35]')"
 }
 
 @test "a slice larger than the rack" {

@@ -124,8 +124,8 @@ nodes_of() {
 # Reads node names, and prints each one's rack as 'scontrol show topology' has it.
 racks_of_nodes() {
 	local rack nodes
-	[[ $LAB_DIR/racks -nt $LAB_DIR/etc/topology.conf ]] ||
-		scontrol show topology | sed -n 's/^BlockName=\(\S*\) .*Nodes=\(\S*\).*/\1 \2/p' |
+	[[ -e $LAB_DIR/etc/topology.conf && $LAB_DIR/racks -nt $LAB_DIR/etc/topology.conf ]] ||
+		scontrol show topology ${RACK_TOPOLOGY:+"$RACK_TOPOLOGY"} | sed -n 's/^BlockName=\(\S*\) .*Nodes=\(\S*\).*/\1 \2/p' |
 		while read -r rack nodes; do
 			hostnames "$nodes" | sed "s/\$/ $rack/"
 		done >"$LAB_DIR/racks"
@@ -241,4 +241,37 @@ tries=0
 while [ -e "$1/$2.closed" ] && [ \$((tries += 1)) -lt 600 ]; do /bin/sleep 0.2; done
 END
 	chmod 755 "$1/$2"
+}
+
+# require_slurm RELEASE
+require_slurm() {
+	locate_slurm
+	slurm_at_least "$1" || skip "it needs Slurm $1 or later"
+}
+
+# test_file NAME LINE...: prints the path of a file with these lines.
+test_file() {
+	printf '%s\n' "${@:2}" >"$BATS_TEST_TMPDIR/$1"
+	echo "$BATS_TEST_TMPDIR/$1"
+}
+
+# Four racks whose node numbers take turns.
+interleaved() {
+	local rack lines=()
+	for rack in 1 2 3 4; do
+		lines+=("BlockName=r$rack Nodes=$(seq -s, -f 'hpc-%g' $rack 4 72)")
+	done
+	test_file topology.conf "${lines[@]}" BlockSizes=1
+}
+
+# allocated [SBATCH OPTION...]: as started, on a cluster whose jobs stay CONFIGURING.
+allocated() {
+	local job
+	has_nodes() { [[ -n $(nodes_of "$job") ]]; }
+	job=$(occupy "$@") && eventually has_nodes && echo "$job"
+}
+
+# The racks as "r001:18/2", with their nodes and spares.
+racks_now() {
+	srack --json | jq -r '[.racks[] | "\(.name):\(.nodes | length)/\(.spare)"] | join(" ")'
 }

@@ -8,21 +8,6 @@ teardown() {
 	stop_lab
 }
 
-# topology LINE...: prints the path of a file with these lines.
-topology() {
-	printf '%s\n' "$@" >"$BATS_TEST_TMPDIR/topology.conf"
-	echo "$BATS_TEST_TMPDIR/topology.conf"
-}
-
-# Four racks whose node numbers take turns.
-interleaved() {
-	local rack lines=()
-	for rack in 1 2 3 4; do
-		lines+=("BlockName=r$rack Nodes=$(seq -s, -f 'hpc-%g' $rack 4 72)")
-	done
-	topology "${lines[@]}" BlockSizes=1
-}
-
 # The racks of a job's tasks, in rank order, as "16 16".
 rank_runs() {
 	sort -n "$(tasks_file "$1" 0)" | cut -d' ' -f2 | racks_of_nodes | uniq -c | awk '{ print $1 }' | xargs
@@ -72,9 +57,7 @@ check_interleaved() {
 @test "16 nodes in no block are no rack, and still take other jobs" {
 	start_lab --racks 1 --controller-only --slurm-conf 'NodeName=x[01-16] NodeAddr=127.0.0.1 State=CLOUD' \
 		--slurm-conf 'PartitionName=loose Nodes=x[01-16]'
-	allocated() { [[ -n $(nodes_of "$1") ]]; }
-	job=$(occupy -N16 --segment=16)
-	eventually allocated "$job"
+	job=$(allocated -N16 --segment=16)
 	same "$(spread "$job")" r001:16
 	keeps_waiting "$(occupy -N16 --segment=16)"
 	keeps_waiting "$(occupy -N16)"
@@ -83,14 +66,13 @@ check_interleaved() {
 	scancel -t pending -u "$(id -un)"
 	for options in "-N1" "-p loose -N8" "-w x[15-16]"; do
 		read -ra options <<<"$options"
-		job=$(occupy "${options[@]}")
-		eventually allocated "$job"
+		job=$(allocated "${options[@]}")
 		[[ $(spread "$job") == none:* ]]
 	done
 }
 
 @test "a catch-all block of 40 is no rack" {
-	start_lab --topology "$(topology 'BlockName=unknown Nodes=x[01-40]' 'BlockName=r1 Nodes=n[01-18]' BlockSizes=18)"
+	start_lab --topology "$(test_file topology.conf 'BlockName=unknown Nodes=x[01-40]' 'BlockName=r1 Nodes=n[01-18]' BlockSizes=18)"
 	contains "$(controller_log)" "topology.conf:1: block unknown has 40 nodes"
 	contains "$(srack check)" IgnoreBlocks
 	same "$(srack --json | jq -r '[.racks[].name] | join(" ")')" r1
@@ -100,12 +82,17 @@ check_interleaved() {
 }
 
 @test "scontrol show topology and SLURM_TOPOLOGY_ADDR are those of topology/block" {
-	file=$(topology BlockName=a{1,2,3,4}' Nodes=' BlockSizes=2,4,8)
+	file=$(test_file topology.conf BlockName=a{1,2,3,4}' Nodes=' BlockSizes=2,4,8)
 	sed -i -E 's/^BlockName=a(.) Nodes=/&a\1n[1-2]/' "$file"
 	describe() {
 		scontrol show topology
-		scontrol show topology a2
-		scontrol show topology a3n1
+		if slurm_at_least 25.05; then
+			scontrol show topology block=a2
+			scontrol show topology node=a3n1
+		else
+			scontrol show topology a2
+			scontrol show topology a3n1
+		fi
 		srun -w a2n1 printenv SLURM_TOPOLOGY_ADDR SLURM_TOPOLOGY_ADDR_PATTERN
 	}
 	start_lab --topology "$file" --stock
@@ -149,7 +136,7 @@ check_interleaved() {
 }
 
 @test "a Catalina rack gives 32 of its 36 nodes" {
-	start_lab --topology "$(topology 'BlockName=c1 Nodes=c[01-36]')" --conf Platform=catalina
+	start_lab --topology "$(test_file topology.conf 'BlockName=c1 Nodes=c[01-36]')" --conf Platform=catalina
 	same "$(spread "$(started -N32 --segment=32 --gpus-per-node=2)")" c1:32
 	keeps_waiting "$(occupy --gpus-per-node=2 --exclusive)"
 	same "$(srack --json | jq '.racks[0].spare')" 4

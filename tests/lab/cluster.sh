@@ -96,12 +96,13 @@ all_nodes_registered() {
 }
 
 start_nodes() {
-	local node
+	local node slurmd=("$SLURM_PREFIX/sbin/slurmd")
+	((configless == 0)) || slurmd=(unshare --mount "$LAB_ROOT/tests/lab/configless.sh" "${slurmd[@]}")
 	create_hardware
 	while read -r node; do
 		mkdir "$LAB_DIR/spool/$node"
 		LAB_GPU_DIR=$LAB_DIR/hardware/$node/gpus LD_LIBRARY_PATH=$BUILD_DIR/objects/tests/nvml/.libs \
-			NVL72_HWMON=$LAB_DIR/hardware/$node/hwmon keep "$node" "$SLURM_PREFIX/sbin/slurmd" -D -N "$node"
+			NVL72_HWMON=$LAB_DIR/hardware/$node/hwmon keep "$node" "${slurmd[@]}" -D -N "$node"
 	done <"$LAB_DIR/etc/nodes"
 	wait_until 120 all_nodes_registered ||
 		die "not every node came up; see $LAB_DIR/log:"$'\n'"$(sinfo -a -o '%T %N')"
@@ -144,7 +145,7 @@ write_configuration() {
 }
 
 lab_up() {
-	local racks=3 topology='' stock=0 srackd=1 controller_only=0 sanitize=0 conf_lines=() slurm_lines=()
+	local racks=3 topology='' stock=0 srackd=1 controller_only=0 sanitize=0 configless=0 conf_lines=() slurm_lines=()
 	while (($#)); do
 		case $1 in
 		--*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
@@ -157,6 +158,7 @@ lab_up() {
 		--no-srackd) srackd=0 ;;
 		--srackd) srackd=1 ;;
 		--sanitize) sanitize=1 ;;
+		--configless) configless=1 slurm_lines+=(SlurmctldParameters=enable_configless) ;;
 		--controller-only) controller_only=1 srackd=0 ;;
 		*) die "up has no option '$1'; see ./lab help" ;;
 		esac
@@ -166,6 +168,7 @@ lab_up() {
 		die "--racks takes a number from 1 to $MAX_RACKS"
 	fi
 	[[ -z $topology || -r $topology && ! -d $topology ]] || die "cannot read the topology file $topology"
+	((configless == 0)) || unshare --mount true || die "--configless needs root, for a mount namespace"
 	locate_slurm
 	[[ $topology != *.yaml ]] || slurm_at_least 25.05 ||
 		die "Slurm reads topology.yaml only from 25.05 on; name one with SLURM_PREFIX and SLURM_SOURCE"

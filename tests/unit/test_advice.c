@@ -10,7 +10,8 @@ static const char *advice(const struct cluster *cluster, struct plan_request req
 	return text;
 }
 
-#define JOB(nodes, size) ((struct plan_request){nodes, nodes, size, 0, false})
+#define JOB(nodes, size)                                                                           \
+	((struct plan_request){.min_nodes = (nodes), .max_nodes = (nodes), .segment = (size)})
 
 Test(advice, a_whole_rack_segment_is_pointed_to_16_and_full_rack_partitions)
 {
@@ -39,8 +40,8 @@ Test(advice, what_works_is_not_refused)
 
 	cr_expect_null(advice(cluster, JOB(32, 0)));
 	cr_expect_null(advice(cluster, JOB(0, 16)));
-	cr_expect_null(advice(cluster, (struct plan_request){17, 40, 16, 0, false}));
-	cr_expect_null(advice(cluster, (struct plan_request){36, 36, 18, 0, true}));
+	cr_expect_null(advice(cluster, (struct plan_request){17, 40, .segment = 16}));
+	cr_expect_null(advice(cluster, (struct plan_request){36, 36, 18, .full_rack = true}));
 }
 
 Test(advice, refusals_agree_with_the_planner_and_every_suggestion_works)

@@ -34,7 +34,8 @@ Test(plan, shared_nodes_add_nothing_to_a_racks_use)
 	struct cluster *cluster = SMALL(1, "");
 	bool *chosen = nothing_chosen(cluster);
 
-	plan_job(cluster, view_of(cluster, ".#oo#"), &(struct plan_request){2, 2, 0, 0, 0}, chosen);
+	plan_job(cluster, view_of(cluster, ".#oo#"),
+		 &(struct plan_request){.min_nodes = 2, .max_nodes = 2}, chosen);
 	cr_assert_str_eq(names_of(cluster, chosen), "n[3-4]");
 	expect_plan(cluster, ".#oo#", "waits", 3);
 }
@@ -71,7 +72,7 @@ Test(plan, segments_of_12_on_three_racks)
 	struct cluster *cluster = racks_of(3, 18, "", "18");
 
 	cr_assert_str_eq(
-		counts(cluster, all_idle(cluster), (struct plan_request){36, 36, 12, 0, 0}),
+		counts(cluster, all_idle(cluster), (struct plan_request){36, 36, .segment = 12}),
 		"12 12 12");
 }
 
@@ -92,7 +93,7 @@ Test(plan, light_racks_and_nodes_go_first)
 	struct node_view view = {view_of(cluster, "##... .....").flags, weights};
 	bool *chosen = nothing_chosen(cluster);
 
-	plan_job(cluster, view, &(struct plan_request){2, 2, 0, 0, 0}, chosen);
+	plan_job(cluster, view, &(struct plan_request){2, 2, .segment = 0}, chosen);
 	cr_assert_str_eq(names_of(cluster, chosen), "n[7,9]");
 }
 
@@ -151,7 +152,7 @@ Test(plan, the_largest_cluster)
 	struct cluster *cluster = racks_of(3640, 18, "ReserveRacks=2%", "18");
 
 	cr_assert_eq(plan_job(cluster, all_idle(cluster),
-			      &(struct plan_request){32768, 32768, 16, 0, 0},
+			      &(struct plan_request){32768, 32768, .segment = 16},
 			      nothing_chosen(cluster)),
 		     32768);
 	cr_assert_eq(
@@ -201,4 +202,71 @@ Test(sizing, partly_taken_nodes_serve_within_the_shape)
 		     .only_leftovers = true);
 	expect_sized(cluster, "oooox oooox", "22220 22220", "n[1-4]", .total = {1, 8},
 		     .only_leftovers = true);
+}
+
+Test(plan, spread_segments_share_no_rack)
+{
+	struct cluster *cluster = SMALL(3, "");
+
+	expect_plan(cluster, "..... ..... .....", "4 0 0", 4, .segment = 2);
+	expect_plan(cluster, "..... ..... .....", "2 2 0", 4, .segment = 2, .spread = true);
+	expect_plan(cluster, "..... #.... ##...", "0 2 2", 4, .segment = 2, .spread = true);
+	expect_plan(cluster, "..... #.... ####.", "2 2 0", 4, .segment = 2, .spread = true);
+	expect_plan(cluster, "..... ####. ####.", "waits", 4, .segment = 2, .spread = true);
+	expect_plan(cluster, "RRR.. ..... .....", "waits", 4, .segment = 2, .spread = true);
+}
+
+Test(plan, consolidated_segments_wait_for_their_group)
+{
+	struct cluster *cluster = racks_of(4, 5, "SliceNodes=4\n", "5,10,20");
+
+	expect_plan(cluster, "##... ##... ####. ####.", "2 2 0 0", 4, .segment = 2);
+	expect_plan(cluster, "##... ##... ####. ####.", "waits", 4, .segment = 2,
+		    .consolidate = true);
+	expect_plan(cluster, "####. ..... ..... ####.", "waits", 8, .segment = 4,
+		    .consolidate = true);
+	expect_plan(cluster, "####. ..... ..... .....", "0 0 4 4", 8, .segment = 4,
+		    .consolidate = true);
+	expect_plan(cluster, "####. ..... ..... .....", "0 0 2 2", 4, .segment = 2,
+		    .consolidate = true, .spread = true);
+}
+
+Test(plan, a_segment_of_two_slices_lies_in_one_pair_of_racks)
+{
+	struct cluster *cluster = racks_of(6, 5, "SliceNodes=4\n", "5,10,20");
+
+	expect_plan(cluster, "#.... ..... ..... ..... ..... .....", "0 0 4 4 4 4", 16,
+		    .segment = 8);
+	expect_plan(cluster, "#.... ..... ..... #.... ..... .....", "waits", 16, .segment = 8);
+	expect_plan(cluster, "#.... ..... ..... #.... x.... .....", "0 0 0 0 4 4", 8,
+		    .max_nodes = 24, .segment = 8);
+	expect_plan(cluster, "..... ..... ..... ..... ..... ....R", "0 0 0 0 4 4", 8, .segment = 8);
+	expect_plan(cluster, "R.... ..... ..... ..... ..... ....R", "4 4 0 0 4 4", 16,
+		    .segment = 8);
+	expect_plan(cluster, "R.... ..... ..... ..... ..... ....R", "4 0 0 0 0 4", 8, .segment = 8);
+	expect_plan(cluster, "#.... ..... ..... ..... ..... .....", "waits", 16, .segment = 8,
+		    .consolidate = true);
+	expect_plan(cluster, "..... ..... ..... ..... ..... .....", "waits", 10, .segment = 10);
+	expect_plan(cluster, "..... ..... ..... ..... ..... .....", "5 5 0 0 0 0", 10,
+		    .segment = 10, .full_rack = true);
+}
+
+Test(plan, wide_segments_leave_the_reserve)
+{
+	struct cluster *cluster = racks_of(4, 5, "SliceNodes=4\nReserveRacks=1\n", "5,10");
+
+	expect_plan(cluster, "..... ..... ..... .....", "4 4 0 0", 8, .segment = 8);
+	expect_plan(cluster, "####. ####. ..... .....", "waits", 8, .segment = 8);
+	cr_assert_eq(
+		plan_most_nodes(cluster, all_idle(cluster), &(struct plan_request){.segment = 8}),
+		8);
+}
+
+Test(plan, another_plugin_is_offered_no_spare_and_no_reserve)
+{
+	struct cluster *cluster = SMALL(3, "ReserveRacks=1\n");
+	bool *allowed = nothing_chosen(cluster);
+
+	survey_allow_most(cluster, view_of(cluster, "##... ..... ....R"), false, allowed);
+	cr_assert_str_eq(names_of(cluster, allowed), "n[3-4,11-13,15]");
 }

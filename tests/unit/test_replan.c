@@ -73,3 +73,13 @@ Test(replan, replacements_pair_up_inside_their_racks)
 	free(whole);
 	free(cut);
 }
+
+Test(replan, a_spread_segment_moves_to_a_rack_of_its_own)
+{
+	struct cluster *cluster = racks_of(3, 5, "SliceNodes=4\n", "5");
+	bool *chosen = nothing_chosen(cluster);
+
+	cr_assert(replan_job(cluster, view_of(cluster, "pXxxx pp... ....."),
+			     &(struct plan_request){.segment = 2, .spread = true}, chosen));
+	cr_assert_str_eq(counts_of(cluster, chosen), "0 2 2");
+}

@@ -9,6 +9,7 @@
 #include "common/topology_file.h"
 #include "tools/srack/command.h"
 #include "tools/srack/install.h"
+#include "tools/srack/reorder.h"
 
 struct totals {
 	uint32_t racks, reserve_racks, nodes, spare_nodes, other_nodes;
@@ -96,6 +97,7 @@ static struct totals check_racks(const struct site *site, const char *slurm_conf
 	if (cluster) {
 		totals = count(site, cluster);
 		check_power(site, cluster, config, findings);
+		reorder_check(site, blocks, install_has_rack_model(site), diag);
 	}
 	cluster_destroy(cluster);
 	config_destroy(config);
@@ -178,7 +180,7 @@ const struct command check_command = {
 	"check",
 	"check the configuration and the installation, before a restart",
 	"Usage: srack check [--json] [SLURM_CONF]\n\n"
-	"Reads slurm.conf, and topology.conf and nvl72.conf beside it, as slurmctld will, and\n"
+	"Reads slurm.conf, and the topology file and nvl72.conf beside it, as slurmctld will, and\n"
 	"loads the plugins that they name. It needs no controller, and exits with 1 on an error.\n",
 	run_check,
 };

@@ -61,24 +61,37 @@ static void check_plugin(const struct site *site, const char *file, uint32_t slu
 }
 
 /* With a topology.yaml, Slurm ignores TopologyPlugin. */
+bool install_has_rack_model(const struct site *site)
+{
+	char *file = topology_file_beside(site->file->paths.name[0]),
+	     *block = find_plugin(site, "topology_block.so");
+	bool ours = block && plugin_dir_is_ours(block);
+
+	if (!topology_file_is_yaml(file))
+		ours = site_lists_plugin(site, "TopologyPlugin", "nvl72") ||
+		       (ours && site_lists_plugin(site, "TopologyPlugin", "block"));
+	free(block);
+	free(file);
+	return ours;
+}
+
 static void check_topology(const struct site *site, uint32_t slurm, struct findings *findings)
 {
 	struct diag *diag = &findings->diag;
 	char *file = topology_file_beside(site->file->paths.name[0]);
-	char *yaml = file_beside(file, "topology.yaml"),
-	     *block = find_plugin(site, "topology_block.so");
+	char *yaml = file_beside(file, "topology.yaml");
 
 	if (topology_file_is_yaml(file)) {
 		findings_require(
 			findings,
-			(block && plugin_dir_is_ours(block)) ||
+			install_has_rack_model(site) ||
 				diag_fail(diag, site_origin(site, "PluginDir"),
 					  "with a topology.yaml, PluginDir must start with %s",
 					  YAML_PLUGIN_DIR));
 		check_plugin(site, "topology_block.so", slurm, findings);
 	} else {
 		findings_require(findings,
-				 site_lists_plugin(site, "TopologyPlugin", "nvl72") ||
+				 install_has_rack_model(site) ||
 					 diag_fail(diag, site_origin(site, "TopologyPlugin"),
 						   "set TopologyPlugin=topology/nvl72"));
 		check_plugin(site, "topology_nvl72.so", slurm, findings);
@@ -87,7 +100,6 @@ static void check_topology(const struct site *site, uint32_t slurm, struct findi
 				  "Slurm reads this file only from 25.05 on");
 	}
 	check_plugin(site, "topology_" RELEASE_FLAT_PLUGIN ".so", slurm, findings);
-	free(block);
 	free(yaml);
 	free(file);
 }

@@ -7,4 +7,7 @@
 
 void install_check(const struct site *site, struct findings *findings);
 
+/* Whether slurmctld would load the suite's topology plugin. */
+bool install_has_rack_model(const struct site *site);
+
 #endif
