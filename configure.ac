@@ -20,6 +20,11 @@ AC_CHECK_LIB([csv], [csv_parse], [AC_SUBST([CSV_LIBS], [-lcsv])], [AC_MSG_ERROR(
 PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes], [have_criterion=no])
 AM_CONDITIONAL([HAVE_CRITERION], [test "$have_criterion" = yes])
 
+AC_ARG_WITH([plugindir],
+  [AS_HELP_STRING([--with-plugindir=DIR], [where to install the plugins @<:@LIBDIR/slurm@:>@])],
+  [], [with_plugindir='${libdir}/slurm'])
+AC_SUBST([plugindir], [$with_plugindir])
+
 AC_ARG_ENABLE([werror],
   [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])

@@ -1,5 +1,6 @@
 dnl Finds the Slurm that the plugins are for: its installation, and its configured source tree,
-dnl because no package installs the internal headers. Sets SLURM_CPPFLAGS and SLURM_LIBS.
+dnl because no package installs the internal headers. Sets SLURM_SOURCE, SLURM_CPPFLAGS
+dnl and SLURM_LIBS.
 AC_DEFUN([NVL72_WITH_SLURM], [
 AC_ARG_WITH([slurm],
   [AS_HELP_STRING([--with-slurm=PREFIX], [where Slurm is installed @<:@/usr@:>@])],
@@ -10,6 +11,7 @@ AC_ARG_WITH([slurm-source],
 
 AS_IF([test ! -f "$with_slurm_source/src/slurmctld/slurmctld.h"],
   [AC_MSG_ERROR([$with_slurm_source is not a Slurm source tree])])
+with_slurm_source=`cd "$with_slurm_source" && pwd`
 AS_IF([test ! -f "$with_slurm_source/config.h"],
   [AC_MSG_ERROR([run Slurm's own ./configure in $with_slurm_source first])])
 
@@ -30,6 +32,7 @@ AS_IF([test -z "$slurm_plugin_dir"],
   [AC_MSG_ERROR([not under $with_slurm; give --with-slurm=PREFIX])])
 AC_MSG_RESULT([$slurm_plugin_dir])
 
+AC_SUBST([SLURM_SOURCE], [$with_slurm_source])
 AC_SUBST([SLURM_CPPFLAGS], ["-isystem $with_slurm_source"])
 AC_SUBST([SLURM_LIBS],
   ["-Wl,-rpath,$slurm_plugin_dir -L$slurm_plugin_dir -l:libslurmfull.so"])

@@ -1,4 +1,3 @@
-plugindir = $(libdir)/slurm
 plugin_LTLIBRARIES =
 
 # Processes other than slurmctld load the plugins too, and lack its functions: bind them lazily.

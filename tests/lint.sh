@@ -16,7 +16,7 @@ mapfile -t scripts < <(find tests -name '*.sh' -o -name '*.bash' -o -name '*.bat
 say clang-format
 clang-format --dry-run --Werror "${sources[@]}"
 say shellcheck
-shellcheck --external-sources lab .ci/run "${scripts[@]}"
+shellcheck --external-sources lab .ci/run etc/srack.bash "${scripts[@]}"
 say mandoc
 mandoc -Tlint -Wwarning man/*
 say clang-tidy

@@ -44,3 +44,15 @@ long_options() {
 	run ! documented nvl72.conf.5 '' <<<$'Platform\nNoSuchKey'
 	contains "$output" "lacks: NoSuchKey"
 }
+
+# completed WORD...: what bash offers for the last one.
+completed() {
+	PATH=$SUITE_PREFIX/bin:$PATH bash -c '. "$1"; shift; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _srack; echo "${COMPREPLY[*]}"' \
+		completion "$ROOT/etc/srack.bash" srack "$@"
+}
+
+@test "bash completes srack's commands and options" {
+	same "$(completed ch)" "check checkpoint"
+	same "$(completed plan --seg)" --segment=
+	same "$(completed status --j)" --json
+}

@@ -57,6 +57,13 @@ start_yaml_lab() {
 	contains "$output" "PluginDir must start with $SUITE_PREFIX/lib/slurm-nvl72/yaml"
 }
 
+@test "the sample topology.yaml is valid" {
+	require_slurm 25.05
+	cp "$ROOT/etc/topology.yaml.example" "$BATS_TEST_TMPDIR/topology.yaml"
+	start_lab --controller-only --topology "$BATS_TEST_TMPDIR/topology.yaml"
+	same "$(racks_now)" "r001:18/2 r002:18/2"
+}
+
 @test "each node's own Topology= is applied again: -N36 --segment=12 is still 12+12+12" {
 	start_yaml_lab racks
 	scontrol update 'nodename=n[01-18]' topology=racks:r1

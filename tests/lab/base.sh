@@ -59,7 +59,7 @@ cpu_ns() {
 locate_slurm() {
 	if [[ -n ${SLURM_PREFIX:-} ]]; then
 		[[ -x $SLURM_PREFIX/sbin/slurmctld ]] || die "SLURM_PREFIX=$SLURM_PREFIX has no sbin/slurmctld"
-		[[ -d ${SLURM_SOURCE:-}/src/slurmctld ]] ||
+		[[ -n ${LAB_TOOLS:-} || -d ${SLURM_SOURCE:-}/src/slurmctld ]] ||
 			die "SLURM_PREFIX needs SLURM_SOURCE, the source tree that this Slurm was built from"
 	else
 		SLURM_PREFIX=$LAB_CACHE/slurm/prefix
@@ -70,15 +70,16 @@ locate_slurm() {
 # slurm_at_least RELEASE, such as 25.05. The lab's own Slurm, which may not be built yet, is 24.11.
 slurm_at_least() {
 	local version
-	version=$(sed -n 's/^#define SLURM_VERSION_STRING "\(.*\)"/\1/p' "${SLURM_SOURCE:-}/config.h" 2>/dev/null) || true
+	version=$("${SLURM_PREFIX:-}/sbin/slurmctld" -V 2>/dev/null | cut -d' ' -f2) || true
 	printf '%s\n' "$1" "${version:-24.11}" | sort -VC
 }
 
 # Each checkout has its own build for each Slurm, outside the checkout.
 locate_build() {
 	locate_slurm
-	BUILD_DIR=$LAB_CACHE/build-$(cksum <<<"$LAB_ROOT $SLURM_PREFIX ${LAB_CFLAGS:-}" | cut -d' ' -f1)
+	BUILD_DIR=$LAB_CACHE/build-$(cksum <<<"$LAB_ROOT $SLURM_PREFIX ${LAB_CFLAGS:-}${LAB_TOOLS:-}" | cut -d' ' -f1)
 	SUITE_PREFIX=$BUILD_DIR/prefix
+	[[ -z ${LAB_TOOLS:-} ]] || SUITE_PREFIX=$SLURM_PREFIX
 	export BUILD_DIR SUITE_PREFIX
 }
 

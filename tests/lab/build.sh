@@ -31,7 +31,7 @@ compile_project() {
 	local source=$BUILD_DIR/source
 	mkdir -p "$source" "$BUILD_DIR/objects"
 	find "$source" -xtype l -delete
-	cp -rsn "$LAB_ROOT"/{configure.ac,Makefile.am,common,plugins,tools,tests,man,etc} "$source"
+	cp -rsn "$LAB_ROOT"/{configure.ac,Makefile.am,common,plugins,tools,tests,man,etc,docs} "$source"
 	mkdir -p "$source/m4"
 	cp -sn "$LAB_ROOT"/m4/nvl72_*.m4 "$source/m4"
 	cd "$BUILD_DIR/objects" || return
@@ -50,6 +50,12 @@ compile_project() {
 }
 
 lab_build() {
+	if [[ -n ${LAB_TOOLS:-} ]]; then
+		locate_build
+		mkdir -p "$BUILD_DIR"
+		ln -sfn "$LAB_TOOLS" "$BUILD_DIR/objects"
+		return
+	fi
 	install_packages "${PACKAGES[@]}"
 	ensure_slurm
 	locate_build

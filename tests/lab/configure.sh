@@ -58,7 +58,6 @@ SlurmctldPidFile=$LAB_DIR/run/slurmctld.pid
 SlurmdPidFile=$LAB_DIR/run/%n.pid
 SlurmctldLogFile=$LAB_DIR/log/slurmctld.log
 SlurmdLogFile=$LAB_DIR/log/%n.log
-PluginDir=$SUITE_PREFIX/lib/slurm:$(dirname "$(find "$SLURM_PREFIX"/lib* -name topology_block.so -print -quit)")
 ProctrackType=proctrack/pgid
 SlurmdParameters=config_overrides
 SelectType=select/cons_tres
@@ -68,6 +67,9 @@ MpiDefault=none
 MailProg=/bin/true
 Epilog=/bin/true
 END
+	# Packages put the suite among Slurm's own plugins.
+	[[ -n ${LAB_TOOLS:-} ]] ||
+		echo "PluginDir=$SUITE_PREFIX/lib/slurm:$(dirname "$(find "$SLURM_PREFIX"/lib* -name libslurmfull.so -print -quit)")"
 }
 
 write_plugins() {

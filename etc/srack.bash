@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# Bash completion for srack(1). Commands and options come from its own help.
+
+_srack_words() {
+	local command=$1 word=$2
+	if [[ $word == -* ]]; then
+		srack "$command" --help | grep -oE -- '--[a-z][a-z-]*=?'
+		echo --help
+		return
+	fi
+	case $command in
+	why) squeue --noheader --states=pending --format=%A ;;
+	checkpoint | goodput) squeue --noheader --states=running --format=%A ;;
+	retire) sinfo --noheader --Node --format=%N ;;
+	esac
+}
+
+_srack() {
+	local word=${COMP_WORDS[COMP_CWORD]} candidate
+	COMPREPLY=()
+	while read -r candidate; do
+		[[ $candidate != "$word"* ]] || COMPREPLY+=("$candidate")
+	done < <(
+		exec 2>/dev/null
+		if ((COMP_CWORD > 1)); then
+			_srack_words "${COMP_WORDS[1]}" "$word" | sort -u
+		else
+			srack --help | awk '/^  [a-z]/ { print $1 } END { print "--help"; print "--version" }'
+		fi
+	)
+	[[ ${COMPREPLY[0]:-} != *= ]] || compopt -o nospace 2>/dev/null || true
+}
+
+complete -o default -F _srack srack
