@@ -21,7 +21,7 @@ struct hold {
 	struct names held;
 };
 
-/* Slurm 24.11 tells no client a job's --segment. */
+/* Slurm before 26.05 tells no client a job's --segment. */
 #define REPORT_SEGMENTS 4096
 
 struct job_segment {

@@ -18,7 +18,8 @@ clang-format --dry-run --Werror "${sources[@]}"
 say shellcheck
 shellcheck --external-sources lab .ci/run etc/srack.bash "${scripts[@]}"
 say mandoc
-mandoc -Tlint -Wwarning man/*
+# Whether the pages that ours refer to are installed is no fault of theirs.
+if mandoc -Tlint man/* | grep -v "referenced manual not found"; then exit 1; fi
 say clang-tidy
 printf '%s\n' "${sources[@]}" | grep '\.c$' | xargs -P "$(nproc)" -I{} \
 	clang-tidy --quiet {} -- -std=gnu11 -D_GNU_SOURCE -DNVL72_VERSION='""' -DYAML_PLUGIN_DIR='""' \

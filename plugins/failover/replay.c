@@ -110,9 +110,7 @@ static void abort_forgotten_run(struct failover *failover, job_record_t *job)
 
 	if (!nodes)
 		nodes = bit_copy(failover->previous);
-	if (job->node_bitmap_cg)
-		bit_and_not(nodes, job->node_bitmap_cg);
-	teardown_abort_on(job, nodes);
+	teardown_abort_forgotten(job, nodes);
 	failover->not_before_ms = monotonic_ms() + ABORT_MS;
 	FREE_NULL_BITMAP(nodes);
 }

@@ -1,5 +1,7 @@
 #include "plugins/failover/teardown.h"
 
+#include <src/common/sluid.h>
+
 #include "plugins/failover/aborter.h"
 
 /* A step that was still starting misses the first signal. */
@@ -9,12 +11,14 @@
 /* A drained node may be too sick to ever finish, and the job does not need it again. */
 #define DRAINED_GRACE_MS 1000
 
-void teardown_abort_once(job_record_t *job, const node_record_t *node)
+static void send_abort(job_record_t *job, const node_record_t *node, bool of_unknown_run)
 {
 	kill_job_msg_t *message = create_kill_job_msg(job, node->protocol_version);
 	agent_arg_t *request = xmalloc(sizeof(*request));
 
 	message->nodes = xstrdup(node->name);
+	if (of_unknown_run)
+		message->step_id.sluid = generate_sluid();
 	*request = (agent_arg_t){
 		.msg_type = REQUEST_ABORT_JOB,
 		.msg_args = message,
@@ -24,6 +28,11 @@ void teardown_abort_once(job_record_t *job, const node_record_t *node)
 	};
 	set_agent_arg_r_uid(request, SLURM_AUTH_UID_ANY);
 	agent_queue_request(request);
+}
+
+void teardown_abort_once(job_record_t *job, const node_record_t *node)
+{
+	send_abort(job, node, false);
 }
 
 void teardown_skip_down_nodes(job_record_t *job)
@@ -43,12 +52,19 @@ void teardown_skip_down_nodes(job_record_t *job)
 	}
 }
 
-void teardown_abort_on(job_record_t *job, bitstr_t *nodes)
+/*
+ * Slurm's own kill message does for the nodes that it goes to, unless it names the run before,
+ * which their slurmd has finished with: that would then go on thinking that the job runs.
+ */
+void teardown_abort_forgotten(job_record_t *job, bitstr_t *nodes)
 {
+	bool misnamed = RELEASE_TELLS_RUNS_APART && IS_JOB_COMPLETING(job);
 	node_record_t *node;
 
-	for (int i = 0; (node = next_node_bitmap(nodes, &i)); i++)
-		teardown_abort_once(job, node);
+	for (int i = 0; (node = next_node_bitmap(nodes, &i)); i++) {
+		if (misnamed || !job->node_bitmap_cg || !bit_test(job->node_bitmap_cg, i))
+			send_abort(job, node, misnamed);
+	}
 }
 
 static void stop_waiting_for_drained(const struct failover *failover, job_record_t *job)

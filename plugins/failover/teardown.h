@@ -11,7 +11,7 @@
 void teardown_skip_down_nodes(job_record_t *job);
 
 /* Tells the nodes to drop whatever they run of the job, and expects no answer. */
-void teardown_abort_on(job_record_t *job, bitstr_t *nodes);
+void teardown_abort_forgotten(job_record_t *job, bitstr_t *nodes);
 
 /* One step; `may_abort` once the failover is on record. Returns whether the old run is gone. */
 bool teardown_advance(struct failover *failover, job_record_t *job, bool may_abort);

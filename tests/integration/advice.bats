@@ -17,7 +17,7 @@ teardown_file() {
 
 @test "plan says where the controller then puts the job" {
 	set_down n0002
-	for shape in '-N16 --segment=16' -N5 '-N12 --segment=4' '-N2 -w n0040' '-N3 -x n[0001-0036]' '-N4 -p scavenge'; do
+	for shape in '-N16 --segment=16' -N5 '-N12 --segment=4' '-N2 -w n0045' '-N3 -x n[0001-0036]' '-N4 -p scavenge'; do
 		# shellcheck disable=SC2086 # several options
 		planned=$(srack plan --json $shape | jq -r .nodes) job=$(started $shape)
 		same "$(nodes_of "$job")" "$planned"
@@ -65,8 +65,8 @@ teardown_file() {
 	faults=(--faults "$SHARED_DATA/faults/fault_trace.json" --trace-nodes=400 --rack-mtbf=0 --policy=64-of-72 --json)
 	srack simulate --jobs "$SHARED_DATA/jobs/cluster07.csv" --racks=8 "${faults[@]}" |
 		jq -e '.assumptions.jobs == 12699 and .assumptions.traced_outages == 584 and .policies[0].refused == 0'
-	# 0.0042 faults a node-day, of which a few fall on a node that is down.
-	srack simulate --gpus=32768 --days=349 "${faults[@]}" | jq -e '.policies[0].failovers / 8192 / 349 | . > 0.0037 and . < 0.0044'
+	# 0.0042 faults a node-day, less those while the job waits, and those that recur on a node that came back as a spare.
+	srack simulate --gpus=32768 --days=349 "${faults[@]}" | jq -e '.policies[0].failovers / 8192 / 349 | . > 0.0021 and . < 0.0042'
 }
 
 @test "simulate refuses what it cannot do, and says why" {

@@ -67,7 +67,7 @@ refused() {
 
 @test "the samples in etc/ are valid" {
 	start_lab --controller-only --topology "$ROOT/etc/topology.conf.example" \
-		--slurm-conf 'PartitionName=bench Nodes=ALL'
+		--slurm-conf 'PartitionName=bench Nodes=ALL' --slurm-conf 'PartitionName=scavenge Nodes=ALL'
 	sed -E 's/^#([A-Za-z]+=)/\1/' "$ROOT/etc/nvl72.conf.example" >"$LAB_DIR/etc/nvl72.conf"
 	cp "$ROOT/etc/plugstack.conf.example" "$LAB_DIR/etc/plugstack.conf"
 	grep -v '^PluginDir' "$ROOT/etc/slurm.conf.example" >>"$SLURM_CONF"

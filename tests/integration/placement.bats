@@ -172,7 +172,8 @@ teardown_file() {
 }
 
 @test "a refusal gives the reason and the nearest request that works" {
-	run ! occupy -N20 --segment=16
+	# From 26.05 on, sbatch itself refuses -N20.
+	run ! occupy --gpus=80 --segment=16
 	contains "$output" "20 nodes are not a multiple of --segment=16. Try -N16 --segment=16"
 	run ! occupy -N54
 	contains "$output" "at most 48 nodes"

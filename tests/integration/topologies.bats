@@ -132,9 +132,9 @@ start_yaml_lab() {
 
 @test "each segment gets an IMEX channel of its own" {
 	require_slurm 25.11
-	start_lab --controller-only --slurm-conf SwitchType=switch/nvidia_imex --slurm-conf DebugFlags=Switch \
+	start_lab --racks 2 --slurm-conf SwitchType=switch/nvidia_imex --slurm-conf DebugFlags=Switch \
 		--slurm-conf SlurmctldDebug=verbose
-	job=$(allocated -N24 --segment=8 --network=unique-channel-per-segment)
+	job=$(started -N24 --segment=8 --network=unique-channel-per-segment)
 	same "$(controller_log | grep -c "using channel id . for JobId=$job")" 3
 	same "$(controller_log | grep -oP "allocated to nodes '\K[^']+" | tail -n 3 | xargs)" "n[0001-0008] n[0009-0016] n[0019-0026]"
 }

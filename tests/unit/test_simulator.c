@@ -132,6 +132,23 @@ Test(simulator, small_jobs_share_nodes_and_pass_a_large_one_only_if_they_do_not_
 	cr_assert_float_eq(result.lent_gpu_s, 8 * 700, 1);
 }
 
+Test(traces, a_small_trace_keeps_its_rate_on_a_large_cluster)
+{
+	struct scenario scenario = scenario_of(100, "", 64);
+	struct faults dealt;
+	uint32_t count = 0;
+
+	/* Two outages on four nodes in ten days. */
+	use_faults(&scenario,
+		   "a,1,fault_start,\na,2,fault_end,\nb,9,fault_start,\nb,10,fault_end,\n");
+	scenario.faults.trace_nodes = 4;
+	faults_start(&dealt, &scenario.faults, scenario.cluster);
+	for (; agenda_next_s(&dealt.agenda) < 10 * faults.span_s; count++)
+		faults_take(&dealt);
+	cr_assert_eq(count, 1800 / 4 * 2 * 10);
+	faults_clear(&dealt);
+}
+
 Test(traces, csv_is_read_as_spreadsheets_save_it)
 {
 	static const char *const forms[] = {

@@ -59,7 +59,7 @@ static bool must_wait(const struct held_exit *held)
 	if (!job || job->run != held->run)
 		return !held->succeeded && !fresh;
 	if (!job->requeueable || job->moving)
-		return job->moving;
+		return job->moving && !job->requeued;
 
 	const struct node *worst = job_worst_node(job);
 

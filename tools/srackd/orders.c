@@ -93,8 +93,8 @@ static void job_requeued(void *data)
 	if (order->error)
 		log_sparingly("cannot requeue job %u: %s", order->job_id,
 			      slurm_strerror(order->error));
-	if (order->error && job && job->run == order->run)
-		job->moving = false;
+	if (job && job->run == order->run)
+		job->moving = job->requeued = !order->error;
 	poll_soon();
 	free(order);
 }

@@ -158,7 +158,8 @@ struct job {
 
 	bool swap_ready;
 	bool swap_deferred;
-	bool moving; /* a requeue is on its way */
+	bool moving;   /* a requeue is on its way */
+	bool requeued; /* and Slurm has taken it, though no poll has shown that yet */
 	const char *end_cause;
 
 	struct job_power power;
