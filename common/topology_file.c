@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "common/file.h"
@@ -22,7 +23,7 @@ bool topology_file_is_yaml(const char *path)
 {
 	const char *suffix = strrchr(path, '.');
 
-	return suffix && (strcmp(suffix, ".yaml") == 0 || strcmp(suffix, ".yml") == 0);
+	return suffix && (strcasecmp(suffix, ".yaml") == 0 || strcasecmp(suffix, ".yml") == 0);
 }
 
 struct blocks *topology_file_read(const char *path, const char *cluster_name, bool sparse,

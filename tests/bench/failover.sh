@@ -12,16 +12,17 @@ lab=$here/../../lab
 
 readonly GIVE_UP_S=700 RIVALS=100
 cases=(worker batch-host worker-after-crash batch-host-after-crash xid-79 silent lent-spare)
-rounds=20 nodes=32 stock=0
+rounds=20 nodes=32 stock=0 job_options=() stock_options=()
 
 usage() {
 	cat <<END
-Usage: ./lab bench failover [--rounds N] [--nodes N] [--cases LIST] [--stock]
+Usage: ./lab bench failover [--rounds N] [--nodes N] [--cases LIST] [--stock | --expedite]
 
   --rounds N   failovers of each kind (default $rounds)
   --nodes N    size of the job, a multiple of 16 (default $nodes)
   --cases LIST some of these, with commas: ${cases[*]}
   --stock      also one failover of each kind on stock Slurm, which takes up to $GIVE_UP_S s
+  --expedite   the same, with --requeue=expedite there; Slurm 25.11 or later
 END
 }
 
@@ -30,7 +31,7 @@ start_cluster() {
 	export LAB_DIR=$1
 	"$lab" up --racks $((nodes / 16)) "${@:2}" 2>/dev/null
 	eval "$("$lab" env)"
-	job=$(train -N"$nodes" --segment=16 --time=600)
+	job=$(train -N"$nodes" --segment=16 --time=600 "${job_options[@]}")
 	wait_until 120 tasks_started "$job" 0 "$nodes" || die "the job did not start"
 }
 
@@ -107,7 +108,8 @@ measure_stock() {
 	for case in "${cases[@]}"; do
 		[[ $case != xid-79 && $case != lent-spare ]] || continue
 		(
-			start_cluster "$work/$case" --stock
+			((${#stock_options[@]} == 0)) || job_options=(--requeue=expedite)
+			start_cluster "$work/$case" --stock "${stock_options[@]}"
 			fail_once "$case" >"$work/$case.stock"
 			sinfo -h -N -t drain -o %N | wc -l >"$work/$case.drained"
 		) &
@@ -143,6 +145,7 @@ while (($#)); do
 	--nodes) nodes=${2:-} && shift ;;
 	--cases) IFS=, read -ra cases <<<"${2:-}" && shift ;;
 	--stock) stock=1 ;;
+	--expedite) stock=1 stock_options=(--slurm-conf SlurmctldParameters=enable_expedited_requeue) ;;
 	--help) usage && exit ;;
 	*) usage >&2 && exit 2 ;;
 	esac

@@ -47,7 +47,7 @@ fragment() {
 		NR % 18 == 1 { left = rand() < 0.3 ? 1 + int(rand() * 12) : 0 }
 		rand() < 0.02 { print >file; next }
 		left-- > 0' "$LAB_DIR/etc/nodes" >"$work/busy"
-	use_topology default
+	if slurm_at_least 25.05; then use_topology flat; else use_topology default; fi
 	scontrol update "nodename=$(paste -sd, "$work/down")" state=down reason=bench
 	sbatch -Q --time=600 --gpus-per-node=4 -o /dev/null --nodefile="$work/busy" --wrap true
 	POLL=1 wait_until 120 none_waits || die "the job that fragments the cluster did not start"

@@ -175,3 +175,12 @@ teardown_file() {
 	same "$(sort -n "$LAB_DIR/places" | cut -d' ' -f1,3,4)" "$(seq 0 23 | awk '{ print $1, int($1 / 8), $1 % 8 }')"
 	same "$(cut -d' ' -f2 "$LAB_DIR/places")" "$(cut -d' ' -f5 "$LAB_DIR/places" | racks_of_nodes)"
 }
+
+@test "a spare whose slurmd has just died does not cost the job" {
+	training 16 -w n0001
+	lab crash n0017
+	lab fault xid n0003 79
+	has_run_on_the_other() { [[ $(nodes_of "$job") == *0018* ]] && tasks_started "$job" "$(latest_run "$job")" 16; }
+	eventually has_run_on_the_other
+	has_reason n0017 "slurmd is away"
+}

@@ -52,7 +52,7 @@ completed() {
 }
 
 @test "bash completes srack's commands and options" {
-	same "$(completed ch)" "check checkpoint"
+	same "$(completed s)" "status size simulate"
 	same "$(completed plan --seg)" --segment=
 	same "$(completed status --j)" --json
 }

@@ -87,3 +87,8 @@ holds_true() {
 	run ! curl -sf --noproxy '*' "http://127.0.0.1:$METRICS_PORT/"
 	run ! curl -sf --noproxy '*' -d x "http://127.0.0.1:$METRICS_PORT/metrics"
 }
+
+@test "a burst of connections beyond the rate waits, and is served" {
+	same "$(curl -s --noproxy '*' -H 'Connection: close' --max-time 60 -o /dev/null -w '%{http_code}\n' \
+		"http://127.0.0.1:$METRICS_PORT/metrics?[1-120]" | sort | uniq -c | xargs)" "120 200"
+}

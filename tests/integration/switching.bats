@@ -61,7 +61,9 @@ all_answer() {
 }
 
 @test "srack check says beforehand which jobs a switch would reorder, either way" {
-	start_lab --stock --topology "$(interleaved)"
+	file=$(interleaved)
+	sed -i s/BlockSizes=1/BlockSizes=18/ "$file"
+	start_lab --stock --topology "$file"
 	started -N8
 	wide=$(started -N32 --segment=16)
 	use_suite

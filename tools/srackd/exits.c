@@ -20,6 +20,9 @@
 /* A node that is silent this long after its job failed is probed without waiting for DeadAfter. */
 #define SUSPECT_MS 2500
 
+/* A restart has launched its first step well within this time. */
+#define LAUNCH_MS 60000
+
 struct held_exit {
 	LIST_ENTRY(held_exit) entry;
 	struct node *node;
@@ -42,6 +45,22 @@ static bool awaits_evidence(const struct held_exit *held, struct node *node)
 	return owes_heartbeat || incidents_threaten(node) || verdicts_are_due(node);
 }
 
+/* Slurm takes minutes to miss a slurmd, and until then a failover may pick its node as the spare.
+ */
+static void blame_absent_nodes(const struct job *job)
+{
+	for (uint32_t n = 0; job->run && n < job->node_count; n++) {
+		struct node *node = job->nodes[n];
+
+		if (!node->connection && node->hung_up_ms && node->hung_up_ms < job->added_ms &&
+		    monotonic_ms() - job->added_ms < LAUNCH_MS &&
+		    node_standing(node) < VERDICT_FAULT && node->observed != VERDICT_DEAD)
+			verdicts_pass(node, VERDICT_DEAD,
+				      "slurmd is away, and a restarted job could not launch",
+				      wall_ms());
+	}
+}
+
 /* It saved because we asked, and stopped because that is its way; it has not finished. */
 static bool stopped_for_us(const struct job *job)
 {
@@ -60,6 +79,8 @@ static bool must_wait(const struct held_exit *held)
 		return !held->succeeded && !fresh;
 	if (!job->requeueable || job->moving)
 		return job->moving && !job->requeued;
+	if (!held->succeeded)
+		blame_absent_nodes(job);
 
 	const struct node *worst = job_worst_node(job);
 

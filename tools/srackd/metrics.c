@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <event2/buffer.h>
+#include <event2/bufferevent.h>
 #include <event2/http.h>
+#include <event2/listener.h>
 #include <string.h>
 
 #include "tools/srackd/exposition.h"
@@ -16,6 +18,34 @@
 /* However often it is asked, the main loop writes the page at most this often, and keeps one copy.
  */
 #define FRESH_MS 1000
+
+/* So that scrapers cannot use up the descriptors that the nodes need. */
+#define CONNECTIONS_A_SECOND 50
+
+static struct {
+	struct evconnlistener *listener;
+	uint32_t accepted; /* in this second */
+} door;
+
+static void reopen_door(evutil_socket_t fd, short what, void *unused)
+{
+	(void)fd;
+	(void)what;
+	(void)unused;
+	door.accepted = 0;
+	evconnlistener_enable(door.listener);
+}
+
+static struct bufferevent *on_connection(struct event_base *base, void *unused)
+{
+	(void)unused;
+	if (door.accepted++ == 0)
+		event_base_once(base, -1, EV_TIMEOUT, reopen_door, NULL,
+				&(struct timeval){.tv_sec = 1});
+	if (door.accepted == CONNECTIONS_A_SECOND)
+		evconnlistener_disable(door.listener);
+	return bufferevent_socket_new(base, -1, 0);
+}
 
 static void on_request(struct evhttp_request *request, void *unused)
 {
@@ -51,7 +81,12 @@ void metrics_start(struct event_base *base)
 	evhttp_set_max_headers_size(http, MAX_HEADER_BYTES);
 	evhttp_set_max_body_size(http, 0);
 	evhttp_set_cb(http, "/metrics", on_request, NULL);
-	if (evhttp_bind_socket(http, address, port) == 0) {
+	evhttp_set_bevcb(http, on_connection, NULL);
+
+	struct evhttp_bound_socket *bound = evhttp_bind_socket_with_handle(http, address, port);
+
+	if (bound) {
+		door.listener = evhttp_bound_socket_get_listener(bound);
 		log_line("metrics are on %s port %u", address, port);
 		return;
 	}
