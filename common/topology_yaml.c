@@ -118,7 +118,7 @@ static bool add_blocks(struct reader *reader, const yaml_node_t *topology)
 		if (i == NAMES_MAX)
 			return fail_at(reader, block, "more blocks than Slurm can have nodes");
 		add_line(reader, "BlockName", text_of(name), name);
-		if (text_of(nodes))
+		if (nodes && text_of(nodes))
 			add_pair(reader, "Nodes", text_of(nodes), nodes);
 	}
 	return add_sizes(reader, member(reader, topology, "block_sizes"));

@@ -71,7 +71,7 @@ static struct supply supply_create(const struct cluster *cluster, struct node_vi
 		.cluster = cluster,
 		.survey = survey_take(cluster, view, time, request->full_rack),
 		.slices = alloc_array(cluster->rack_count, sizeof(struct slice)),
-		.racks_per_segment = request->segment / max_u32(share, 1),
+		.racks_per_segment = max_u32(request->segment / max_u32(share, 1), 1),
 		.quota = alloc_array(cluster->pool_count, sizeof(uint32_t)),
 	};
 

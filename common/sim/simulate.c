@@ -77,7 +77,8 @@ static void add_jobs(struct run *run)
 		add_job(run, trace->jobs[i].gpus, segment, trace->jobs[i].submit_s,
 			trace->jobs[i].duration_s);
 
-	uint32_t unit = segment * run->floor.node_gpus, units = divide_up(scenario->gpus, unit);
+	uint32_t unit = max_u32(segment * run->floor.node_gpus, 1);
+	uint32_t units = divide_up(scenario->gpus, unit);
 
 	count = min_u32(count, units);
 	for (uint32_t i = 0; !trace && i < count; i++)

@@ -5,7 +5,8 @@
 load ../integration/helpers
 
 setup_file() {
-	((EUID == 0)) && command -v mmdebstrap >/dev/null || skip "it needs root and mmdebstrap"
+	((EUID == 0)) || skip "it needs root"
+	command -v mmdebstrap >/dev/null || skip "it needs mmdebstrap"
 	# shellcheck source=tests/lab/slurm.sh
 	. "$ROOT/tests/lab/slurm.sh"
 	local mirror lists=()
@@ -14,11 +15,11 @@ setup_file() {
 	export BUILDER=$BATS_FILE_TMPDIR/builder SITE=$BATS_FILE_TMPDIR/site
 	mmdebstrap --quiet --variant=apt --include=sudo,git,lintian trixie "$BUILDER" "${lists[@]}"
 	mmdebstrap --quiet --variant=apt --include=slurm-wlm,bats,jq,procps,python3,gawk trixie "$SITE" "${lists[@]}"
-	for root in "$BUILDER" "$SITE"; do
-		printf '#!/bin/sh\nexit 101\n' | install -m 755 /dev/stdin "$root/usr/sbin/policy-rc.d"
-		printf 'APT::Get::Assume-Yes "true";\nAPT::Install-Recommends "false";\n' >"$root/etc/apt/apt.conf.d/99yes"
-		cp /etc/hosts "$root/etc"
-		inside "$root" apt-get -qq update
+	for system in "$BUILDER" "$SITE"; do
+		printf '#!/bin/sh\nexit 101\n' | install -m 755 /dev/stdin "$system/usr/sbin/policy-rc.d"
+		printf 'APT::Get::Assume-Yes "true";\nAPT::Install-Recommends "false";\n' >"$system/etc/apt/apt.conf.d/99yes"
+		cp /etc/hosts "$system/etc"
+		inside "$system" apt-get -qq update
 	done
 }
 
@@ -44,6 +45,7 @@ follow_readme() {
 	find "$site/tree/"{plugins,tools} -type f -executable -delete
 	inside "$site" bash -ec "cd /tree; $(readme_commands "$1" | tail -n 1 | sed 's/^sudo //')"
 	same "$(find "$site/etc" -name '*srackd*' -o -name '*nvl72*')" ""
+	# shellcheck disable=SC2016 # dpkg-query's own variable
 	inside "$site" dpkg-query -W -f '${Depends}' slurm-nvl72-client | grep -E 'slurm-wlm-basic-plugins \(<< 24\.11\.[0-9]+\.0~\)'
 	inside "$site" env SLURM_PREFIX=/usr LAB_TOOLS=/tree /tree/lab test failover dimming faults
 }

@@ -24,7 +24,7 @@ racks_yaml() {
 # start_yaml_lab DEFAULT [UP OPTION...]: with a partition for each topology.
 start_yaml_lab() {
 	require_slurm 25.05
-	RACK_TOPOLOGY=racks
+	export RACK_TOPOLOGY=racks
 	start_lab --topology "$(racks_yaml "$1")" --slurm-conf 'PartitionName=train Nodes=ALL Default=YES Topology=racks' \
 		--slurm-conf 'PartitionName=tree Nodes=ALL Topology=switches' \
 		--slurm-conf 'PartitionName=flat Nodes=ALL Topology=plain' "${@:2}"
