@@ -13,23 +13,25 @@
  */
 #define WINDOW_RACKS 16
 
-void floor_create(struct floor *floor, const struct cluster *cluster)
+struct floor floor_create(const struct cluster *cluster)
 {
-	*floor = (struct floor){
+	struct floor floor = {
 		.cluster = cluster,
 		.node_gpus = cluster->racks[0].platform->gpus_per_node,
-		.nodes = alloc_array(cluster->nodes.count, sizeof(*floor->nodes)),
+		.nodes = alloc_array(cluster->nodes.count, sizeof(*floor.nodes)),
 		.roles = memset(alloc_array(cluster->nodes.count, 1), ROLE_IDLE,
 				cluster->nodes.count),
-		.rooms = alloc_array(cluster->rack_count, sizeof(*floor->rooms)),
-		.open = alloc_array(cluster->rack_count, sizeof(*floor->open)),
-		.open_racks = alloc_array(cluster->pool_count, sizeof(*floor->open_racks)),
+		.rooms = alloc_array(cluster->rack_count, sizeof(*floor.rooms)),
+		.open = alloc_array(cluster->rack_count, sizeof(*floor.open)),
+		.open_racks = alloc_array(cluster->pool_count, sizeof(*floor.open_racks)),
 	};
+
 	for (uint32_t r = 0; r < cluster->rack_count; r++) {
-		floor->rooms[r] = (uint8_t)cluster->racks[r].slice_nodes;
+		floor.rooms[r] = (uint8_t)cluster->racks[r].slice_nodes;
 		for (uint32_t n = 0; n < cluster->racks[r].node_count; n++)
-			floor->nodes[cluster->racks[r].first_node + n].rack = r;
+			floor.nodes[cluster->racks[r].first_node + n].rack = r;
 	}
+	return floor;
 }
 
 void floor_clear(struct floor *floor)

@@ -36,7 +36,7 @@ enum mending {
 	NOT_MENDED
 };
 
-void floor_create(struct floor *floor, const struct cluster *cluster);
+struct floor floor_create(const struct cluster *cluster);
 void floor_clear(struct floor *floor);
 void floor_count_outage(struct floor *floor, uint32_t n, int change);
 

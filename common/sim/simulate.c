@@ -202,7 +202,7 @@ struct result simulate(const struct scenario *scenario, const struct policy *pol
 	struct faults faults;
 
 	copy_cluster(&run);
-	floor_create(&run.floor, &run.cluster);
+	run.floor = floor_create(&run.cluster);
 	add_jobs(&run);
 	find_most_nodes(&run);
 	run.unfinished = run.job_count;
