@@ -79,8 +79,15 @@ start_yaml_lab() {
 	same "$(racks_now)" "r1:17/1 r2:19/3 r3:18/2"
 	scontrol update nodename=n54 topology=racks:r1
 	scontrol update nodename=n17 topology=racks:r3
-	run ! scontrol update nodename=n17 topology=racks:nowhere
 	same "$(racks_now)" "r1:17/1 r2:19/3 r3:18/2"
+	if slurm_at_least 25.11; then
+		run ! scontrol update nodename=n17 topology=racks:nowhere
+		same "$(racks_now)" "r1:17/1 r2:19/3 r3:18/2"
+	else
+		# Slurm 25.05 accepts an unknown block, and takes the node out of its own.
+		scontrol update nodename=n17 topology=racks:nowhere
+		same "$(racks_now)" "r1:17/1 r2:19/3 r3:17/1"
+	fi
 	set_down n03
 	runs_again "$job" 1
 	same "$(run_field "$job" 1 4)" n03=n54
