@@ -36,6 +36,8 @@ teardown_file() {
 
 @test "kill -9 of slurmctld: dimming goes on" {
 	two_jobs
+	# Slurm itself forgets jobs that it has not saved yet.
+	reconfigure
 	lab crash slurmctld
 	eventually grep -q 'cannot ask slurmctld' "$LAB_DIR/log/srackd.out"
 	lab load "$LOW,$HIGH" 1200
