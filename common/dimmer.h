@@ -36,8 +36,10 @@ struct dim_cut {
 	float level; /* for the jobs of that priority: a share of their GPUs' own limit */
 };
 
-/* With every node busy: the GPUs that would follow a fallback cap, and the most that all else
- * draws. */
+/*
+ * With every node busy: the GPUs that would follow a fallback cap, and the most that all else
+ * draws.
+ */
 struct dim_worst {
 	uint32_t gpus;
 	double rest_w;
@@ -114,8 +116,10 @@ static inline void dim_share_add(struct dim_share *share, float draw_w, float wa
 
 void dimmer_step(struct dimmer *dimmer);
 
-/* For each device, a cap for its own nodes that keeps every device within its limit if all fall
- * back. */
+/*
+ * For each device, a cap for its own nodes that keeps every device within its limit if all fall
+ * back.
+ */
 void dimmer_set_fallbacks(struct dim_device *devices, uint32_t count);
 
 #endif

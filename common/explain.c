@@ -3,12 +3,13 @@
 #include <stdlib.h>
 
 #include "common/number.h"
+#include "common/wide.h"
 
 static void count_rack(const struct rack *rack, const char *roles, const uint8_t *flags,
-		       bool full_rack, bool reserve, struct shortage *shortage)
+		       const struct plan_request *request, bool reserve, struct shortage *shortage)
 {
 	uint32_t eligible = 0, up = 0, idle = 0, lent = 0, unit = shortage->rack_nodes;
-	uint32_t room = minus_u32(full_rack ? rack->node_count : rack->slice_nodes,
+	uint32_t room = minus_u32(request->full_rack ? rack->node_count : rack->slice_nodes,
 				  roles_count_used(rack, roles));
 
 	for (uint32_t n = rack->first_node; n < rack->first_node + rack->node_count; n++) {
@@ -26,7 +27,8 @@ static void count_rack(const struct rack *rack, const char *roles, const uint8_t
 	else if (reserve)
 		shortage->reserve_racks++;
 	else if (min_u32(idle, room) >= unit)
-		shortage->free += min_u32(idle, room) / unit;
+		shortage->free +=
+			request->spread && request->segment ? 1 : min_u32(idle, room) / unit;
 	else if (min_u32(idle + lent, room) >= unit)
 		shortage->lent_racks++;
 	else
@@ -37,23 +39,20 @@ struct shortage explain_count(const struct cluster *cluster, const char *roles, 
 			      const uint8_t *flags, const struct plan_request *request)
 {
 	struct shortage shortage = {0};
-	uint32_t largest = 1;
+	uint32_t share = wide_rack_share(cluster, (struct node_view){flags, NULL}, request);
+	uint32_t segment = share ? share : request->segment, largest = 1;
 
 	for (const struct rack *r = cluster->racks; r < cluster->racks + cluster->rack_count; r++) {
 		if (flags[r->first_node] & NODE_IN_PARTITION)
 			largest = max_u32(largest,
 					  request->full_rack ? r->node_count : r->slice_nodes);
 	}
-	shortage.needed = max_u32(
-		divide_up(request->min_nodes, request->segment ? request->segment : largest), 1);
+	shortage.needed = max_u32(divide_up(request->min_nodes, segment ? segment : largest), 1);
 	shortage.rack_nodes =
-		max_u32(request->segment ? request->segment
-					 : divide_up(request->min_nodes, shortage.needed),
-			1);
+		max_u32(segment ? segment : divide_up(request->min_nodes, shortage.needed), 1);
 	shortage.whole_slices = shortage.rack_nodes == largest && !request->full_rack;
 	for (uint32_t r = 0; r < cluster->rack_count; r++)
-		count_rack(&cluster->racks[r], roles, flags, request->full_rack, reserve[r],
-			   &shortage);
+		count_rack(&cluster->racks[r], roles, flags, request, reserve[r], &shortage);
 	return shortage;
 }
 

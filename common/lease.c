@@ -16,8 +16,10 @@
 /* No GPU or node comes near this, and sums of such values cannot overflow. */
 #define MOST_W 100000
 
-/* On the wire the GPUs are one text with these numbers for each: JSON would take a fifth of
- * srackd's time. */
+/*
+ * On the wire the GPUs are one text with these numbers for each: JSON would take a fifth of
+ * srackd's time.
+ */
 static const size_t gpu_members[] = {
 	offsetof(struct gpu_report, draw_w),	  offsetof(struct gpu_report, enforced_w),
 	offsetof(struct gpu_report, requested_w), offsetof(struct gpu_report, site_w),

@@ -1,5 +1,7 @@
-/* What a node tells srackd of its power, what srackd grants it, and the limits that follow. A cap
- * of 0 is none. */
+/*
+ * What a node tells srackd of its power, what srackd grants it, and the limits that follow. A cap
+ * of 0 is none.
+ */
 #ifndef NVL72_LEASE_H
 #define NVL72_LEASE_H
 

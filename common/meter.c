@@ -15,8 +15,10 @@
 /* A meter that says much less than the nodes do is more likely broken than right. */
 #define MOST_DISCOUNT 0.25
 
-/* And no cap rises on what may be noise: three times a reading's error of 2%, shrinking as they add
- * up. */
+/*
+ * And no cap rises on what may be noise: three times a reading's error of 2%, shrinking as they add
+ * up.
+ */
 #define NOISE_SHARE 0.06
 
 #define STALE_MARGIN 0.05

@@ -180,8 +180,10 @@ static struct fabric_room *rank_fabrics(struct search *search, bool *scratch)
 	return rooms;
 }
 
-/* Steps `pick`, `size` ascending numbers below `count`, to the next such set; its first `fixed`
- * stay. */
+/*
+ * Steps `pick`, `size` ascending numbers below `count`, to the next such set; its first `fixed`
+ * stay.
+ */
 static bool next_set(uint32_t *pick, uint32_t size, uint32_t count, uint32_t fixed)
 {
 	uint32_t i = size;

@@ -3,8 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Devices are numbered as written at first: the PowerName lines, the racks, and the one for the
- * rest. */
+/*
+ * Devices are numbered as written at first: the PowerName lines, the racks, and the one for the
+ * rest.
+ */
 struct builder {
 	const struct cluster *cluster;
 	const struct power_config *power;
@@ -94,8 +96,10 @@ static void hang_racks(struct builder *builder, uint32_t d, const struct name_in
 	}
 }
 
-/* The rack that holds all the device's nodes, if it has nothing else and no parent: a cabinet. Or
- * -1. */
+/*
+ * The rack that holds all the device's nodes, if it has nothing else and no parent: a cabinet. Or
+ * -1.
+ */
 static int32_t rack_around(const struct builder *builder, const struct power_rule *rule,
 			   const struct name_index *nodes)
 {
@@ -142,8 +146,7 @@ static bool hang_nodes(struct builder *builder, uint32_t d, const struct name_in
 			return diag_fail(
 				builder->diag, rule->at,
 				"node %.80s is under two devices, %s and its rack %.80s; a part of "
-				"a "
-				"rack that has a Limit or is in Racks= may be in no Children=",
+				"a rack that has a Limit or is in Racks= may be in no Children=",
 				names->name[i], tree->devices[d].name, before->name);
 		tree->feeds[n].device = d;
 	}

@@ -1,5 +1,7 @@
-/* Seeded random numbers for simulations, the same on every machine. A unit lies strictly between 0
- * and 1. */
+/*
+ * Seeded random numbers for simulations, the same on every machine. A unit lies strictly between 0
+ * and 1.
+ */
 #ifndef NVL72_RANDOM_H
 #define NVL72_RANDOM_H
 

@@ -204,18 +204,18 @@ static void pair_range(struct pairing *pairing, uint32_t first, uint32_t end)
 {
 	char *const *names = pairing->cluster->nodes.name;
 
-	for (uint32_t old = first, new = first; old < end; old++) {
-		if (!pairing->left[old])
+	for (uint32_t from = first, to = first; from < end; from++) {
+		if (!pairing->left[from])
 			continue;
-		while (new < end && !pairing->arrived[new])
-			new ++;
-		if (new == end)
+		while (to < end && !pairing->arrived[to])
+			to++;
+		if (to == end)
 			return;
-		pairing->left[old] = pairing->arrived[new] = false;
+		pairing->left[from] = pairing->arrived[to] = false;
 
 		size_t room = pairing->most_bytes - pairing->length;
 		int size = snprintf(pairing->text + pairing->length, room + 1, "%s%s=%s",
-				    pairing->length ? "," : "", names[old], names[new]);
+				    pairing->length ? "," : "", names[from], names[to]);
 
 		if (size >= 0 && (size_t)size <= room)
 			pairing->length += (size_t)size;

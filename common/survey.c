@@ -92,8 +92,10 @@ void survey_clear(struct survey *survey)
 	*survey = (struct survey){0};
 }
 
-/* Required nodes first, then unlent ones, then light ones, then those in use, so that sharing jobs
- * pack. */
+/*
+ * Required nodes first, then unlent ones, then light ones, then those in use, so that sharing jobs
+ * pack.
+ */
 static bool goes_before(struct node_view view, uint32_t a, uint32_t b)
 {
 	uint8_t differ = view.flags[a] ^ view.flags[b];

@@ -7,8 +7,10 @@
 #include "common/sim/traces.h"
 
 struct fault_model {
-	/* A trace that names only the cluster's own nodes plays once. Any other is dealt out over
-	 * them, and repeats. */
+	/*
+	 * A trace that names only the cluster's own nodes plays once. Any other is dealt out over
+	 * them, and repeats.
+	 */
 	const struct fault_trace *trace;
 	uint32_t trace_nodes;
 

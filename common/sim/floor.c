@@ -168,8 +168,10 @@ static void show_rack(struct window *window, const struct floor *floor, uint32_t
 		window->nodes[cluster->nodes.count] = n;
 		window->flags[cluster->nodes.count++] = flags;
 	}
-	/* The open racks that are left out have been taken off their pool, so its quota is the
-	 * same. */
+	/*
+	 * The open racks that are left out have been taken off their pool, so its quota is the
+	 * same.
+	 */
 	cluster->pools[rack.pool].rack_count += open && floor->open[r];
 	cluster->rack_count++;
 }
@@ -192,8 +194,10 @@ static bool replan_in(const struct window *window, struct floor *floor,
 	return true;
 }
 
-/* Half the window is for open racks and half for others, and the damaged rack's own pool comes
- * first. */
+/*
+ * Half the window is for open racks and half for others, and the damaged rack's own pool comes
+ * first.
+ */
 static void show_racks_with_room(struct window *window, const struct floor *floor, uint32_t damaged,
 				 const struct occupant *occupant)
 {

@@ -1,5 +1,7 @@
-/* The simulated nodes: which are down, and whose their GPUs are. The product's planner chooses
- * among them. */
+/*
+ * The simulated nodes: which are down, and whose their GPUs are. The product's planner chooses
+ * among them.
+ */
 #ifndef NVL72_SIM_FLOOR_H
 #define NVL72_SIM_FLOOR_H
 

@@ -92,8 +92,10 @@ static void interrupt(struct run *run, struct sim_job *job, uint32_t rack, enum 
 	double delay_s = verdict == VERDICT_DEAD ? policy->after_silence_s : policy->after_xid_s;
 
 	stop(run, job, verdict == VERDICT_RETIRE && policy->fails_over ? STOP_SWAP : STOP_FAULT);
-	/* With no rival in the queue, a requeued job gets as good a place back as one that holds
-	 * it. */
+	/*
+	 * With no rival in the queue, a requeued job gets as good a place back as one that holds
+	 * it.
+	 */
 	if (!policy->fails_over && run->scenario->jobs) {
 		requeue(run, job, delay_s);
 		return;

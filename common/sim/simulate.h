@@ -1,5 +1,7 @@
-/* An event simulator of a cluster under one policy, on the plugins' planner, verdicts and
- * checkpoint interval. */
+/*
+ * An event simulator of a cluster under one policy, on the plugins' planner, verdicts and
+ * checkpoint interval.
+ */
 #ifndef NVL72_SIM_SIMULATE_H
 #define NVL72_SIM_SIMULATE_H
 

@@ -4,8 +4,10 @@
 
 #include "plugins/failover/state.h"
 
-/* What fits the job, less what reservations keep from it until `end_time`, or its limit if that is
- * 0. */
+/*
+ * What fits the job, less what reservations keep from it until `end_time`, or its limit if that is
+ * 0.
+ */
 bitstr_t *place_allowed_nodes(job_record_t *job, time_t end_time);
 
 /* Holds a whole new allocation if there is one, and otherwise the surviving nodes. */

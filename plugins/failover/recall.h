@@ -1,5 +1,7 @@
-/* Getting lent nodes back: a checkpoint request, a requeue, and a fast teardown. For the worker
- * only. */
+/*
+ * Getting lent nodes back: a checkpoint request, a requeue, and a fast teardown. For the worker
+ * only.
+ */
 #ifndef NVL72_FAILOVER_RECALL_H
 #define NVL72_FAILOVER_RECALL_H
 

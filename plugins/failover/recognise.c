@@ -87,8 +87,10 @@ static void begin(job_record_t *job, time_t end_time)
 
 bool recognise_ending(job_record_t *job)
 {
-	/* While it reads its state, slurmctld ends jobs that were ending before; replay sees to
-	 * them. */
+	/*
+	 * While it reads its state, slurmctld ends jobs that were ending before; replay sees to
+	 * them.
+	 */
 	if (!racks_get()->cluster || racks_get()->failover.replay_pending || !job->details ||
 	    !job->node_bitmap || !job->nodes || !job->part_ptr)
 		return false;

@@ -1,5 +1,7 @@
-/* The thread in slurmd that keeps the GPUs at their caps, and reports the node's power once a
- * second. */
+/*
+ * The thread in slurmd that keeps the GPUs at their caps, and reports the node's power once a
+ * second.
+ */
 #ifndef NVL72_POWER_AGENT_H
 #define NVL72_POWER_AGENT_H
 

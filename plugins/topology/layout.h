@@ -1,5 +1,7 @@
-/* Building the racks from the topology file, and following nodes that move. Part of the shared
- * library. */
+/*
+ * Building the racks from the topology file, and following nodes that move. Part of the shared
+ * library.
+ */
 #ifndef NVL72_TOPOLOGY_LAYOUT_H
 #define NVL72_TOPOLOGY_LAYOUT_H
 

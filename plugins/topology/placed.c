@@ -6,8 +6,10 @@
 #include "common/segments.h"
 #include "plugins/topology/job_env.h"
 
-/* The job's node list, cut wherever the rack changes. A rack's nodes are together, unless some
- * moved. */
+/*
+ * The job's node list, cut wherever the rack changes. A rack's nodes are together, unless some
+ * moved.
+ */
 struct stretches {
 	uint32_t *nodes;
 	char **racks;

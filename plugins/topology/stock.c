@@ -26,8 +26,7 @@ static void *load(const char *kind)
 
 	if (!version || *version != SLURM_VERSION_NUMBER || (start && start() != SLURM_SUCCESS)) {
 		error("nvl72: cannot load topology/%s of Slurm %s from PluginDir=%s; list Slurm's "
-		      "own "
-		      "plugin folder there too",
+		      "own plugin folder there too",
 		      kind, SLURM_VERSION_STRING, slurm_conf.plugindir);
 		if (plugin)
 			dlclose(plugin);

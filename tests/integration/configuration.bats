@@ -112,3 +112,15 @@ checked_with() {
 	checked_with "s|^PluginDir=|&$LAB_DIR/etc:|"
 	contains "$output" "task_nvl72.so was built for Slurm 23.11.1"
 }
+
+@test "configure refuses the source of any other Slurm release" {
+	locate_build
+	cd "$BATS_TEST_TMPDIR"
+	mkdir -p slurm/src/slurmctld
+	touch slurm/src/slurmctld/slurmctld.h
+	for version in 24.05.8 26.11.0; do
+		echo "#define SLURM_VERSION_STRING \"$version\"" >slurm/config.h
+		run -1 "$BUILD_DIR/source/configure" --with-slurm-source=slurm
+		contains "$output" "this is Slurm $version; slurm-nvl72 supports 24.11, 25.05, 25.11 and 26.05"
+	done
+}

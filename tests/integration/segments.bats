@@ -30,7 +30,10 @@ teardown_file() {
 @test "-w with more nodes than the job needs is a pool" {
 	same "$(spread "$(started -N8 -w 'n[0001-0005,0019-0023]')")" "r1:5 r2:3"
 	same "$(spread "$(started -N32 --segment=16 -w 'n[0037-0072]')")" "r3:16 r4:16"
-	keeps_waiting "$(occupy -N1 -w 'n[0053-0054]')"
+	same "$(srack plan --json -N2 -w 'n[0030-0036]' | jq -r .nodes)" 'n[0030-0031]'
+	job=$(occupy -N1 -w 'n[0053-0054]')
+	keeps_waiting "$job"
+	contains "$(srack why "$job")" "1 group of 1 node, all in one rack; 0 are free. 1 rack is too full."
 }
 
 @test "a segment of two slices takes a pair of racks, and fails over inside them" {
@@ -40,7 +43,9 @@ teardown_file() {
 	set_down n0040
 	runs_again "$job" 1
 	same "$(spread "$job")" "r3:16 r4:16"
-	keeps_waiting "$(occupy -N32 --segment=32)"
+	job=$(occupy -N32 --segment=32)
+	keeps_waiting "$job"
+	contains "$(srack why "$job")" "2 slices of 16 nodes, each in one rack; 1 is free. 3 racks are too full."
 	run ! occupy -N72 --segment=36
 	contains "$output" "Try -N32 --segment=16"
 }
@@ -58,6 +63,9 @@ teardown_file() {
 	set_down 'n[0002-0018]'
 	runs_again "$job" 1
 	same "$(spread "$job")" "r2:4 r3:4"
+	job=$(occupy -N16 --segment=4 --spread-segments)
+	keeps_waiting "$job"
+	contains "$(srack why "$job")" "4 groups of 4 nodes, each in one rack; 3 are free."
 	run ! occupy -N20 --segment=4 --spread-segments
 	contains "$output" "Try -N16 --segment=4 --spread-segments"
 }
@@ -68,6 +76,7 @@ teardown_file() {
 	started -w n0072
 	job=$(occupy -N32 --segment=16 --consolidate-segments)
 	keeps_waiting "$job"
+	contains "$(srack why "$job")" "as small a BlockSizes group"
 	scancel "$first"
 	eventually is RUNNING "$job"
 	same "$(spread "$job")" "r1:16 r2:16"
@@ -75,6 +84,7 @@ teardown_file() {
 
 @test "a segment larger than its job is ignored" {
 	require_slurm 26.05
+	same "$(srack plan --json -N3 --segment=16 | jq -r .nodes)" 'n[0001-0003]'
 	same "$(spread "$(started -N3 --segment=16)")" r1:3
 }
 

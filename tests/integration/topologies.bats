@@ -122,14 +122,21 @@ start_yaml_lab() {
 
 @test "blocks without nodes become racks as dynamic nodes join, and shrink as they go" {
 	require_slurm 25.05
-	start_lab --controller-only --slurm-conf MaxNodeCount=100 --topology "$(test_file topology.yaml \
+	start_lab --controller-only --srackd --slurm-conf MaxNodeCount=100 --topology "$(test_file topology.yaml \
 		'- topology: racks' '  block:' '    block_sizes: [18]' '    blocks: [{block: r1}, {block: r2}]')"
 	same "$(racks_now)" ""
 	run -0 srack check
+	run -1 srack plan -N1
+	contains "$output" "no rack has nodes yet"
+	run -1 srack simulate --gpus=64 --topology "$LAB_DIR/etc/topology.yaml"
+	contains "$output" "topology.yaml: no block has nodes yet"
+	eventually srack power
 	for rack in 'd[01-18] r1' 'd[19-35] r2'; do
 		scontrol create "nodename=${rack% *}" "topology=racks:${rack#* }" state=cloud cpus=4 nodeaddr=127.0.0.1
 	done
 	same "$(racks_now)" "r1:18/2 r2:17/1"
+	srackd_has_both() { [[ $(srack power --json | jq -r '[.devices[].name] | join(" ")') == "r1 r2" ]]; }
+	eventually srackd_has_both
 	job=$(allocated -N32 --segment=16 --gpus=0)
 	same "$(spread "$job")" "r1:16 r2:16"
 	keeps_waiting "$(occupy --gpus=0 --exclusive -x n0001)"

@@ -1,5 +1,7 @@
-/* list_gpus < FOLDERS: prints "node gpu limit_watts draw_watts" as the stand-in has them for each
- * NODE/gpus. */
+/*
+ * list_gpus < FOLDERS: prints "node gpu limit_watts draw_watts" as the stand-in has them for each
+ * NODE/gpus.
+ */
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>

@@ -23,8 +23,10 @@ const char *write_file(const char *name, const char *text);
 extern struct diag load_diag;
 extern char load_warnings[4096];
 
-/* A topology that starts with "- " is YAML. NULL on an error. The cluster lives until the next
- * load. */
+/*
+ * A topology that starts with "- " is YAML. NULL on an error. The cluster lives until the next
+ * load.
+ */
 struct cluster *load(const char *topology, const char *config);
 
 /* Racks r1, r2, ... of `size` nodes n1, n2, ...; `config` may be followed by topology lines. */

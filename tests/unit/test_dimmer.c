@@ -8,8 +8,10 @@
 #define JOBS 12
 #define GPUS 10
 
-/* Device 0 feeds 1 and 4; those feed 2, 3 and 5, 6. Each job has 10 GPUs of 200 to 1000 W on each
- * of its devices. */
+/*
+ * Device 0 feeds 1 and 4; those feed 2, 3 and 5, 6. Each job has 10 GPUs of 200 to 1000 W on each
+ * of its devices.
+ */
 static struct dim_device devices[DEVICES];
 static struct dim_job jobs[JOBS], *list[JOBS];
 static struct dim_share shares[JOBS][2];

@@ -24,6 +24,11 @@ struct cluster *layout_read(const char *topology_path, const char *config_path,
 	struct cluster *cluster =
 		*config ? cluster_create(blocks, *config, (struct node_directory){0}, diag) : NULL;
 
+	if (cluster && !cluster->rack_count) {
+		diag_fail(diag, (struct origin){topology_path, 0}, "no block has nodes yet");
+		cluster_destroy(cluster);
+		cluster = NULL;
+	}
 	blocks_destroy(blocks);
 	free(beside);
 	return cluster;

@@ -4,8 +4,10 @@
 
 #include "common/cluster.h"
 
-/* Without `config_path`, an nvl72.conf beside the topology counts. NULL on an error. The caller
- * destroys `*config`. */
+/*
+ * Without `config_path`, an nvl72.conf beside the topology counts. NULL on an error. The caller
+ * destroys `*config`.
+ */
 struct cluster *layout_read(const char *topology_path, const char *config_path,
 			    struct config **config, struct diag *diag);
 

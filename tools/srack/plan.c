@@ -60,7 +60,6 @@ static bool pose(const struct order *order, struct live_racks *racks, struct que
 		 struct diag *diag)
 {
 	const struct cluster *cluster = racks->cluster;
-	uint32_t first = 0, named = 0;
 
 	*q = (struct question){racks, question_flags(racks), .segment = order->segment};
 	if (order->topology) {
@@ -74,13 +73,7 @@ static bool pose(const struct order *order, struct live_racks *racks, struct que
 	    !imagine(q, racks, order->busy, ROLE_IN_USE, diag) ||
 	    !imagine(q, racks, order->down, ROLE_DOWN, diag))
 		return false;
-	while (first + 1 < cluster->rack_count &&
-	       !(q->flags[cluster->racks[first].first_node] & NODE_IN_PARTITION))
-		first++;
-	for (uint32_t n = 0; n < cluster->nodes.count; n++)
-		named += (q->flags[n] & NODE_REQUIRED) != 0;
-	q->nodes = max_u32(max_u32(order->nodes, named),
-			   divide_up(order->gpus, cluster->racks[first].platform->gpus_per_node));
+	question_set_size(q, order->nodes, order->nodes, order->gpus);
 	return true;
 }
 
@@ -231,11 +224,11 @@ const struct command plan_command = {
 	"plan",
 	"show where a job would go",
 	"Usage: srack plan [OPTIONS]\n\n"
-	"Plans a job of whole nodes on the live cluster, without its queue. Exits with 1 unless it "
-	"fits.\n\n"
+	"Plans a job of whole nodes on the live cluster, without its queue.\n"
+	"Exits with 1 unless it fits.\n\n"
 	"  -N, --nodes=N  -G, --gpus=N  --segment=N  -p, --partition=NAME\n"
 	"  -w, --nodelist=NODES  -x, --exclude=NODES    as for sbatch\n"
-	"  --topology=FILE     plan on this topology.conf, with every node idle\n"
+	"  --topology=FILE     plan on this topology file, with every node idle\n"
 	"  --conf=FILE         its nvl72.conf (default: the one beside it, if any)\n"
 	"  --down=NODES        imagine these nodes down\n"
 	"  --busy=NODES        imagine these nodes in use\n"

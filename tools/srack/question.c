@@ -10,6 +10,7 @@
 #include "common/json.h"
 #include "common/lending.h"
 #include "common/number.h"
+#include "common/release.h"
 
 uint8_t *question_flags(const struct live_racks *racks)
 {
@@ -47,6 +48,8 @@ bool question_use_partition(struct question *q, const char *name, struct diag *d
 {
 	partition_info_msg_t *partitions = NULL;
 
+	if (!q->racks->cluster->rack_count)
+		return diag_fail(diag, NOWHERE, "no rack has nodes yet");
 	if (slurm_load_partitions(0, &partitions, SHOW_ALL) != SLURM_SUCCESS)
 		return diag_fail(diag, NOWHERE, "cannot ask slurmctld: %s", slurm_strerror(errno));
 	for (uint32_t i = 0; !q->partition && i < partitions->record_count; i++) {
@@ -63,6 +66,28 @@ bool question_use_partition(struct question *q, const char *name, struct diag *d
 	return q->partition ||
 	       (name ? diag_fail(diag, NOWHERE, "there is no partition named %.80s", name)
 		     : diag_fail(diag, NOWHERE, "there is no default partition; give --partition"));
+}
+
+void question_set_size(struct question *q, uint32_t least_nodes, uint32_t most_nodes, uint32_t gpus)
+{
+	const struct cluster *cluster = q->racks->cluster;
+	const struct rack *first = cluster->racks;
+	uint32_t named = 0;
+
+	while (first + 1 < cluster->racks + cluster->rack_count &&
+	       !(q->flags[first->first_node] & NODE_IN_PARTITION))
+		first++;
+	for (uint32_t n = 0; n < cluster->nodes.count; n++)
+		named += (q->flags[n] & NODE_REQUIRED) != 0;
+
+	bool is_pool = most_nodes && named > most_nodes;
+
+	for (uint32_t n = 0; is_pool && n < cluster->nodes.count; n++)
+		q->flags[n] &= q->flags[n] & NODE_REQUIRED ? ~NODE_REQUIRED : ~NODE_ELIGIBLE;
+	q->nodes = max_u32(max_u32(least_nodes, is_pool ? 0 : named),
+			   divide_up(gpus, first->platform->gpus_per_node));
+	if (RELEASE_DROPS_LONG_SEGMENT && most_nodes && q->segment > most_nodes)
+		q->segment = 0;
 }
 
 static void refuse(const struct question *q, const struct plan_request *request, bool borrows,
@@ -110,9 +135,14 @@ struct answer question_answer(struct question *q)
 	const struct cluster *cluster = racks->cluster;
 	bool borrows = names_contain(&racks->state.lend_partitions, q->partition);
 	struct plan_request request = {
-		q->nodes, q->nodes, q->segment,
+		.min_nodes = q->nodes,
+		.max_nodes = q->nodes,
+		.segment = q->segment,
 		.full_rack =
-			borrows || names_contain(&racks->state.full_rack_partitions, q->partition)};
+			borrows || names_contain(&racks->state.full_rack_partitions, q->partition),
+		.spread = q->spread,
+		.consolidate = q->consolidate,
+	};
 	struct answer answer = {.chosen = alloc_array(cluster->nodes.count, sizeof(bool))};
 	uint64_t *weights = alloc_array(cluster->nodes.count, sizeof(*weights));
 

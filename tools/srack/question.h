@@ -12,6 +12,7 @@ struct question {
 	uint8_t *flags;
 	char *partition;
 	uint32_t nodes, segment;
+	bool spread, consolidate;
 };
 
 struct answer {
@@ -23,13 +24,22 @@ struct answer {
 
 uint8_t *question_flags(const struct live_racks *racks);
 
-/* Changes the flags of a list of nodes, which may be NULL. Returns the first that is in no rack, or
- * NULL. */
+/*
+ * Changes the flags of a list of nodes, which may be NULL. Returns the first that is in no rack, or
+ * NULL.
+ */
 const char *question_mark(const struct cluster *cluster, const char *list, uint8_t set,
 			  uint8_t clear, uint8_t *flags);
 
 /* Asks the controller for its nodes. NULL names the default partition. */
 bool question_use_partition(struct question *q, const char *name, struct diag *diag);
+
+/*
+ * Sets `nodes`, once the flags are set. Named nodes are a pool to choose from if they are more than
+ * `most_nodes`; 0 is no such bound.
+ */
+void question_set_size(struct question *q, uint32_t least_nodes, uint32_t most_nodes,
+		       uint32_t gpus);
 
 struct answer question_answer(struct question *q);
 void answer_put_shortage(json_object *root, const struct answer *answer);

@@ -34,8 +34,10 @@ static int list_jobs(const char *slurm_conf_path, int fd)
 	return EXIT_SUCCESS;
 }
 
-/* In a child, since Slurm's library exits on a bad slurm.conf, and waits long for a dead
- * controller. */
+/*
+ * In a child, since Slurm's library exits on a bad slurm.conf, and waits long for a dead
+ * controller.
+ */
 static FILE *start_listing(const struct site *site, pid_t *child)
 {
 	int ends[2];
@@ -89,8 +91,7 @@ static bool warn_of_jobs(const struct site *site, const uint32_t *keys, struct d
 	if (count)
 		diag_warn(diag, NOWHERE,
 			  "a restart or reconfigure now would reorder the ranks of the later steps "
-			  "of %u "
-			  "running job%s (%s%s); let %s end first",
+			  "of %u running job%s (%s%s); let %s end first",
 			  count, count > 1 ? "s" : "", listed,
 			  count > MAX_LISTED_JOBS ? ", ..." : "", count > 1 ? "them" : "it");
 	return child > 0 && waitpid(child, &status, 0) == child && status == 0;
@@ -125,8 +126,7 @@ void reorder_check(const struct site *site, const struct blocks *blocks, bool ga
 	    !warn_of_jobs(site, gathers ? gathered : named, diag))
 		diag_warn(diag, NOWHERE,
 			  "slurmctld does not answer; a switch from or to topology/block reorders "
-			  "the "
-			  "ranks of running jobs that span racks, since the racks' node names "
+			  "the ranks of running jobs that span racks, since the racks' node names "
 			  "interleave");
 	free(gathered);
 	free(named);

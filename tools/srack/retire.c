@@ -36,8 +36,7 @@ const struct command retire_command = {
 	"move a node's jobs to a spare, after a checkpoint",
 	"Usage: srack retire [--json] [--reason=TEXT] NODES\n"
 	"       srack retire [--json] --undo NODES\n\n"
-	"Drains the nodes, has their jobs save, and swaps in spares. With --undo, checks nodes "
-	"that\n"
-	"srackd took out, and returns those that pass. For root and SlurmUser.\n",
+	"Drains the nodes, has their jobs save, and swaps in spares. With --undo, checks\n"
+	"nodes that srackd took out, and returns those that pass. For root and SlurmUser.\n",
 	run_retire,
 };

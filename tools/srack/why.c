@@ -6,6 +6,7 @@
 
 #include "common/libslurm.h"
 #include "common/number.h"
+#include "common/release.h"
 #include "tools/srack/command.h"
 #include "tools/srack/daemon.h"
 #include "tools/srack/question.h"
@@ -29,7 +30,12 @@ static bool waits_for_nodes(const job_info_t *job)
 static char *ask_racks(const job_info_t *job, const struct live_racks *racks, json_object *root,
 		       struct diag *diag)
 {
-	struct question q = {racks, question_flags(racks), .nodes = max_u32(job->num_nodes, 1)};
+	struct question q = {
+		.racks = racks,
+		.flags = question_flags(racks),
+		.spread = job->bitflags & RELEASE_SPREAD_SEGMENTS,
+		.consolidate = job->bitflags & RELEASE_CONSOLIDATE_SEGMENTS,
+	};
 	char *partition = alloc_format("%.*s", (int)strcspn(job->partition, ","), job->partition),
 	     *text = NULL;
 	bool known = rack_state_find_segment(
@@ -37,12 +43,11 @@ static char *ask_racks(const job_info_t *job, const struct live_racks *racks, js
 	struct answer answer = {0};
 
 	if (question_use_partition(&q, partition, diag)) {
-		q.nodes = max_u32(q.nodes,
-				  divide_up(gpus_requested(job),
-					    racks->cluster->racks[0].platform->gpus_per_node));
-		q.nodes = divide_up(q.nodes, max_u32(q.segment, 1)) * max_u32(q.segment, 1);
 		question_mark(racks->cluster, job->req_nodes, NODE_REQUIRED, 0, q.flags);
 		question_mark(racks->cluster, job->exc_nodes, 0, NODE_ELIGIBLE, q.flags);
+		question_set_size(&q, max_u32(job->num_nodes, 1), job->max_nodes,
+				  gpus_requested(job));
+		q.nodes = divide_up(q.nodes, max_u32(q.segment, 1)) * max_u32(q.segment, 1);
 		answer = question_answer(&q);
 		answer_put_shortage(root, &answer);
 		text = alloc_format(
@@ -160,7 +165,7 @@ static int run_why(const struct command *command, int argc, char **argv)
 const struct command why_command = {
 	"why",
 	"say what a pending job waits for",
-	"Usage: srack why [--json] JOB\n\nSays what a pending job waits for, in racks and "
-	"slices.\n",
+	"Usage: srack why [--json] JOB\n\n"
+	"Says what a pending job waits for, in racks and slices.\n",
 	run_why,
 };

@@ -202,8 +202,7 @@ static void follow_request(struct job *job)
 		job->warned = true;
 		order_notice(job->id,
 			     "warning: %u of this job's tasks have no handler for SIG%s, the "
-			     "checkpoint signal, "
-			     "and were not signalled",
+			     "checkpoint signal, and were not signalled",
 			     request->unhandled,
 			     sigabbrev_np((int)job->options.signal)
 				     ? sigabbrev_np((int)job->options.signal)

@@ -60,8 +60,10 @@ void power_jobs_take(struct job *job, const job_info_t *info)
 	own->tree_number = 0;
 	for (uint32_t i = 0; i < own->part_count; i++)
 		own->parts[i].node = job->nodes[i];
-	/* The details are in the order of Slurm's table of nodes, which need not be that of the
-	 * ranks. */
+	/*
+	 * The details are in the order of Slurm's table of nodes, which need not be that of the
+	 * ranks.
+	 */
 	qsort(own->parts, own->part_count, sizeof(*own->parts), by_slurm_index);
 	for (uint32_t i = 0; i < min_u32(own->part_count, info->gres_detail_cnt); i++)
 		own->parts[i].gpus = gpus_in_detail(info->gres_detail_str[i]);

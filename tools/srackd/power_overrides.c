@@ -30,20 +30,20 @@ bool power_overrides_open(const char *folder, struct diag *diag)
 void power_overrides_apply(void)
 {
 	for (uint32_t i = power.overrides.count; i-- > 0;) {
-		const struct override *override = &power.overrides.items[i];
-		int32_t d = power_tree_find(power.tree, override->device);
+		const struct override *lowered = &power.overrides.items[i];
+		int32_t d = power_tree_find(power.tree, lowered->device);
 		double *limit_w = d < 0 ? NULL : &power.dimmer.devices[d].limit_w;
 
-		if (override->until_ms <= wall_ms()) {
+		if (lowered->until_ms <= wall_ms()) {
 			if (power.stepped)
 				journal_add(power_device_event(
 					event_create("power_limit",
 						     "the lowered limit of %s has run out",
-						     override->device),
-					override->device));
-			overrides_remove(&power.overrides, override->device);
-		} else if (limit_w && (*limit_w == 0 || (double) override->limit_w < *limit_w)) {
-			*limit_w = (double) override->limit_w;
+						     lowered->device),
+					lowered->device));
+			overrides_remove(&power.overrides, lowered->device);
+		} else if (limit_w && (*limit_w == 0 || (double)lowered->limit_w < *limit_w)) {
+			*limit_w = (double)lowered->limit_w;
 		}
 	}
 }
