@@ -89,6 +89,8 @@ static bool build_cluster(struct racks *racks, struct diag *diag)
 	struct cluster *cluster = cluster_create(
 		layout.blocks, racks->config, (struct node_directory){slurm_index_of, NULL}, diag);
 
+	/* The next build starts from block_of, so these names would only take up memory. */
+	blocks_rearrange(layout.blocks, NULL, NULL, 0);
 	if (!cluster)
 		return false;
 	cluster_destroy(racks->cluster);

@@ -63,7 +63,7 @@ measure() {
 		began=$EPOCHREALTIME
 		# shellcheck disable=SC2086 # several options
 		sbatch --test-only --time=60 --gpus-per-node=4 $1 --wrap true 2>/dev/null || { echo refused && break; }
-		awk -v began="$began" -v now="$EPOCHREALTIME" '$3 > most { most = $3 } END { print most, 1000 * (now - began) }' "$STOPWATCH_FILE"
+		awk -v began="$began" -v now="$EPOCHREALTIME" '$3 > most { most = $3 } END { print most + 0, 1000 * (now - began) }' "$STOPWATCH_FILE"
 	done | sort -g | awk '{ line[NR] = $0 } END { print line[int((NR + 1) / 2)] }'
 }
 

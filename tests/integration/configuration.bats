@@ -114,7 +114,6 @@ checked_with() {
 }
 
 @test "configure refuses the source of any other Slurm release" {
-	locate_build
 	cd "$BATS_TEST_TMPDIR"
 	mkdir -p slurm/src/slurmctld
 	touch slurm/src/slurmctld/slurmctld.h
