@@ -139,3 +139,42 @@ Test(ledger, goodput_leaves_out_saving_lost_work_and_restarting)
 	cr_assert_null(ledger_find(&ledger, 7)->checkpoint);
 	ledger_clear(&ledger);
 }
+
+/* Sites have journals like this on their disks: the text must never change. */
+Test(ledger, a_journal_of_version_1_is_read_whole)
+{
+	static const char *const stored[] = {
+		"{'nvl72_journal':1}",
+		"{'time_ms':0,'event':'carry','job_id':6,'path':'/old'}",
+		"{'time_ms':0,'event':'run_start','run':0,'gpus':8,'name':'j','job_id':7,'user':1}",
+		"{'time_ms':60000,'event':'checkpoint','path':'/a','cost_ms':5000,'job_id':7}",
+		"{'time_ms':100000,'event':'run_end','run':0,'cause':'fault','job_id':7}",
+		"{'time_ms':105000,'event':'run_start','run':1,'gpus':8,'name':'j','job_id':7,'"
+		"user':1}",
+		"{'time_ms':110000,'event':'run_end','run':1,'cause':'swap','job_id':7}",
+		"{'time_ms':112000,'event':'run_start','run':2,'gpus':8,'name':'j','job_id':7,'"
+		"user':1}",
+		"{'time_ms':150000,'event':'energy','energy_j':900,'gpu_energy_j':600,'dimmed_ms':"
+		"2000,'job_id':7}",
+		"{'time_ms':150000,'event':'run_end','run':2,'cause':'finished','job_id':7}",
+	};
+	struct ledger ledger = {0};
+
+	for (size_t i = 0; i < ARRAY_COUNT(stored); i++) {
+		json_object *event = json_tokener_parse(stored[i]);
+
+		ledger_apply(&ledger, event);
+		json_object_put(event);
+	}
+
+	const struct ledger_job *job = ledger_find(&ledger, 7);
+	const struct account *a = &job->account;
+
+	cr_assert_str_eq(ledger_find(&ledger, 6)->checkpoint, "/old");
+	cr_assert_str_eq(job->checkpoint, "/a");
+	cr_assert(job->finished && job->run == 2 && job->gpus == 8 && job->user == 1);
+	cr_assert(a->faults == 1 && a->swaps == 1 && a->checkpoints == 1);
+	cr_assert(a->running == 143 && a->lost == 45 && a->saving == 5 && a->down == 7);
+	cr_assert(a->energy_j == 900 && a->gpu_energy_j == 600 && a->dimmed == 2);
+	ledger_clear(&ledger);
+}
