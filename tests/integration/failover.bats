@@ -203,6 +203,7 @@ no_failover_of() {
 	# A later ordinary requeue gets the whole limit, and no stale variable.
 	scontrol delete reservation=maint
 	scancel -s STOP "$job"
+	eventually is STOPPED "$job"
 	scontrol requeue "$job"
 	cut -d' ' -f5 "$(tasks_file "$job" 1)" | xargs kill -KILL
 	eventually is PENDING "$job"
