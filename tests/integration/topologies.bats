@@ -155,12 +155,14 @@ start_yaml_lab() {
 
 # outcome FILE: the number of racks that slurmctld makes of it, or why it stops.
 outcome() {
-	stop_lab
 	new_lab_dir
-	lab up --controller-only --topology "$SHARED_DATA/topology/$1" "${@:2}" 2>"$BATS_TEST_TMPDIR/said" ||
-		{ cat "$BATS_TEST_TMPDIR/said" && return; }
-	eval "$(lab env)"
-	srack --json | jq '.racks | length'
+	if lab up --controller-only --topology "$SHARED_DATA/topology/$1" "${@:2}" 2>"$BATS_TEST_TMPDIR/said"; then
+		eval "$(lab env)"
+		srack --json | jq '.racks | length'
+	else
+		cat "$BATS_TEST_TMPDIR/said"
+	fi
+	stop_lab
 }
 
 @test "every public topology file works unchanged, or is refused with its cause" {
