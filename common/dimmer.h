@@ -13,15 +13,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "common/power_config.h"
+
 #define DIM_NO_CAP FLT_MAX
 #define DIM_PEAKS 5
-#define DIM_DEFAULT_POLICY ((struct dim_policy){.floor_share = 0.4, .ramp_w = 500e3})
-
-struct dim_policy {
-	double floor_share; /* of a GPU's own limit; it adds to floor_w */
-	double floor_w;
-	double ramp_w; /* what a starting job may add in a step, over all its GPUs; 0: any amount */
-};
 
 enum dim_stage {
 	DIM_NONE,

@@ -5,6 +5,7 @@
 
 #include "common/checkpoint.h"
 #include "common/clock.h"
+#include "common/dimmer.h"
 #include "common/inventory.h"
 #include "common/lease.h"
 #include "common/libslurm.h"

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "common/dimmer.h"
 #include "common/random.h"
 
 #define RACK_NODES 18
