@@ -18,13 +18,6 @@ uint32_t roles_count_used(const struct rack *rack, const char *roles)
 	return roles_count(rack, roles, ROLE_IN_USE) + roles_count(rack, roles, ROLE_HELD);
 }
 
-void roles_add_flags(const struct cluster *cluster, const char *roles, uint8_t *flags)
-{
-	for (uint32_t n = 0, count = cluster->nodes.count; n < count; n++)
-		flags[n] |= (roles[n] == ROLE_IN_USE || roles[n] == ROLE_HELD ? NODE_IN_USE : 0) |
-			    (roles[n] == ROLE_LENT ? NODE_LENT : 0);
-}
-
 void roles_mark_spares(const struct cluster *cluster, char *roles)
 {
 	for (const struct rack *r = cluster->racks; r < cluster->racks + cluster->rack_count; r++) {

@@ -2,7 +2,7 @@
 #ifndef NVL72_ROLES_H
 #define NVL72_ROLES_H
 
-#include "common/survey.h"
+#include "common/cluster.h"
 
 /* The values are how a node is drawn in a rack's map. */
 enum role {
@@ -16,9 +16,6 @@ enum role {
 
 /* `roles` has one for each node, none of them spare; idle ones beyond the slice become spare. */
 void roles_mark_spares(const struct cluster *cluster, char *roles);
-
-/* Adds NODE_IN_USE and NODE_LENT. */
-void roles_add_flags(const struct cluster *cluster, const char *roles, uint8_t *flags);
 
 uint32_t roles_count(const struct rack *rack, const char *roles, enum role role);
 

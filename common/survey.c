@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/number.h"
+#include "common/roles.h"
 
 struct tally {
 	uint32_t in_use;
@@ -154,4 +155,11 @@ void survey_allow_most(const struct cluster *cluster, struct node_view view, boo
 		}
 	}
 	survey_clear(&survey);
+}
+
+void survey_add_role_flags(const struct cluster *cluster, const char *roles, uint8_t *flags)
+{
+	for (uint32_t n = 0, count = cluster->nodes.count; n < count; n++)
+		flags[n] |= (roles[n] == ROLE_IN_USE || roles[n] == ROLE_HELD ? NODE_IN_USE : 0) |
+			    (roles[n] == ROLE_LENT ? NODE_LENT : 0);
 }

@@ -19,6 +19,9 @@ enum node_flag {
 	NODE_LENT = 1 << 7, /* only borrowers use it; if it is offered, they would have to go */
 };
 
+/* Adds NODE_IN_USE and NODE_LENT. */
+void survey_add_role_flags(const struct cluster *cluster, const char *roles, uint8_t *flags);
+
 /* Arrays with one place for each node of the cluster. */
 struct node_view {
 	const uint8_t *flags;

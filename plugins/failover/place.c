@@ -136,7 +136,7 @@ static bitstr_t *find_place(const struct failover *failover, job_record_t *job, 
 
 	view_add_flag(flags, failover->previous, NODE_PREVIOUS);
 	view_add_flag(flags, offered, NODE_OFFERED);
-	roles_add_flags(racks->cluster, roles, flags);
+	survey_add_role_flags(racks->cluster, roles, flags);
 	for (uint32_t n = 0; n < count; n++) {
 		int index = racks->slurm_index[n];
 

@@ -82,7 +82,7 @@ static void make_room(job_record_t *job, struct lending_case c)
 	bit_and(eligible, racks_get()->in_racks);
 	view_add_flag(flags, eligible, NODE_ELIGIBLE);
 	view_add_flag(flags, job->details->req_node_bitmap, NODE_REQUIRED);
-	roles_add_flags(c.cluster, c.roles, flags);
+	survey_add_role_flags(c.cluster, c.roles, flags);
 	for (uint32_t n = 0; n < c.cluster->nodes.count; n++) {
 		if (flags[n] & NODE_ELIGIBLE && !(flags[n] & NODE_IN_USE) &&
 		    bit_test(avail_node_bitmap, racks_get()->slurm_index[n]))

@@ -82,7 +82,7 @@ static void describe_nodes(struct question *q)
 
 	view_add_flag(q->flags, eligible, NODE_ELIGIBLE);
 	view_add_flag(q->flags, q->job->details->req_node_bitmap, NODE_REQUIRED);
-	roles_add_flags(q->racks->cluster, q->roles, q->flags);
+	survey_add_role_flags(q->racks->cluster, q->roles, q->flags);
 	for (uint32_t n = 0; n < q->racks->cluster->nodes.count; n++) {
 		int index = q->racks->slurm_index[n];
 

@@ -147,7 +147,7 @@ struct answer question_answer(struct question *q)
 	uint64_t *weights = alloc_array(cluster->nodes.count, sizeof(*weights));
 
 	refuse(q, &request, borrows, &answer);
-	roles_add_flags(cluster, racks->state.roles, q->flags);
+	survey_add_role_flags(cluster, racks->state.roles, q->flags);
 	for (uint32_t n = 0; n < cluster->nodes.count; n++) {
 		if (q->flags[n] & NODE_ELIGIBLE &&
 		    (racks->state.roles[n] == ROLE_IDLE || racks->state.roles[n] == ROLE_SPARE))
