@@ -189,8 +189,8 @@ int main(int argc, char **argv)
 	signal(SIGHUP, SIG_IGN);
 	allow_many_connections();
 	slurm_init(NULL);
-	if (link_site_load(&world.site, &diag) && primary_init(argv, controller, &diag) &&
-	    write_pid(pid_file, &diag)) {
+	if (link_site_load(&world.site, &diag) &&
+	    primary_init(&world.site, argv, controller, &diag) && write_pid(pid_file, &diag)) {
 		wait_until_in_charge();
 		if (read_policy(&diag))
 			serve(&diag);

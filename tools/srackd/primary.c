@@ -5,11 +5,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/libslurm.h"
 #include "tools/srackd/log.h"
-#include "tools/srackd/world.h"
 
 static char **arguments;
 static uint32_t own_index;
+static uint32_t host_count;
 
 static bool is_this_host(const char *name)
 {
@@ -22,14 +23,15 @@ static bool is_this_host(const char *name)
 	return strcmp(name, host) == 0;
 }
 
-bool primary_init(char **argv, int index, struct diag *diag)
+bool primary_init(const struct link_site *site, char **argv, int index, struct diag *diag)
 {
 	arguments = argv;
+	host_count = site->host_count;
 	own_index = index < 0 ? 0 : (uint32_t)index;
-	while (index < 0 && own_index < world.site.host_count &&
+	while (index < 0 && own_index < host_count &&
 	       !is_this_host(slurm_conf.control_machine[own_index]))
 		own_index++;
-	return own_index < world.site.host_count ||
+	return own_index < host_count ||
 	       diag_fail(diag, NOWHERE,
 			 "this host is not one of slurm.conf's SlurmctldHosts; see --controller");
 }
@@ -41,7 +43,7 @@ uint32_t primary_own_index(void)
 
 bool primary_is_local(bool otherwise)
 {
-	for (uint32_t i = 0; world.site.host_count > 1 && i < world.site.host_count; i++) {
+	for (uint32_t i = 0; host_count > 1 && i < host_count; i++) {
 		if (slurm_ping((int)i) == SLURM_SUCCESS)
 			return i == own_index;
 	}

@@ -2,10 +2,10 @@
 #ifndef SRACKD_PRIMARY_H
 #define SRACKD_PRIMARY_H
 
-#include "common/diag.h"
+#include "common/link.h"
 
 /* Finds this host among the SlurmctldHosts, or takes `index` if that is not negative. */
-bool primary_init(char **argv, int index, struct diag *diag);
+bool primary_init(const struct link_site *site, char **argv, int index, struct diag *diag);
 uint32_t primary_own_index(void);
 
 /* Whether the first controller that answers is this host's; `otherwise` if none does. It blocks. */
