@@ -23,6 +23,7 @@
 #include "tools/srackd/power_overrides.h"
 #include "tools/srackd/primary.h"
 #include "tools/srackd/returns.h"
+#include "tools/srackd/runs.h"
 #include "tools/srackd/silence.h"
 #include "tools/srackd/tasks.h"
 #include "tools/srackd/verdicts.h"
@@ -140,6 +141,7 @@ static bool serve(struct diag *diag)
 			  own_address_only ? world.site.hosts[primary_own_index()] : NULL,
 			  (struct server_listener){on_message, on_close}, diag))
 		return false;
+	poll_start((struct poll_listener){power_take_racks, runs_take});
 	metrics_start(base);
 	event_add(evsignal_new(base, SIGHUP, on_hangup, NULL), NULL);
 	event_add(event_new(base, -1, EV_PERSIST, on_tick, NULL),

@@ -5,10 +5,9 @@
 #include <string.h>
 
 #include "tools/srackd/log.h"
-#include "tools/srackd/power.h"
 #include "tools/srackd/primary.h"
-#include "tools/srackd/runs.h"
 #include "tools/srackd/tasks.h"
+#include "tools/srackd/world.h"
 
 #define POLL_MS 1000
 #define RACKS_MS 30000
@@ -31,6 +30,7 @@ struct answer {
 };
 
 static struct {
+	struct poll_listener listener;
 	bool running;
 	bool hurried;
 	bool racks_wanted;
@@ -100,7 +100,7 @@ static void take_racks(struct answer *answer)
 			node_find_or_add(cluster->nodes.name[cluster->racks[r].first_node + n])
 				->rack = (int32_t)r;
 	}
-	power_take_racks(cluster);
+	state.listener.racks(cluster);
 }
 
 static void take_answer(void *data)
@@ -131,13 +131,18 @@ static void take_answer(void *data)
 		}
 		world.polled_ms = answer->began_ms;
 		if (answer->jobs) {
-			runs_take(answer->jobs);
+			state.listener.jobs(answer->jobs);
 			state.jobs_at = answer->jobs->last_update;
 		}
 	}
 	slurm_free_node_info_msg(answer->nodes);
 	slurm_free_job_info_msg(answer->jobs);
 	free(answer);
+}
+
+void poll_start(struct poll_listener listener)
+{
+	state.listener = listener;
 }
 
 void poll_tick(void)

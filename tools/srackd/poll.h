@@ -2,6 +2,16 @@
 #ifndef SRACKD_POLL_H
 #define SRACKD_POLL_H
 
+#include "common/cluster.h"
+#include "common/libslurm.h"
+
+/* Who takes in each answer. */
+struct poll_listener {
+	void (*racks)(const struct cluster *cluster);
+	void (*jobs)(const job_info_msg_t *jobs);
+};
+
+void poll_start(struct poll_listener listener);
 void poll_tick(void);
 
 /* Something waits for news. */
