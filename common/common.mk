@@ -14,6 +14,7 @@ COMMON_FILES = \
 	common/conffile.h \
 	common/config.c \
 	common/config.h \
+	common/config_keys.c \
 	common/config_keys.h \
 	common/diag.c \
 	common/diag.h \

@@ -202,30 +202,6 @@ static const struct key_table fabric_table = {
 	" on a FabricName line, which takes Racks",
 };
 
-bool config_set_pairs(const struct target *target, const struct key_table *table,
-		      const struct conf_pair *pairs, uint32_t count, struct origin *seen)
-{
-	for (const struct conf_pair *pair = pairs; pair < pairs + count; pair++) {
-		const struct key *key = table->keys;
-
-		while (key->name && !conf_key_is(pair, key->name))
-			key++;
-		if (!key->name)
-			return diag_fail(target->diag, pair->at, "unknown key '%.80s'%s", pair->key,
-					 table->where);
-
-		struct origin *before = &seen[key - table->keys];
-
-		if (before->file)
-			diag_warn(target->diag, pair->at, "%s replaces the value given at %s:%u",
-				  key->name, before->file, before->line);
-		*before = pair->at;
-		if (!key->set(target, pair))
-			return false;
-	}
-	return true;
-}
-
 static bool add_rack_rule(struct config *config, const struct conf_line *line, struct diag *diag)
 {
 	config->rack_rules =
@@ -279,7 +255,10 @@ static bool check_partitions(const struct config *config, struct diag *diag)
 
 static bool apply_lines(struct config *config, struct diag *diag)
 {
-	struct target target = {.config = config, .settings = &config->defaults, .diag = diag};
+	struct target target = {.config = config,
+				.settings = &config->defaults,
+				.power_config = &config->power,
+				.diag = diag};
 	struct origin seen[ARRAY_COUNT(cluster_keys)] = {0};
 	bool ok = true;
 
@@ -291,7 +270,7 @@ static bool apply_lines(struct config *config, struct diag *diag)
 		else if (conf_key_is(&line->pairs[0], "FabricName"))
 			ok = add_fabric_rule(config, line, diag);
 		else if (conf_key_is(&line->pairs[0], "PowerName"))
-			ok = config_add_power_rule(config, line, diag);
+			ok = config_add_power_rule(&config->power, line, diag);
 		else
 			ok = config_set_pairs(&target, &cluster_table, line->pairs, line->count,
 					      seen);

@@ -2,13 +2,14 @@
 #ifndef NVL72_CONFIG_KEYS_H
 #define NVL72_CONFIG_KEYS_H
 
-#include "common/config.h"
+#include "common/conffile.h"
 
 /* What a key's value is stored into: the file, and the rule that the line began, if any. */
 struct target {
 	struct config *config;
 	struct rack_settings *settings;
 	struct fabric_rule *fabric;
+	struct power_config *power_config;
 	struct power_rule *power;
 	struct diag *diag;
 };
@@ -29,8 +30,5 @@ bool config_set_pairs(const struct target *target, const struct key_table *table
 
 bool config_set_watts(const struct conf_pair *pair, double least_w, double *watts,
 		      struct diag *diag);
-bool config_set_floor(const struct target *target, const struct conf_pair *pair);
-bool config_set_ramp(const struct target *target, const struct conf_pair *pair);
-bool config_add_power_rule(struct config *config, const struct conf_line *line, struct diag *diag);
 
 #endif

@@ -4,26 +4,13 @@
 #include <string.h>
 #include <strings.h>
 
-#include "common/config_keys.h"
 #include "common/watts.h"
 
 #define MAX_URL_BYTES 1024
 
-bool config_set_watts(const struct conf_pair *pair, double least_w, double *watts,
-		      struct diag *diag)
-{
-	const char *problem = watts_parse(pair->value, watts);
-
-	if (problem)
-		return diag_fail(diag, pair->at, "%s=%.80s %s", pair->key, pair->value, problem);
-	return *watts >= least_w ||
-	       diag_fail(diag, pair->at, "%s=%.80s is below %.0f W; is its unit missing?",
-			 pair->key, pair->value, least_w);
-}
-
 bool config_set_floor(const struct target *target, const struct conf_pair *pair)
 {
-	struct dim_policy *policy = &target->config->power.dimming;
+	struct dim_policy *policy = &target->power_config->dimming;
 	double percent = 0;
 	const char *end = decimal_read(pair->value, &percent);
 
@@ -46,7 +33,7 @@ bool config_set_ramp(const struct target *target, const struct conf_pair *pair)
 	if (slash && strcasecmp(slash, "/s") == 0)
 		rate.value[slash - pair->value] = '\0';
 
-	bool ok = config_set_watts(&rate, 0, &target->config->power.dimming.ramp_w, target->diag);
+	bool ok = config_set_watts(&rate, 0, &target->power_config->dimming.ramp_w, target->diag);
 
 	free(rate.value);
 	return ok;
@@ -135,15 +122,15 @@ static const struct key_table device_table = {
 	"and MeterCA",
 };
 
-bool config_add_power_rule(struct config *config, const struct conf_line *line, struct diag *diag)
+bool config_add_power_rule(struct power_config *power, const struct conf_line *line,
+			   struct diag *diag)
 {
-	struct power_config *power = &config->power;
 	const char *name = line->pairs[0].value;
 
 	power->rules = alloc_grow(power->rules, power->names.count, sizeof(*power->rules));
 
 	struct power_rule *rule = &power->rules[power->names.count];
-	struct target target = {.config = config, .power = rule, .diag = diag};
+	struct target target = {.power = rule, .diag = diag};
 	struct origin seen[ARRAY_COUNT(device_keys)] = {0};
 
 	names_add(&power->names, name);

@@ -2,7 +2,7 @@
 #ifndef NVL72_POWER_CONFIG_H
 #define NVL72_POWER_CONFIG_H
 
-#include "common/conffile.h"
+#include "common/config_keys.h"
 
 #define POWER_MAX_NAME_BYTES 80
 #define POWER_LEAST_LIMIT_W 1000
@@ -42,6 +42,12 @@ struct power_config {
 	struct dim_policy dimming;
 	bool observe_only;
 };
+
+/* These read PowerFloor, PowerRamp and a PowerName line. */
+bool config_set_floor(const struct target *target, const struct conf_pair *pair);
+bool config_set_ramp(const struct target *target, const struct conf_pair *pair);
+bool config_add_power_rule(struct power_config *power, const struct conf_line *line,
+			   struct diag *diag);
 
 /* After the last line: links the rules, and checks that they form a tree. */
 bool power_config_finish(struct power_config *power, struct diag *diag);
