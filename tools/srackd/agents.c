@@ -83,7 +83,7 @@ static void take_beat(struct node *node)
 
 	/* Until its Xids have had their effect, the node keeps them for the next srackd. */
 	json_put_int(ack, "sequence",
-		     node->verdict || incidents_threaten(node) ? 0 : node->xid_sequence);
+		     node->verdict || node->xids.unjudged ? 0 : node->xid_sequence);
 	connection_send(node->power.connection, ack);
 }
 

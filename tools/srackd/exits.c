@@ -6,7 +6,6 @@
 
 #include "common/ledger.h"
 #include "tools/srackd/checkpoints.h"
-#include "tools/srackd/incidents.h"
 #include "tools/srackd/orders.h"
 #include "tools/srackd/poll.h"
 #include "tools/srackd/verdicts.h"
@@ -42,7 +41,7 @@ static bool awaits_evidence(const struct held_exit *held, struct node *node)
 			      node->heard_ms < held->since_ms + EVIDENCE_MS && !node_is_down(node);
 
 	node->suspected |= owes_heartbeat && monotonic_ms() - held->since_ms >= SUSPECT_MS;
-	return owes_heartbeat || incidents_threaten(node) || verdicts_are_due(node);
+	return owes_heartbeat || node->xids.unjudged || verdicts_are_due(node);
 }
 
 /* Slurm takes minutes to miss a slurmd, and until then a failover may pick its node as the spare.

@@ -73,25 +73,15 @@ void incidents_add(struct node *node, const struct xid *xid)
 		if (incident->nodes[i] == node && same_xid(earlier, xid) &&
 		    !(earlier->fatal_link && xid->fatal_link)) {
 			*earlier = xid_classify(xid) > xid_classify(earlier) ? *xid : *earlier;
+			node->xids.unjudged |= xid_classify(xid) >= XID_DEGRADED;
 			return;
 		}
 	}
 	if (incident->count >= (xid_classify(xid) >= XID_DEGRADED ? MAX_SIGHTINGS : MANY_SIGHTINGS))
 		return;
+	node->xids.unjudged |= xid_classify(xid) >= XID_DEGRADED;
 	incident->nodes[incident->count] = node;
 	incident->sightings[incident->count++] = (struct sighting){.node = number, .xid = *xid};
-}
-
-bool incidents_threaten(const struct node *node)
-{
-	const struct incident *incident = incident_of(node);
-
-	for (uint32_t i = 0; incident && i < incident->count; i++) {
-		if (incident->nodes[i] == node &&
-		    xid_classify(&incident->sightings[i].xid) >= XID_DEGRADED)
-			return true;
-	}
-	return false;
 }
 
 static void journal_incident(const struct incident *incident, const struct names *culprits)
@@ -127,6 +117,7 @@ static void judge(struct incident *incident)
 	for (uint32_t i = 0; i < incident->count; i++) {
 		const struct sighting *sighting = &incident->sightings[i];
 
+		incident->nodes[i]->xids.unjudged = false;
 		only_echoes &= xid_classify(&sighting->xid) == XID_FOLLOWER;
 		if (!sighting->verdict)
 			continue;

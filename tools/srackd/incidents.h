@@ -7,7 +7,4 @@
 void incidents_add(struct node *node, const struct xid *xid);
 void incidents_tick(void);
 
-/* Whether the node has an Xid that is not judged yet and could condemn it. */
-bool incidents_threaten(const struct node *node);
-
 #endif

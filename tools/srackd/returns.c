@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "tools/srackd/incidents.h"
 #include "tools/srackd/journal.h"
 #include "tools/srackd/orders.h"
 #include "tools/srackd/verdicts.h"
@@ -117,7 +116,7 @@ void returns_take_result(struct node *node, const char *problem)
 
 	/* What has happened to the node meanwhile counts for more than the check. */
 	bool overtaken = !node->check_sent_ms || node->applying || node->verdict ||
-			 incidents_threaten(node) || node->condemned_ms > node->check_sent_ms ||
+			 node->xids.unjudged || node->condemned_ms > node->check_sent_ms ||
 			 (node_is_out(node) && !ours);
 
 	node->check_sent_ms = 0;

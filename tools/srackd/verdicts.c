@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "common/number.h"
-#include "tools/srackd/incidents.h"
 #include "tools/srackd/journal.h"
 #include "tools/srackd/moves.h"
 #include "tools/srackd/orders.h"
@@ -121,7 +120,7 @@ static void watch_health(struct node *node)
 	/* A repaired node's health is judged by its check. */
 	if (node->health > node->observed && node_standing(node) != VERDICT_QUARANTINE &&
 	    !node->resting && !node_is_down(node) &&
-	    monotonic_ms() - node->health_since_ms >= HEALTH_WAITS_MS && !incidents_threaten(node))
+	    monotonic_ms() - node->health_since_ms >= HEALTH_WAITS_MS && !node->xids.unjudged)
 		verdicts_pass(node, node->health, node->health_evidence,
 			      wall_ms() - HEALTH_WAITS_MS);
 }
@@ -132,7 +131,7 @@ static bool is_bad(const struct node *node)
 	if (node_is_out(node))
 		return node->condemned_ms && monotonic_ms() - node->condemned_ms < ALARM_WINDOW_MS;
 	return (node->verdict && !node->by_hand) ||
-	       (node->probing && node->probed_ms > node->heard_ms) || incidents_threaten(node);
+	       (node->probing && node->probed_ms > node->heard_ms) || node->xids.unjudged;
 }
 
 static void update_alarm(void)

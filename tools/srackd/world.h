@@ -64,6 +64,10 @@ struct node {
 	struct inventory inventory;
 	bool resting;
 
+	struct {
+		bool unjudged; /* it has an Xid that is not judged yet, and could condemn it */
+	} xids;
+
 	/* A verdict on its way into Slurm: */
 	enum verdict verdict;
 	char evidence[REASON_SIZE];
