@@ -78,6 +78,8 @@ tools_srackd_srackd_SOURCES = \
 	tools/srackd/power_nodes.h \
 	tools/srackd/power_overrides.c \
 	tools/srackd/power_overrides.h \
+	tools/srackd/power_state.c \
+	tools/srackd/power_state.h \
 	tools/srackd/primary.c \
 	tools/srackd/primary.h \
 	tools/srackd/priorities.c \

@@ -2,10 +2,12 @@
 
 #include <stdio.h>
 
+#include "common/watts.h"
 #include "tools/srackd/checkpoints.h"
 #include "tools/srackd/deferred.h"
 #include "tools/srackd/journal.h"
 #include "tools/srackd/listings.h"
+#include "tools/srackd/power.h"
 #include "tools/srackd/power_listing.h"
 #include "tools/srackd/power_overrides.h"
 #include "tools/srackd/verdicts.h"
@@ -97,6 +99,31 @@ static bool retire(struct connection *connection, json_object *request, struct d
 	return ok;
 }
 
+static bool change_limit(struct connection *connection, json_object *request, struct diag *diag)
+{
+	bool ok = true, has_limit = true;
+	const char *name = json_read_string(request, "device", &ok);
+	int64_t limit_w = json_read_i64(request, "limit_w", &has_limit);
+	uint32_t seconds = json_read_u32(request, "seconds", &ok);
+	unsigned user = connection_user(connection);
+
+	if (!connection_is_trusted(connection))
+		return diag_fail(diag, NOWHERE,
+				 "permission denied: only root and SlurmUser change limits");
+	if (!(has_limit ? power_overrides_lower(name, limit_w, seconds, diag)
+			: power_overrides_restore(name, diag)))
+		return false;
+	journal_add(power_device_event(
+		has_limit ? event_create("power_limit",
+					 "user %u lowered the limit of %s to %s for %u s", user,
+					 name, watts_format((double)limit_w).text, seconds)
+			  : event_create("power_limit", "user %u restored the limit of %s", user,
+					 name),
+		name));
+	power_step();
+	return true;
+}
+
 static const struct {
 	const char *type;
 	command_handler *handle;
@@ -108,7 +135,7 @@ static const struct {
 	{"jobs", listings_jobs},
 	{"goodput", listings_goodput},
 	{"power", power_listing},
-	{"power_limit", power_overrides_order},
+	{"power_limit", change_limit},
 };
 
 static void answer(void *connection, json_object *request)

@@ -6,6 +6,7 @@
 #include "common/roles.h"
 #include "tools/srackd/journal.h"
 #include "tools/srackd/power.h"
+#include "tools/srackd/power_state.h"
 
 #define MAX_JOBS 1000
 #define MAX_LABEL_BYTES 200

@@ -20,6 +20,7 @@
 #include "tools/srackd/metrics.h"
 #include "tools/srackd/moves.h"
 #include "tools/srackd/poll.h"
+#include "tools/srackd/power.h"
 #include "tools/srackd/power_overrides.h"
 #include "tools/srackd/primary.h"
 #include "tools/srackd/returns.h"

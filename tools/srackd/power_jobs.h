@@ -2,7 +2,7 @@
 #ifndef SRACKD_POWER_JOBS_H
 #define SRACKD_POWER_JOBS_H
 
-#include "tools/srackd/power.h"
+#include "tools/srackd/power_state.h"
 
 void power_jobs_take(struct job *job, const job_info_t *info);
 

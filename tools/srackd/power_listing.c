@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "tools/srackd/listings.h"
+#include "tools/srackd/power.h"
 #include "tools/srackd/power_nodes.h"
 
 /* The answer must fit in what a connection may have unsent. */

@@ -2,7 +2,7 @@
 #ifndef SRACKD_POWER_NODES_H
 #define SRACKD_POWER_NODES_H
 
-#include "tools/srackd/power.h"
+#include "tools/srackd/power_state.h"
 
 const struct power_feed *power_node_feed(const struct node *node);
 

@@ -71,7 +71,7 @@ static bool change(const char *device, int64_t limit_w, int64_t until_ms, struct
 	return ok;
 }
 
-static bool lower(const char *name, int64_t limit_w, uint32_t seconds, struct diag *diag)
+bool power_overrides_lower(const char *name, int64_t limit_w, uint32_t seconds, struct diag *diag)
 {
 	int32_t d = power.tree ? power_tree_find(power.tree, name) : -1;
 
@@ -101,28 +101,9 @@ static bool lower(const char *name, int64_t limit_w, uint32_t seconds, struct di
 	return change(name, limit_w, wall_ms() + 1000 * (int64_t)seconds, diag);
 }
 
-bool power_overrides_order(struct connection *connection, json_object *request, struct diag *diag)
+bool power_overrides_restore(const char *name, struct diag *diag)
 {
-	bool ok = true, has_limit = true;
-	const char *name = json_read_string(request, "device", &ok);
-	int64_t limit_w = json_read_i64(request, "limit_w", &has_limit);
-	uint32_t seconds = json_read_u32(request, "seconds", &ok);
-	unsigned user = connection_user(connection);
-
-	if (!connection_is_trusted(connection))
-		return diag_fail(diag, NOWHERE,
-				 "permission denied: only root and SlurmUser change limits");
-	if (!has_limit && !overrides_find(&power.overrides, name))
+	if (!overrides_find(&power.overrides, name))
 		return diag_fail(diag, NOWHERE, "the limit of %.80s is not lowered", name);
-	if (!(has_limit ? lower(name, limit_w, seconds, diag) : change(name, 0, 0, diag)))
-		return false;
-	journal_add(power_device_event(
-		has_limit ? event_create("power_limit",
-					 "user %u lowered the limit of %s to %s for %u s", user,
-					 name, watts_format((double)limit_w).text, seconds)
-			  : event_create("power_limit", "user %u restored the limit of %s", user,
-					 name),
-		name));
-	power_step();
-	return true;
+	return change(name, 0, 0, diag);
 }

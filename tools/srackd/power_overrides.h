@@ -2,13 +2,15 @@
 #ifndef SRACKD_POWER_OVERRIDES_H
 #define SRACKD_POWER_OVERRIDES_H
 
-#include "tools/srackd/power.h"
+#include "tools/srackd/power_state.h"
 
 bool power_overrides_open(const char *folder, struct diag *diag);
 
 /* Lowers the dimmer's limits for this step. */
 void power_overrides_apply(void);
 
-bool power_overrides_order(struct connection *connection, json_object *request, struct diag *diag);
+/* Both name a device or a rack, and take effect at the next step. */
+bool power_overrides_lower(const char *name, int64_t limit_w, uint32_t seconds, struct diag *diag);
+bool power_overrides_restore(const char *name, struct diag *diag);
 
 #endif
