@@ -19,15 +19,6 @@ struct pass {
 	uint32_t failed_counts[2];
 };
 
-void queue_add(struct run *run, uint32_t job)
-{
-	uint32_t place = run->waiting_count++;
-
-	for (; place && run->waiting[place - 1] > job; place--)
-		run->waiting[place] = run->waiting[place - 1];
-	run->waiting[place] = job;
-}
-
 static bool *plan_at(const struct run *run, const struct sim_job *job, const double *free_s,
 		     double time_s)
 {

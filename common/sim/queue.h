@@ -4,7 +4,6 @@
 
 #include "common/sim/run.h"
 
-void queue_add(struct run *run, uint32_t job);
 void queue_schedule(struct run *run);
 
 #endif

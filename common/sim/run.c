@@ -4,11 +4,19 @@
 #include <stdlib.h>
 
 #include "common/failover.h"
-#include "common/sim/queue.h"
 #include "common/verdict.h"
 
 /* Slurm makes a requeued job wait for its old credentials to expire. */
 #define REQUEUE_WAIT_S 120
+
+void run_enqueue(struct run *run, uint32_t job)
+{
+	uint32_t place = run->waiting_count++;
+
+	for (; place && run->waiting[place - 1] > job; place--)
+		run->waiting[place] = run->waiting[place - 1];
+	run->waiting[place] = job;
+}
 
 static void stop(struct run *run, struct sim_job *job, enum stop how)
 {
@@ -73,7 +81,7 @@ static void requeue(struct run *run, struct sim_job *job, double wait_s)
 	floor_release(&run->floor, &job->occupant);
 	count_busy(run, job, false);
 	job->eligible_s = run->now_s + wait_s;
-	queue_add(run, job->occupant.job);
+	run_enqueue(run, job->occupant.job);
 	agenda_add(&run->agenda, (struct event){job->eligible_s, .kind = EVENT_LOOK});
 }
 

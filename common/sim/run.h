@@ -47,6 +47,7 @@ struct run {
 	struct result result;
 };
 
+void run_enqueue(struct run *run, uint32_t job);
 void run_start_job(struct run *run, struct sim_job *job, const bool *chosen);
 
 /* Closes the job's account. */

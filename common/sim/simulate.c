@@ -93,7 +93,7 @@ static void submit(struct run *run, struct sim_job *job)
 		run->result.refused++;
 		run->unfinished--;
 	} else {
-		queue_add(run, job->occupant.job);
+		run_enqueue(run, job->occupant.job);
 	}
 }
 
