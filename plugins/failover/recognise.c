@@ -7,6 +7,7 @@
 #include "plugins/failover/restart.h"
 #include "plugins/failover/teardown.h"
 #include "plugins/topology/job_env.h"
+#include "plugins/topology/layout.h"
 
 /* The job is pending already when a launch or a script failed, and NODE_FAIL when a node did. */
 static bool is_requeued(const job_record_t *job)
@@ -97,7 +98,7 @@ bool recognise_ending(job_record_t *job)
 
 	struct failover *earlier = failovers_find(job->job_id);
 
-	racks_refresh();
+	layout_refresh();
 
 	/* The replay of a record is ending a run that Slurm's saved state still had. */
 	if (earlier && earlier->phase == PHASE_HOLDING) {

@@ -7,6 +7,7 @@
 #include "plugins/failover/recall.h"
 #include "plugins/failover/replay.h"
 #include "plugins/failover/waiting.h"
+#include "plugins/topology/layout.h"
 
 #define INACTIVE_TICK_MS 200
 #define LENDING_TICK_MS 1000
@@ -53,7 +54,7 @@ static int work_once(void)
 	int tick_ms;
 
 	lock_slurmctld(locks);
-	racks_refresh();
+	layout_refresh();
 	borrowers_survey();
 	if (racks_get()->failover.replay_pending)
 		replay_run();

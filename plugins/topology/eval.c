@@ -13,6 +13,7 @@
 #include "common/sizing.h"
 #include "plugins/topology/backfill.h"
 #include "plugins/topology/flat.h"
+#include "plugins/topology/layout.h"
 #include "plugins/topology/placed.h"
 #include "plugins/topology/stock.h"
 #include "plugins/topology/view.h"
@@ -396,7 +397,7 @@ static int choose_nodes(topology_eval_t *eval)
 
 int eval_choose_nodes(topology_eval_t *eval)
 {
-	racks_refresh();
+	layout_refresh();
 	if (stock_is_block() || bit_overlap_any(eval->node_map, racks_get()->in_racks))
 		return choose_nodes(eval);
 	return stock_eval_nodes(eval);

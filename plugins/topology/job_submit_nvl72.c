@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "common/environment.h"
+#include "plugins/topology/layout.h"
 #include "plugins/topology/refusal.h"
 
 const char plugin_name[] = "NVL72 job submit plugin";
@@ -34,7 +35,7 @@ int job_submit(job_desc_msg_t *job, uint32_t uid, char **message)
 	if (!racks_get()->cluster)
 		return SLURM_SUCCESS;
 
-	racks_refresh();
+	layout_refresh();
 
 	char *refusal = refusal_for(job);
 
@@ -56,7 +57,7 @@ int job_modify(job_desc_msg_t *change, job_record_t *job, uint32_t uid, char **m
 	    (change->min_nodes == NO_VAL && !change->partition))
 		return SLURM_SUCCESS;
 
-	racks_refresh();
+	layout_refresh();
 
 	bool resized = change->min_nodes != NO_VAL;
 	job_desc_msg_t changed = {

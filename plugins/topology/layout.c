@@ -242,7 +242,7 @@ static void rearrange_blocks(void)
 	free(names);
 }
 
-void racks_refresh(void)
+void layout_refresh(void)
 {
 	struct diag diag = {0};
 

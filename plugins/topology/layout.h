@@ -11,6 +11,12 @@
 void layout_rank_nodes(void);
 void layout_load(void);
 
+/*
+ * Catches up with the nodes that have changed racks. Call it first, under the node lock: it does
+ * the work once for any number of them.
+ */
+void layout_refresh(void);
+
 /* Slurm builds its topologies one by one; the racks are loaded once, with the first. */
 bool layout_is_first_topology(const char *name);
 

@@ -40,12 +40,6 @@ struct racks {
 
 struct racks *racks_get(void);
 
-/*
- * Catches up with the nodes that have changed racks. Call it first, under the node lock: it does
- * the work once for any number of them.
- */
-void racks_refresh(void);
-
 bool racks_is_full_rack_partition(const part_record_t *partition);
 
 /* Without the failover plugin, which recalls borrowers, they are ordinary jobs. */

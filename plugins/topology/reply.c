@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "plugins/topology/layout.h"
 #include "plugins/topology/racks.h"
 #include "plugins/topology/stock.h"
 
@@ -75,7 +76,7 @@ void reply_add_report(dynamic_plugin_data_t *info)
 	const struct racks *racks = racks_get();
 	struct topology_reply *reply = xmalloc(sizeof(*reply));
 
-	racks_refresh();
+	layout_refresh();
 	reply->magic = REPORT_MAGIC;
 	reply->blocks = info->data;
 	if (racks->cluster) {
