@@ -1,7 +1,7 @@
 AC_INIT([slurm-nvl72], [0.1.0])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])
-AC_CONFIG_SRCDIR([common/plan.c])
+AC_CONFIG_SRCDIR([common/placement/plan.c])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects nostdinc no-define tar-ustar])
 AM_SILENT_RULES([yes])
 

@@ -9,15 +9,15 @@ PLUGIN_FLAGS = -module -avoid-version -shared $(LAZY) \
 pkglib_LTLIBRARIES += plugins/libnvl72_racks.la
 plugins_libnvl72_racks_la_SOURCES = \
 	$(TOPOLOGY_FILES) \
-	plugins/slurmctld.h \
-	plugins/topology/job_env.c \
-	plugins/topology/job_env.h \
-	plugins/topology/layout.c \
-	plugins/topology/layout.h \
-	plugins/topology/racks.c \
-	plugins/topology/racks.h \
-	plugins/topology/view.c \
-	plugins/topology/view.h
+	plugins/ctld/job_env.c \
+	plugins/ctld/job_env.h \
+	plugins/ctld/layout.c \
+	plugins/ctld/layout.h \
+	plugins/ctld/racks.c \
+	plugins/ctld/racks.h \
+	plugins/ctld/slurmctld.h \
+	plugins/ctld/translate.c \
+	plugins/ctld/translate.h
 plugins_libnvl72_racks_la_CFLAGS = $(AM_CFLAGS) -fno-semantic-interposition
 plugins_libnvl72_racks_la_LDFLAGS = -avoid-version $(LAZY) \
 	-export-symbols-regex '^(racks|layout|view|job_env)_'
@@ -37,8 +37,8 @@ plugins_libtopology_la_SOURCES = \
 	plugins/topology/eval.h \
 	plugins/topology/flat.c \
 	plugins/topology/flat.h \
-	plugins/topology/placed.c \
-	plugins/topology/placed.h \
+	plugins/topology/job_layout.c \
+	plugins/topology/job_layout.h \
 	plugins/topology/reply.c \
 	plugins/topology/reply.h \
 	plugins/topology/stock.c \
@@ -70,9 +70,9 @@ plugins_topology_tree_la_LIBADD = $(TOPOLOGY_LIBS)
 
 plugin_LTLIBRARIES += plugins/job_submit_nvl72.la
 plugins_job_submit_nvl72_la_SOURCES = \
-	plugins/topology/job_submit_nvl72.c \
-	plugins/topology/refusal.c \
-	plugins/topology/refusal.h
+	plugins/job_submit/job_submit_nvl72.c \
+	plugins/job_submit/refusal.c \
+	plugins/job_submit/refusal.h
 plugins_job_submit_nvl72_la_LDFLAGS = $(PLUGIN_FLAGS)
 plugins_job_submit_nvl72_la_LIBADD = $(CONTROLLER_LIBS)
 
@@ -82,17 +82,19 @@ plugins_prep_nvl72_failover_la_SOURCES = \
 	plugins/failover/aborter.h \
 	plugins/failover/advance.c \
 	plugins/failover/advance.h \
-	plugins/failover/borrowers.c \
-	plugins/failover/borrowers.h \
 	plugins/failover/hold.c \
 	plugins/failover/hold.h \
-	plugins/failover/place.c \
-	plugins/failover/place.h \
+	plugins/failover/lend_borrowers.c \
+	plugins/failover/lend_borrowers.h \
+	plugins/failover/lend_queue.c \
+	plugins/failover/lend_queue.h \
+	plugins/failover/lend_recall.c \
+	plugins/failover/lend_recall.h \
 	plugins/failover/prep_nvl72_failover.c \
-	plugins/failover/recall.c \
-	plugins/failover/recall.h \
 	plugins/failover/recognise.c \
 	plugins/failover/recognise.h \
+	plugins/failover/replacement.c \
+	plugins/failover/replacement.h \
 	plugins/failover/replay.c \
 	plugins/failover/replay.h \
 	plugins/failover/restart.c \
@@ -103,8 +105,6 @@ plugins_prep_nvl72_failover_la_SOURCES = \
 	plugins/failover/store.h \
 	plugins/failover/teardown.c \
 	plugins/failover/teardown.h \
-	plugins/failover/waiting.c \
-	plugins/failover/waiting.h \
 	plugins/failover/worker.c \
 	plugins/failover/worker.h
 plugins_prep_nvl72_failover_la_LDFLAGS = $(PLUGIN_FLAGS)
@@ -112,13 +112,16 @@ plugins_prep_nvl72_failover_la_LIBADD = $(CONTROLLER_LIBS)
 
 plugin_LTLIBRARIES += plugins/task_nvl72.la
 plugins_task_nvl72_la_SOURCES = \
-	plugins/failover/task_nvl72.c \
-	plugins/failover/unblock.c \
-	plugins/failover/unblock.h
+	plugins/task/task_nvl72.c \
+	plugins/task/unblock.c \
+	plugins/task/unblock.h
 plugins_task_nvl72_la_LDFLAGS = $(PLUGIN_FLAGS)
 
 # The threads of the next ones run until their process ends, so they must stay loaded.
 RESIDENT = -Wl,-z,nodelete
+
+# Each plugin that calls NVML links these itself.
+NVML_FILES = plugins/node/nvml.c plugins/node/nvml.h
 
 # What the plugins in slurmd share.
 pkglib_LTLIBRARIES += plugins/libnvl72_node.la
@@ -138,39 +141,39 @@ NODE_LIBS = plugins/libnvl72_node.la common/liblink.la common/libcommon.la -ldl
 plugin_LTLIBRARIES += plugins/spank_nvl72.la
 plugins_spank_nvl72_la_SOURCES = \
 	$(NVML_FILES) \
-	plugins/spank/agent.c \
-	plugins/spank/agent.h \
-	plugins/spank/confirm_file.c \
-	plugins/spank/confirm_file.h \
-	plugins/spank/downlink.c \
-	plugins/spank/downlink.h \
-	plugins/spank/gpus.c \
-	plugins/spank/gpus.h \
-	plugins/spank/hardware.c \
-	plugins/spank/hardware.h \
-	plugins/spank/hooks.c \
-	plugins/spank/hooks.h \
-	plugins/spank/job_vars.c \
-	plugins/spank/job_vars.h \
-	plugins/spank/kernel_log.c \
-	plugins/spank/kernel_log.h \
-	plugins/spank/local.c \
-	plugins/spank/local.h \
-	plugins/spank/options.c \
-	plugins/spank/options.h \
-	plugins/spank/relay.c \
-	plugins/spank/relay.h \
-	plugins/spank/settings.c \
-	plugins/spank/settings.h \
-	plugins/spank/signals.c \
-	plugins/spank/signals.h \
-	plugins/spank/site_check.c \
-	plugins/spank/site_check.h \
+	plugins/spank/shared/options.c \
+	plugins/spank/shared/options.h \
+	plugins/spank/shared/settings.c \
+	plugins/spank/shared/settings.h \
+	plugins/spank/shared/step_socket.c \
+	plugins/spank/shared/step_socket.h \
+	plugins/spank/slurmd/agent.c \
+	plugins/spank/slurmd/agent.h \
+	plugins/spank/slurmd/gpus.c \
+	plugins/spank/slurmd/gpus.h \
+	plugins/spank/slurmd/hardware.c \
+	plugins/spank/slurmd/hardware.h \
+	plugins/spank/slurmd/kernel_log.c \
+	plugins/spank/slurmd/kernel_log.h \
+	plugins/spank/slurmd/relay.c \
+	plugins/spank/slurmd/relay.h \
+	plugins/spank/slurmd/site_check.c \
+	plugins/spank/slurmd/site_check.h \
 	plugins/spank/spank_nvl72.c \
-	plugins/spank/stale.c \
-	plugins/spank/stale.h \
-	plugins/spank/step.c \
-	plugins/spank/step.h
+	plugins/spank/srun/stale_run.c \
+	plugins/spank/srun/stale_run.h \
+	plugins/spank/stepd/confirm_file.c \
+	plugins/spank/stepd/confirm_file.h \
+	plugins/spank/stepd/downlink.c \
+	plugins/spank/stepd/downlink.h \
+	plugins/spank/stepd/hooks.c \
+	plugins/spank/stepd/hooks.h \
+	plugins/spank/stepd/job_vars.c \
+	plugins/spank/stepd/job_vars.h \
+	plugins/spank/stepd/signals.c \
+	plugins/spank/stepd/signals.h \
+	plugins/spank/stepd/step.c \
+	plugins/spank/stepd/step.h
 plugins_spank_nvl72_la_CFLAGS = $(AM_CFLAGS) $(HWLOC_CFLAGS)
 plugins_spank_nvl72_la_LDFLAGS = -module -avoid-version -shared $(LAZY) $(RESIDENT) \
 	-export-symbols-regex '^(plugin_|spank_plugin_version$$|slurm_spank_)'
@@ -181,13 +184,13 @@ plugins_prep_nvl72_power_la_SOURCES = \
 	$(NVML_FILES) \
 	plugins/power/agent.c \
 	plugins/power/agent.h \
-	plugins/power/grace.c \
-	plugins/power/grace.h \
+	plugins/power/grace_cpu.c \
+	plugins/power/grace_cpu.h \
 	plugins/power/limits.c \
 	plugins/power/limits.h \
-	plugins/power/memory.c \
-	plugins/power/memory.h \
-	plugins/power/prep_nvl72_power.c
+	plugins/power/prep_nvl72_power.c \
+	plugins/power/saved_limits.c \
+	plugins/power/saved_limits.h
 plugins_prep_nvl72_power_la_LDFLAGS = $(PLUGIN_FLAGS) $(RESIDENT)
 plugins_prep_nvl72_power_la_LIBADD = $(NODE_LIBS)
 

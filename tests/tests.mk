@@ -43,10 +43,10 @@ tests_bench_power_swarm_SOURCES = tests/bench/power/swarm.c
 tests_bench_power_swarm_LDADD = common/liblink.la common/libcommon.la $(SLURM_LIBS)
 EXTRA_PROGRAMS += tests/bench/replay
 tests_bench_replay_SOURCES = tests/bench/replay.c
-tests_bench_replay_LDADD = common/libsim.la common/libcommon.la $(SLURM_LIBS)
+tests_bench_replay_LDADD = tools/libsim.la common/libcommon.la $(SLURM_LIBS)
 EXTRA_PROGRAMS += tests/nvml/check_abi
 tests_nvml_check_abi_SOURCES = \
-	tests/nvml/check_abi.c plugins/spank/gpus.c plugins/spank/hardware.c $(NVML_FILES)
+	tests/nvml/check_abi.c plugins/spank/slurmd/gpus.c plugins/spank/slurmd/hardware.c $(NVML_FILES)
 tests_nvml_check_abi_CFLAGS = $(AM_CFLAGS) $(HWLOC_CFLAGS) $(NVML_CFLAGS)
 tests_nvml_check_abi_LDADD = common/libcommon.la $(HWLOC_LIBS) $(SLURM_LIBS) -ldl
 CLEANFILES += $(EXTRA_PROGRAMS) $(EXTRA_LTLIBRARIES)
@@ -56,23 +56,23 @@ lab-tools: $(EXTRA_PROGRAMS) $(EXTRA_LTLIBRARIES)
 
 UNIT_FILES = \
 	$(TOPOLOGY_FILES) \
+	tests/unit/checkpoint/test_checkpoint.c \
+	tests/unit/config/test_config.c \
+	tests/unit/config/test_topology_file.c \
+	tests/unit/failover/test_failover.c \
 	tests/unit/fixture.c \
 	tests/unit/fixture.h \
-	tests/unit/test_advice.c \
-	tests/unit/test_checkpoint.c \
-	tests/unit/test_config.c \
-	tests/unit/test_dimmer.c \
-	tests/unit/test_failover.c \
-	tests/unit/test_fuzz.c \
-	tests/unit/test_lending.c \
-	tests/unit/test_plan.c \
-	tests/unit/test_plan_properties.c \
-	tests/unit/test_power.c \
-	tests/unit/test_replan.c \
-	tests/unit/test_roles.c \
-	tests/unit/test_simulator.c \
-	tests/unit/test_topology_file.c \
-	tests/unit/test_verdict.c
+	tests/unit/health/test_verdict.c \
+	tests/unit/placement/test_lending.c \
+	tests/unit/placement/test_plan.c \
+	tests/unit/placement/test_plan_properties.c \
+	tests/unit/placement/test_refusal.c \
+	tests/unit/placement/test_replan.c \
+	tests/unit/power/test_dimmer.c \
+	tests/unit/power/test_power.c \
+	tests/unit/racks/test_roles.c \
+	tests/unit/sim/test_simulator.c \
+	tests/unit/test_fuzz.c
 UNIT_LIBS = $(CRITERION_LIBS) $(CSV_LIBS) $(JSON_C_LIBS) $(LINK_LIBS) $(YAML_LIBS) $(SLURM_LIBS) -ldl -lm
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
@@ -80,7 +80,7 @@ if HAVE_CRITERION
 check_PROGRAMS = tests/unit/unit tests/unit/unit_sanitized
 TESTS = $(check_PROGRAMS)
 tests_unit_unit_SOURCES = $(UNIT_FILES)
-tests_unit_unit_LDADD = common/libsim.la common/liblink.la common/libcommon.la $(UNIT_LIBS)
+tests_unit_unit_LDADD = tools/libsim.la common/liblink.la common/libcommon.la $(UNIT_LIBS)
 tests_unit_unit_sanitized_SOURCES = $(UNIT_FILES) $(COMMON_FILES) $(LINK_FILES) $(SIM_FILES)
 tests_unit_unit_sanitized_CFLAGS = $(AM_CFLAGS) $(SANITIZE)
 tests_unit_unit_sanitized_LDADD = $(UNIT_LIBS)

@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "common/alloc.h"
+#include "common/base/alloc.h"
 
 #define MAX_THREADS 16
 #define REPLY_TIMEOUT_MS 1000

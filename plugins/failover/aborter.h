@@ -6,7 +6,7 @@
 #ifndef NVL72_FAILOVER_ABORTER_H
 #define NVL72_FAILOVER_ABORTER_H
 
-#include "plugins/slurmctld.h"
+#include "plugins/ctld/slurmctld.h"
 
 struct aborter;
 

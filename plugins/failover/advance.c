@@ -4,10 +4,10 @@
 
 #include <stdlib.h>
 
-#include "common/failover.h"
+#include "common/failover/failover.h"
 #include "plugins/failover/hold.h"
-#include "plugins/failover/place.h"
-#include "plugins/failover/recall.h"
+#include "plugins/failover/lend_recall.h"
+#include "plugins/failover/replacement.h"
 #include "plugins/failover/restart.h"
 #include "plugins/failover/store.h"
 #include "plugins/failover/teardown.h"

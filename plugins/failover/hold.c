@@ -1,6 +1,6 @@
 #include "plugins/failover/hold.h"
 
-#include "plugins/topology/racks.h"
+#include "plugins/ctld/racks.h"
 
 /* Longer than the worker ever sleeps during a hold. */
 #define HOLD_BACK_S 3

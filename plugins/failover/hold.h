@@ -5,7 +5,7 @@
 #ifndef NVL72_FAILOVER_HOLD_H
 #define NVL72_FAILOVER_HOLD_H
 
-#include "plugins/slurmctld.h"
+#include "plugins/ctld/slurmctld.h"
 
 /* Makes `held`, one failover's nodes, equal to `wanted`; NULL releases all. */
 void hold_change(bitstr_t *held, bitstr_t *wanted);

@@ -4,7 +4,7 @@
 #include <src/interfaces/prep.h>
 #include <stdlib.h>
 
-#include "common/plugin_dir.h"
+#include "common/slurm/plugin_dir.h"
 #include "plugins/failover/recognise.h"
 #include "plugins/failover/replay.h"
 #include "plugins/failover/store.h"

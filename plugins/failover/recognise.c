@@ -1,13 +1,13 @@
 #include "plugins/failover/recognise.h"
 
-#include "common/environment.h"
-#include "common/failover.h"
+#include "common/failover/failover.h"
+#include "common/slurm/environment.h"
+#include "plugins/ctld/job_env.h"
+#include "plugins/ctld/layout.h"
 #include "plugins/failover/hold.h"
-#include "plugins/failover/place.h"
+#include "plugins/failover/replacement.h"
 #include "plugins/failover/restart.h"
 #include "plugins/failover/teardown.h"
-#include "plugins/topology/job_env.h"
-#include "plugins/topology/layout.h"
 
 /* The job is pending already when a launch or a script failed, and NODE_FAIL when a node did. */
 static bool is_requeued(const job_record_t *job)

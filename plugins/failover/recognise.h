@@ -2,7 +2,7 @@
 #ifndef NVL72_FAILOVER_RECOGNISE_H
 #define NVL72_FAILOVER_RECOGNISE_H
 
-#include "plugins/slurmctld.h"
+#include "plugins/ctld/slurmctld.h"
 
 /*
  * Called as Slurm takes a job off its nodes, under the job and node write locks, with the job's

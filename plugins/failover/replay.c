@@ -5,11 +5,11 @@
 #include <src/interfaces/cred.h>
 #include <stdlib.h>
 
-#include "common/failover.h"
-#include "plugins/failover/borrowers.h"
+#include "common/failover/failover.h"
 #include "plugins/failover/hold.h"
-#include "plugins/failover/place.h"
-#include "plugins/failover/recall.h"
+#include "plugins/failover/lend_borrowers.h"
+#include "plugins/failover/lend_recall.h"
+#include "plugins/failover/replacement.h"
 #include "plugins/failover/store.h"
 #include "plugins/failover/teardown.h"
 

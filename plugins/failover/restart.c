@@ -1,14 +1,14 @@
 #include "plugins/failover/restart.h"
-#include "common/verdict.h"
+#include "common/health/verdict.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/environment.h"
-#include "common/replan.h"
+#include "common/placement/replan.h"
+#include "common/slurm/environment.h"
+#include "plugins/ctld/job_env.h"
 #include "plugins/failover/hold.h"
 #include "plugins/failover/store.h"
-#include "plugins/topology/job_env.h"
 
 /* What the job may not have for this start. */
 static bitstr_t *excluded_nodes(const struct failover *failover, const job_record_t *job,

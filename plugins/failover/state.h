@@ -2,10 +2,10 @@
 #ifndef NVL72_FAILOVER_STATE_H
 #define NVL72_FAILOVER_STATE_H
 
-#include "plugins/topology/racks.h"
+#include "plugins/ctld/racks.h"
 
-#include "common/clock.h"
-#include "common/record.h"
+#include "common/base/clock.h"
+#include "common/failover/record.h"
 
 /* Steps that a crashed controller may have started and forgotten. */
 #define FORGOTTEN_STEPS 32

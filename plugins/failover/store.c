@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "common/file.h"
+#include "common/base/file.h"
 
 #define FILE_NAME "nvl72_failover"
 #define MAX_FILE_MB 64

@@ -2,9 +2,9 @@
 #ifndef NVL72_FAILOVER_STORE_H
 #define NVL72_FAILOVER_STORE_H
 
-#include "plugins/slurmctld.h"
+#include "plugins/ctld/slurmctld.h"
 
-#include "common/record.h"
+#include "common/failover/record.h"
 
 /* `written` is called from the store's thread after each write. */
 void store_start(void (*written)(void));

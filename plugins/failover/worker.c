@@ -2,12 +2,12 @@
 
 #include "plugins/failover/worker.h"
 
+#include "plugins/ctld/layout.h"
 #include "plugins/failover/advance.h"
-#include "plugins/failover/borrowers.h"
-#include "plugins/failover/recall.h"
+#include "plugins/failover/lend_borrowers.h"
+#include "plugins/failover/lend_queue.h"
+#include "plugins/failover/lend_recall.h"
 #include "plugins/failover/replay.h"
-#include "plugins/failover/waiting.h"
-#include "plugins/topology/layout.h"
 
 #define INACTIVE_TICK_MS 200
 #define LENDING_TICK_MS 1000

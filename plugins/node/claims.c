@@ -10,9 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/file.h"
-#include "common/number.h"
+#include "common/base/clock.h"
+#include "common/base/file.h"
+#include "common/base/number.h"
 #include "plugins/node/identity.h"
 
 #define BELL CLAIMS_FOLDER "/bell"

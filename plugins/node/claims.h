@@ -5,8 +5,8 @@
 #ifndef NVL72_NODE_CLAIMS_H
 #define NVL72_NODE_CLAIMS_H
 
-#include "common/diag.h"
-#include "common/lease.h"
+#include "common/base/diag.h"
+#include "common/power/lease.h"
 
 #define CLAIMS_FOLDER "nvl72_power"
 

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/alloc.h"
-#include "common/libslurm.h"
+#include "common/base/alloc.h"
+#include "common/slurm/libslurm.h"
 
 /* slurmd sets it, and its slurmstepd inherit it. */
 #define SPOOL_VARIABLE "NVL72_SPOOL"

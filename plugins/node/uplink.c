@@ -4,8 +4,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "common/client.h"
-#include "common/clock.h"
+#include "common/base/clock.h"
+#include "common/link/client.h"
 #include "plugins/node/identity.h"
 #include "plugins/node/thread.h"
 

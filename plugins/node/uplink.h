@@ -5,8 +5,8 @@
 #ifndef NVL72_NODE_UPLINK_H
 #define NVL72_NODE_UPLINK_H
 
-#include "common/link.h"
-#include "common/xid.h"
+#include "common/health/xid.h"
+#include "common/link/link.h"
 
 /* Listeners are called on the uplink's thread, and must not block. */
 typedef void uplink_receiver(json_object *message);

@@ -4,14 +4,14 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "plugins/node/claims.h"
 #include "plugins/node/identity.h"
 #include "plugins/node/thread.h"
 #include "plugins/node/uplink.h"
-#include "plugins/power/grace.h"
+#include "plugins/power/grace_cpu.h"
 #include "plugins/power/limits.h"
-#include "plugins/power/memory.h"
+#include "plugins/power/saved_limits.h"
 
 #define REPORT_MS 1000
 #define REOPEN_MS 30000

@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "common/clock.h"
-#include "common/number.h"
+#include "common/base/clock.h"
+#include "common/base/number.h"
 
 /* Devices round a limit. */
 #define SLACK_MW 5000

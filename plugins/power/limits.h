@@ -2,8 +2,8 @@
 #ifndef NVL72_POWER_LIMITS_H
 #define NVL72_POWER_LIMITS_H
 
-#include "common/lease.h"
-#include "common/nvml.h"
+#include "common/power/lease.h"
+#include "plugins/node/nvml.h"
 
 struct gpu {
 	struct nv_device *device;

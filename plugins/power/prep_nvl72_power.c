@@ -7,8 +7,8 @@
 #include <src/common/run_in_daemon.h>
 // clang-format on
 
-#include "common/environment.h"
-#include "common/release.h"
+#include "common/slurm/environment.h"
+#include "common/slurm/release.h"
 #include "plugins/node/claims.h"
 #include "plugins/power/agent.h"
 

@@ -6,10 +6,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "plugins/spank/agent.h"
-#include "plugins/spank/options.h"
-#include "plugins/spank/stale.h"
-#include "plugins/spank/step.h"
+#include "plugins/spank/shared/options.h"
+#include "plugins/spank/slurmd/agent.h"
+#include "plugins/spank/srun/stale_run.h"
+#include "plugins/spank/stepd/step.h"
 
 SPANK_PLUGIN(nvl72, 1)
 

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "common/survey.h"
-#include "plugins/topology/racks.h"
+#include "common/placement/capacity.h"
+#include "plugins/ctld/racks.h"
 
 /* Guarded by the job write lock, under which Slurm always selects nodes. */
 static struct {

@@ -4,10 +4,10 @@
  * and delay the waiting one. So, for the rest of a backfill cycle, a planned node that is kept from
  * a job counts as in use.
  */
-#ifndef NVL72_BACKFILL_H
-#define NVL72_BACKFILL_H
+#ifndef NVL72_TOPOLOGY_BACKFILL_H
+#define NVL72_TOPOLOGY_BACKFILL_H
 
-#include "plugins/slurmctld.h"
+#include "plugins/ctld/slurmctld.h"
 
 /* Whether this is backfill asking about some moment, which never starts the job. */
 bool backfill_is_asking(const job_record_t *job);

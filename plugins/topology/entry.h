@@ -2,10 +2,10 @@
 #ifndef NVL72_TOPOLOGY_ENTRY_H
 #define NVL72_TOPOLOGY_ENTRY_H
 
-#include "plugins/topology/racks.h"
+#include "plugins/ctld/racks.h"
 
+#include "plugins/ctld/layout.h"
 #include "plugins/topology/eval.h"
-#include "plugins/topology/layout.h"
 #include "plugins/topology/reply.h"
 #include "plugins/topology/stock.h"
 

@@ -1,7 +1,7 @@
 /* The topology entry points that Slurm 25.11 adds, and the segments that it keeps for IMEX. */
 #include "plugins/topology/entry.h"
 
-#include "plugins/topology/placed.h"
+#include "plugins/topology/job_layout.h"
 
 #if RELEASE_AT_LEAST(25, 11)
 

@@ -8,15 +8,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/lending.h"
-#include "common/replan.h"
-#include "common/sizing.h"
+#include "common/placement/lending.h"
+#include "common/placement/replan.h"
+#include "common/placement/sizing.h"
+#include "plugins/ctld/layout.h"
+#include "plugins/ctld/translate.h"
 #include "plugins/topology/backfill.h"
 #include "plugins/topology/flat.h"
-#include "plugins/topology/layout.h"
-#include "plugins/topology/placed.h"
+#include "plugins/topology/job_layout.h"
 #include "plugins/topology/stock.h"
-#include "plugins/topology/view.h"
 
 /* How often to plan again without nodes that the flat plugin refused. */
 #define MAX_PLANS 16

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "common/alloc.h"
-#include "plugins/topology/racks.h"
+#include "common/base/alloc.h"
+#include "plugins/ctld/racks.h"
 #include "plugins/topology/stock.h"
 
 /* What the flat plugin may change of a node. Neighbours with the same cores share one copy of them.

@@ -1,8 +1,8 @@
 /* Handing nodes to Slurm's flat plugin, which counts out their CPUs and GPUs. */
-#ifndef NVL72_FLAT_H
-#define NVL72_FLAT_H
+#ifndef NVL72_TOPOLOGY_FLAT_H
+#define NVL72_TOPOLOGY_FLAT_H
 
-#include "plugins/slurmctld.h"
+#include "plugins/ctld/slurmctld.h"
 
 /*
  * Asks for exactly the nodes of the bitmap. On success they are eval's answer. Otherwise eval is as

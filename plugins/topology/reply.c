@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "plugins/topology/layout.h"
-#include "plugins/topology/racks.h"
+#include "plugins/ctld/layout.h"
+#include "plugins/ctld/racks.h"
 #include "plugins/topology/stock.h"
 
 struct reserve_marks {

@@ -1,11 +1,12 @@
-/* Slurm's topology reply, with the report of common/report.h behind it. Stock clients ignore that.
+/* Slurm's topology reply, with the report of common/racks/report.h behind it. Stock clients ignore
+ * that.
  */
-#ifndef NVL72_REPLY_H
-#define NVL72_REPLY_H
+#ifndef NVL72_TOPOLOGY_REPLY_H
+#define NVL72_TOPOLOGY_REPLY_H
 
-#include "plugins/slurmctld.h"
+#include "plugins/ctld/slurmctld.h"
 
-#include "common/report.h"
+#include "common/racks/report.h"
 
 /*
  * In slurmctld, under the node read lock: wraps the data of Slurm's plugin. The entry points that

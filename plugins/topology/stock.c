@@ -3,8 +3,8 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
-#include "common/alloc.h"
-#include "common/plugin_dir.h"
+#include "common/base/alloc.h"
+#include "common/slurm/plugin_dir.h"
 
 typedef int eval_function(topology_eval_t *eval);
 

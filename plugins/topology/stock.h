@@ -2,10 +2,10 @@
  * The site's own topology plugins. The one that ours stands in for does all that is not placement;
  * the flat one counts out CPUs and GPUs on the nodes that the planner chose.
  */
-#ifndef NVL72_STOCK_H
-#define NVL72_STOCK_H
+#ifndef NVL72_TOPOLOGY_STOCK_H
+#define NVL72_TOPOLOGY_STOCK_H
 
-#include "plugins/slurmctld.h"
+#include "plugins/ctld/slurmctld.h"
 
 /* That plugin's function or variable of the same name and type as ours. */
 #define STOCK(name) STOCK_NAMED(name)

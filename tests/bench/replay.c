@@ -12,10 +12,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/number.h"
-#include "common/release.h"
-#include "common/sim/agenda.h"
-#include "common/sim/traces.h"
+#include "common/base/number.h"
+#include "common/slurm/release.h"
+#include "tools/sim/agenda.h"
+#include "tools/sim/traces.h"
 
 #define LARGE_EVERY 500
 #define LARGE_S (6 * 3600)

@@ -29,11 +29,11 @@ long_options() {
 }
 
 @test "the job options" {
-	grep -oP '^\s*\{"\K[a-z-]+(?=", ")' "$ROOT/plugins/spank/options.c" | documented spank_nvl72.8 -
+	grep -oP '^\s*\{"\K[a-z-]+(?=", ")' "$ROOT/plugins/spank/shared/options.c" | documented spank_nvl72.8 -
 }
 
 @test "the keys of nvl72.conf" {
-	grep -ohP '(\{"|pairs\[0\], ")\K[A-Z][A-Za-z]+(?=", (config_)?set_|"\))' "$ROOT"/common/{,power_}config.c | sort -u | documented nvl72.conf.5 ''
+	grep -ohP '(\{"|pairs\[0\], ")\K[A-Z][A-Za-z]+(?=", (config_)?set_|"\))' "$ROOT"/common/config/{config,power_keys}.c | sort -u | documented nvl72.conf.5 ''
 }
 
 @test "the variables" {

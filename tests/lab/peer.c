@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/client.h"
+#include "common/link/client.h"
 
 #define SILENCE_MS 2000
 

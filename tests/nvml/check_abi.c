@@ -1,12 +1,12 @@
 /*
- * Compares common/nvml.h with NVIDIA's header as it compiles, then prints what the node's agent
- * reads from this machine's GPUs, to set beside nvidia-smi. It changes nothing. See
+ * Compares plugins/node/nvml.h with NVIDIA's header as it compiles, then prints what the node's
+ * agent reads from this machine's GPUs, to set beside nvidia-smi. It changes nothing. See
  * docs/testing.md.
  */
 #include <stddef.h>
 #include <stdio.h>
 
-#include "plugins/spank/gpus.h"
+#include "plugins/spank/slurmd/gpus.h"
 
 #if __has_include(<nvml.h>)
 #include <nvml.h>

@@ -19,8 +19,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/number.h"
-#include "common/nvml.h"
+#include "common/base/number.h"
+#include "plugins/node/nvml.h"
 
 #define GPUS 4
 #define NV_INVALID_ARGUMENT 2

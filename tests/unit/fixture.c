@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "common/power_tree.h"
-#include "common/topology_file.h"
+#include "common/config/topology_file.h"
+#include "common/power/tree.h"
 
 struct diag load_diag;
 char load_warnings[4096];

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/plan.h"
+#include "common/placement/plan.h"
 
 #define assert_contains(text, part) cr_assert(contains(text, part), "'%s' lacks '%s'", text, part)
 

@@ -1,9 +1,9 @@
 /* Seeded mutations of good input. Most of the judging is the sanitizers'. */
-#include "common/checkpoint.h"
-#include "common/inventory.h"
-#include "common/lease.h"
-#include "common/link.h"
-#include "common/xid.h"
+#include "common/checkpoint/checkpoint.h"
+#include "common/health/inventory.h"
+#include "common/health/xid.h"
+#include "common/link/link.h"
+#include "common/power/lease.h"
 #include "tests/unit/fixture.h"
 
 #define MAX_BYTES 512

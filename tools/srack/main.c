@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/srack/command.h"
+#include "tools/srack/cli/command.h"
 
 static const struct command *const commands[] = {
 	&status_command, &jobs_command,	   &why_command,	&plan_command,

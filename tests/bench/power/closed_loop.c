@@ -11,8 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/alloc.h"
-#include "common/number.h"
+#include "common/base/alloc.h"
+#include "common/base/number.h"
 #include "tests/bench/power/loop.h"
 #include "tests/bench/power/oracle.h"
 

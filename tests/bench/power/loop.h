@@ -3,8 +3,8 @@
 #ifndef NVL72_BENCH_POWER_LOOP_H
 #define NVL72_BENCH_POWER_LOOP_H
 
-#include "common/dimmer.h"
-#include "common/meter.h"
+#include "common/power/dimmer.h"
+#include "common/power/meter.h"
 #include "tests/bench/power/workload.h"
 
 struct loop {

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "common/alloc.h"
+#include "common/base/alloc.h"
 
 #define FAN_OUT 4
 #define LEVELS 4 /* under the site: main switchboard, switchboard, panel, rack */

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "common/dimmer.h"
-#include "common/random.h"
+#include "common/power/dimmer.h"
+#include "tools/sim/random.h"
 
 #define RACK_NODES 18
 #define SLICE_NODES 16

@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "common/alloc.h"
-#include "common/dimmer.h"
-#include "common/number.h"
+#include "common/base/alloc.h"
+#include "common/base/number.h"
+#include "common/power/dimmer.h"
 #include "tests/bench/power/site.h"
 
 #define RACKS 3640

@@ -10,10 +10,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "common/client.h"
-#include "common/clock.h"
-#include "common/lease.h"
-#include "common/number.h"
+#include "common/base/clock.h"
+#include "common/base/number.h"
+#include "common/link/client.h"
+#include "common/power/lease.h"
 #include "tests/bench/power/site.h"
 
 struct node {

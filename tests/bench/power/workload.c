@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "common/alloc.h"
+#include "common/base/alloc.h"
 
 #define LARGE_SHARE 0.6
 #define LARGEST_RACKS 128

@@ -1,0 +1,31 @@
+/* Words for people: one error that stops the work, and any number of warnings that do not. */
+#ifndef NVL72_BASE_DIAG_H
+#define NVL72_BASE_DIAG_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/base/alloc.h"
+
+/* Where something was written. Line 0 means the file as a whole; no file means nowhere. */
+struct origin {
+	const char *file;
+	uint32_t line;
+};
+
+#define NOWHERE ((struct origin){0})
+
+struct diag {
+	void (*warn)(void *context, const char *text); /* may be NULL */
+	void *context;
+	char error[1024];
+};
+
+/* Sets diag->error to "file:line: text". Returns false, so that a caller can return it. */
+bool diag_fail(struct diag *diag, struct origin at, const char *format, ...) PRINTF_LIKE(3, 4);
+void diag_warn(struct diag *diag, struct origin at, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Turns control characters into '?', so that quoted input cannot steer a terminal or a log. */
+void diag_make_printable(char *text);
+
+#endif

@@ -1,0 +1,158 @@
+#include "common/base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char *read_open_file(int fd, size_t most_mb, size_t *size, const char **problem)
+{
+	struct stat status;
+
+	if (fstat(fd, &status) < 0) {
+		*problem = strerror(errno);
+		return NULL;
+	}
+	if (!S_ISREG(status.st_mode)) {
+		*problem = "it is not a regular file";
+		return NULL;
+	}
+	if ((size_t)status.st_size > most_mb << 20)
+		return NULL;
+
+	char *bytes = alloc_array((size_t)status.st_size + 1, 1);
+
+	for (*size = 0; *size < (size_t)status.st_size;) {
+		ssize_t got = read(fd, bytes + *size, (size_t)status.st_size - *size);
+
+		if (got == 0)
+			break;
+		if (got > 0) {
+			*size += (size_t)got;
+		} else if (errno != EINTR) {
+			*problem = strerror(errno);
+			free(bytes);
+			return NULL;
+		}
+	}
+	return bytes;
+}
+
+char *file_read(const char *path, size_t most_mb, size_t *size, struct origin at, struct diag *diag)
+{
+	/* Opening a FIFO would otherwise wait for a writer. */
+	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	const char *problem = fd < 0 ? strerror(errno) : NULL;
+	char *bytes = NULL;
+
+	if (fd >= 0) {
+		bytes = read_open_file(fd, most_mb, size, &problem);
+		close(fd);
+	}
+	if (problem)
+		diag_fail(diag, at, "cannot read %s: %s", path, problem);
+	else if (!bytes)
+		diag_fail(diag, at, "cannot read %s: it is larger than %zu MB", path, most_mb);
+	return bytes;
+}
+
+/* Drops a byte-order mark, and narrows UTF-16, in place. Returns whether there was a mark. */
+static bool strip_encoding(char *text, size_t *size)
+{
+	if (*size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0) {
+		*size -= 3;
+		memmove(text, text + 3, *size + 1);
+		return true;
+	}
+	if (*size < 2 || (memcmp(text, "\xff\xfe", 2) != 0 && memcmp(text, "\xfe\xff", 2) != 0))
+		return false;
+
+	size_t low = text[0] == '\xff' ? 0 : 1, used = 0;
+
+	for (size_t i = 2; i + 1 < *size; i += 2) {
+		unsigned unit = (unsigned char)text[i + low] |
+				(unsigned)(unsigned char)text[i + 1 - low] << 8;
+
+		text[used++] = (char)(unit == 0xa0 ? ' ' : unit < 0x80 ? unit : '?');
+	}
+	text[used] = '\0';
+	*size = used;
+	return true;
+}
+
+char *file_read_text(const char *path, size_t most_mb, bool *has_mark, struct origin at,
+		     struct diag *diag)
+{
+	size_t size = 0;
+	char *text = file_read(path, most_mb, &size, at, diag), *out = text;
+
+	*has_mark = text && strip_encoding(text, &size);
+	if (text && strlen(text) != size) {
+		diag_fail(diag, (struct origin){path, 0},
+			  "this is not a text file: it has a NUL byte");
+		free(text);
+		return NULL;
+	}
+	for (const char *in = text; in && *in; in++) {
+		bool no_break_space = in[0] == '\xc2' && in[1] == '\xa0';
+
+		*out++ = (char)(no_break_space ? ' ' : *in);
+		in += no_break_space;
+	}
+	if (out)
+		*out = '\0';
+	return text;
+}
+
+static bool write_all(int fd, const char *text)
+{
+	for (size_t left = strlen(text); left;) {
+		ssize_t wrote = write(fd, text, left);
+
+		if (wrote < 0 && errno != EINTR)
+			return false;
+		text += wrote > 0 ? wrote : 0;
+		left -= wrote > 0 ? (size_t)wrote : 0;
+	}
+	return true;
+}
+
+static void sync_folder_of(const char *path)
+{
+	char *folder = file_beside(path, ".");
+	int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd >= 0) {
+		fsync(fd);
+		close(fd);
+	}
+	free(folder);
+}
+
+bool file_replace(const char *path, const char *text, bool durable, struct diag *diag)
+{
+	char *new_path = alloc_format("%s" FILE_NEW_SUFFIX, path);
+	int fd = open(new_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	bool ok = (fd >= 0 && write_all(fd, text) && (!durable || fsync(fd) == 0) &&
+		   rename(new_path, path) == 0) ||
+		  diag_fail(diag, NOWHERE, "cannot write %s: %s", path, strerror(errno));
+
+	if (ok && durable)
+		sync_folder_of(path);
+	if (fd >= 0)
+		close(fd);
+	free(new_path);
+	return ok;
+}
+
+char *file_beside(const char *sibling, const char *name)
+{
+	const char *slash = strrchr(sibling, '/');
+
+	if (!slash || name[0] == '/')
+		return alloc_string(name);
+	return alloc_format("%.*s/%s", (int)(slash - sibling), sibling, name);
+}

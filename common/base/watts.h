@@ -1,0 +1,27 @@
+/* Power as people write it. */
+#ifndef NVL72_BASE_WATTS_H
+#define NVL72_BASE_WATTS_H
+
+#include <stdbool.h>
+
+#include "common/base/alloc.h"
+
+#define WATTS_MAX 1e11
+
+/* Reads digits with at most one point, and returns what follows them. */
+const char *decimal_read(const char *text, double *value);
+
+/* "400kW", "0.4 MW" or "400000". Returns NULL, or words that follow the text to say what is wrong.
+ */
+const char *watts_parse(const char *text, double *watts);
+
+/* Whether the word is a unit of power, right or wrong, that may stand apart from its number. */
+bool watts_is_unit(const char *word);
+
+struct watts_text {
+	char text[32];
+};
+
+struct watts_text watts_format(double watts);
+
+#endif

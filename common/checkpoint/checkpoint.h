@@ -1,0 +1,70 @@
+/* A job's checkpoint options, and when a checkpoint is due. */
+#ifndef NVL72_CHECKPOINT_CHECKPOINT_H
+#define NVL72_CHECKPOINT_CHECKPOINT_H
+
+#include "common/base/diag.h"
+#include "common/base/json.h"
+
+#define CHECKPOINT_DEFAULT_TIMEOUT_S 300
+#define CHECKPOINT_PATH_MAX 4096
+#define INTERVAL_AUTO UINT32_MAX
+
+/* What a program does once it has saved. */
+enum after_saving {
+	AFTER_SAVING_CONTINUES,
+	AFTER_SAVING_REQUEUES, /* runs 'scontrol requeue' on itself */
+	AFTER_SAVING_EXITS,    /* with status 0 */
+};
+
+/* All zero for a job that gave none. */
+struct checkpoint_options {
+	uint32_t signal;
+	uint32_t interval_s;
+	uint32_t timeout_s;
+	enum after_saving after_saving;
+	bool has_hook;
+};
+
+/* Each reads one option's value; a profile's signal yields to --checkpoint-signal. */
+bool checkpoint_parse_signal(const char *text, struct checkpoint_options *options,
+			     struct diag *diag);
+bool checkpoint_parse_interval(const char *text, struct checkpoint_options *options,
+			       struct diag *diag);
+bool checkpoint_parse_timeout(const char *text, struct checkpoint_options *options,
+			      struct diag *diag);
+bool checkpoint_parse_profile(const char *text, struct checkpoint_options *options,
+			      struct diag *diag);
+
+/* Whether the options make sense together. */
+bool checkpoint_options_check(const struct checkpoint_options *options, struct diag *diag);
+
+bool checkpoint_can_ask(const struct checkpoint_options *options);
+uint32_t checkpoint_timeout_s(const struct checkpoint_options *options);
+
+/* One line without control characters, short enough for the environment. It may be empty. */
+bool checkpoint_path_check(const char *path, struct diag *diag);
+
+void checkpoint_options_put(json_object *object, const struct checkpoint_options *options);
+struct checkpoint_options checkpoint_options_read(json_object *object, bool *ok);
+
+/* Daly's interval: sqrt(2 d (M + R)) - d, and M where the cost is over half of M. */
+double checkpoint_daly_s(double cost_s, double between_interruptions_s, double restart_s);
+
+/* What has been measured; zero where nothing has. */
+struct checkpoint_history {
+	uint32_t gpus;
+	double cost_s;
+	double restart_s;
+	double cluster_gpu_hours;
+	uint32_t cluster_interruptions;
+};
+
+/* 0 if the job wants no periodic checkpoints. */
+uint32_t checkpoint_interval_s(const struct checkpoint_options *options,
+			       const struct checkpoint_history *history);
+
+/* When to ask before the time limit: early enough for the timeout, but in the run's second half. */
+int64_t checkpoint_before_limit(const struct checkpoint_options *options, int64_t start,
+				int64_t end);
+
+#endif

@@ -1,0 +1,237 @@
+#include "common/checkpoint/ledger.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/alloc.h"
+#include "common/base/number.h"
+#include "common/base/sorted.h"
+
+#define KEPT_FINISHED_JOBS 10000
+
+/* A job that saves by itself and never tells us has still made progress in a run this long. */
+#define PROGRESS_MS (3600 * 1000)
+
+const double ledger_restart_bounds_s[LEDGER_RESTART_BUCKETS] = {2,  5,	 10,   20,
+								60, 300, 3600, INFINITY};
+
+static double seconds_between(int64_t from_ms, int64_t to_ms)
+{
+	return fmax((double)to_ms - (double)from_ms, 0) / 1000;
+}
+
+static int job_order(const void *id, const void *job)
+{
+	return compare_u64(*(const uint32_t *)id, ((const struct ledger_job *)job)->id);
+}
+
+struct ledger_job *ledger_find(const struct ledger *ledger, uint32_t id)
+{
+	return sorted_find((void **)ledger->jobs, ledger->count, &id, job_order);
+}
+
+void account_add(struct account *total, struct account part, double gpus)
+{
+	total->running += part.running * gpus;
+	total->lost += part.lost * gpus;
+	total->saving += part.saving * gpus;
+	total->down += part.down * gpus;
+	total->dimmed += part.dimmed * gpus;
+	total->energy_j += part.energy_j;
+	total->gpu_energy_j += part.gpu_energy_j;
+	total->faults += part.faults;
+	total->swaps += part.swaps;
+	total->checkpoints += part.checkpoints;
+}
+
+/* Moves the job's account into the cluster's, and leaves the job blank. */
+static void forget(struct ledger *ledger, struct ledger_job *job)
+{
+	account_add(&ledger->forgotten, job->account, job->gpus);
+	free(job->name);
+	free(job->checkpoint);
+	*job = (struct ledger_job){.id = job->id};
+}
+
+static void forget_old_jobs(struct ledger *ledger)
+{
+	uint32_t finished = 0, kept = 0;
+
+	for (uint32_t i = 0; i < ledger->count; i++)
+		finished += ledger->jobs[i]->finished;
+	for (uint32_t i = 0; i < ledger->count; i++) {
+		struct ledger_job *job = ledger->jobs[i];
+
+		if (job->finished && finished > KEPT_FINISHED_JOBS) {
+			forget(ledger, job);
+			free(job);
+			finished--;
+		} else {
+			ledger->jobs[kept++] = job;
+		}
+	}
+	ledger->count = kept;
+}
+
+static struct ledger_job *find_or_add(struct ledger *ledger, uint32_t id)
+{
+	struct ledger_job *job = ledger_find(ledger, id);
+
+	if (job)
+		return job;
+	if (ledger->count % 1024 == 0)
+		forget_old_jobs(ledger);
+	job = alloc_array(1, sizeof(*job));
+	job->id = id;
+	ledger->jobs = (struct ledger_job **)sorted_insert((void **)ledger->jobs, &ledger->count,
+							   &id, job, job_order);
+	return job;
+}
+
+static void note_restart(struct ledger *ledger, struct ledger_job *job, double took_s)
+{
+	uint32_t bucket = 0;
+
+	while (took_s > ledger_restart_bounds_s[bucket])
+		bucket++;
+	ledger->restarts[bucket]++;
+	ledger->restarts_s += took_s;
+	job->account.down += took_s;
+}
+
+static void start_run(struct ledger *ledger, json_object *event, uint32_t id, int64_t time_ms)
+{
+	bool ok = true;
+	uint32_t run = json_read_u32(event, "run", &ok), user = json_read_u32(event, "user", &ok);
+	uint32_t gpus = json_read_u32(event, "gpus", &ok);
+	const char *name = json_read_string(event, "name", &ok);
+
+	if (!ok)
+		return;
+
+	struct ledger_job *job = find_or_add(ledger, id);
+
+	/* Slurm has given the id to a new job. */
+	if (run == 0 || (job->name && job->user != user))
+		forget(ledger, job);
+	if (job->awaits_restart)
+		note_restart(ledger, job, seconds_between(job->ended_ms, time_ms));
+	alloc_replace(&job->name, name);
+	job->user = user;
+	job->gpus = gpus;
+	job->run = run;
+	job->running = true;
+	job->finished = job->awaits_restart = false;
+	job->started_ms = job->saved_ms = time_ms;
+}
+
+static void end_run(struct ledger_job *job, const char *cause, int64_t time_ms)
+{
+	bool fault = strcmp(cause, END_FAULT) == 0, swap = strcmp(cause, END_SWAP) == 0;
+
+	job->finished = strcmp(cause, END_FINISHED) == 0;
+	job->awaits_restart &= !job->finished;
+	if (!job->running)
+		return;
+	job->running = false;
+	job->ended_ms = time_ms;
+	job->awaits_restart = fault || swap;
+	job->account.running += seconds_between(job->started_ms, time_ms);
+	job->account.lost += job->awaits_restart ? seconds_between(job->saved_ms, time_ms) : 0;
+	job->account.faults += fault;
+	job->account.swaps += swap;
+	if (seconds_between(job->started_ms, time_ms) * 1000 >= PROGRESS_MS)
+		job->faults_without_progress = 0;
+	job->faults_without_progress += fault;
+}
+
+/* Without a path the program has only shown, by its way of stopping, that it saved. */
+static void note_checkpoint(struct ledger_job *job, json_object *event, int64_t time_ms,
+			    bool carried)
+{
+	bool has_path = true, was_asked = true;
+	const char *path = json_read_string(event, "path", &has_path);
+	int64_t cost_ms = json_read_i64(event, "cost_ms", &was_asked);
+
+	if (has_path)
+		alloc_replace(&job->checkpoint, path);
+	if (carried)
+		return;
+	job->checkpoints_that_second =
+		time_ms / 1000 == job->checkpoint_ms / 1000 ? job->checkpoints_that_second + 1 : 1;
+	job->checkpoint_ms = job->saved_ms = time_ms;
+	job->faults_without_progress = 0;
+	job->account.checkpoints++;
+	if (was_asked) {
+		job->cost_ms = cost_ms;
+		job->account.saving += seconds_between(0, cost_ms);
+	}
+}
+
+static void add_energy(struct account *account, json_object *event)
+{
+	bool ok = true;
+
+	account->energy_j += fmax((double)json_read_i64(event, "energy_j", &ok), 0);
+	account->gpu_energy_j += fmax((double)json_read_i64(event, "gpu_energy_j", &ok), 0);
+	account->dimmed += seconds_between(0, json_read_i64(event, "dimmed_ms", &ok));
+}
+
+void ledger_apply(struct ledger *ledger, json_object *event)
+{
+	bool ok = true;
+	const char *kind = json_read_string(event, "event", &ok);
+	int64_t time_ms = json_read_i64(event, "time_ms", &ok);
+	uint32_t id = json_read_u32(event, "job_id", &ok);
+	struct ledger_job *job = ok ? ledger_find(ledger, id) : NULL;
+
+	if (ok && strcmp(kind, EVENT_RUN_START) == 0)
+		start_run(ledger, event, id, time_ms);
+	else if (ok && strcmp(kind, EVENT_CARRY) == 0)
+		note_checkpoint(find_or_add(ledger, id), event, time_ms, true);
+	else if (job && strcmp(kind, EVENT_RUN_END) == 0)
+		end_run(job, json_read_string(event, "cause", &ok), time_ms);
+	else if (job && strcmp(kind, EVENT_CHECKPOINT) == 0)
+		note_checkpoint(job, event, time_ms, false);
+	else if (job && strcmp(kind, EVENT_ENERGY) == 0)
+		add_energy(&job->account, event);
+}
+
+void ledger_clear(struct ledger *ledger)
+{
+	for (uint32_t i = 0; i < ledger->count; i++) {
+		forget(ledger, ledger->jobs[i]);
+		free(ledger->jobs[i]);
+	}
+	free(ledger->jobs);
+	*ledger = (struct ledger){0};
+}
+
+struct account ledger_job_account(const struct ledger_job *job, int64_t now_ms)
+{
+	struct account account = job->account;
+
+	if (job->running)
+		account.running += seconds_between(job->started_ms, now_ms);
+	if (job->awaits_restart)
+		account.down += seconds_between(job->ended_ms, now_ms);
+	return account;
+}
+
+struct account ledger_cluster_account(const struct ledger *ledger, int64_t now_ms)
+{
+	struct account total = ledger->forgotten;
+
+	for (uint32_t i = 0; i < ledger->count; i++)
+		account_add(&total, ledger_job_account(ledger->jobs[i], now_ms),
+			    ledger->jobs[i]->gpus);
+	return total;
+}
+
+double account_goodput(const struct account *account)
+{
+	double all = account->running + account->down;
+
+	return all > 0 ? fmax(account->running - account->lost - account->saving, 0) / all : 1;
+}

@@ -1,0 +1,83 @@
+/*
+ * What the journal's events add up to: each job's last checkpoint, and where its time went. It is
+ * fed the same events live and from the file, so a restart of srackd changes nothing.
+ */
+#ifndef NVL72_CHECKPOINT_LEDGER_H
+#define NVL72_CHECKPOINT_LEDGER_H
+
+#include "common/base/json.h"
+
+/* The events that count, and why a run ends. */
+#define EVENT_RUN_START "run_start"
+#define EVENT_RUN_END "run_end"
+#define EVENT_CHECKPOINT "checkpoint"
+#define EVENT_CARRY "carry"   /* a running job's last checkpoint, repeated in a new file */
+#define EVENT_ENERGY "energy" /* since the last such event */
+#define END_FAULT "fault"
+#define END_SWAP "swap"
+#define END_REQUEUE "requeue"
+#define END_FINISHED "finished"
+
+/* In seconds for a job, and GPU-seconds for the cluster. */
+struct account {
+	double running;
+	double lost;   /* from a run's last checkpoint, or its start, to a fault or swap */
+	double saving; /* from a request to its confirmation */
+	double down;   /* from a fault or swap to the next start */
+	double dimmed;
+	double energy_j; /* with its share of what its nodes draw beside the GPUs */
+	double gpu_energy_j;
+	uint32_t faults;
+	uint32_t swaps;
+	uint32_t checkpoints;
+};
+
+struct ledger_job {
+	uint32_t id;
+	uint32_t user;
+	uint32_t gpus;
+	uint32_t run;
+	char *name;
+	bool running;
+	bool finished;
+	bool awaits_restart;
+	int64_t started_ms;
+	int64_t saved_ms; /* this run's work is safe up to here */
+	int64_t ended_ms;
+	char *checkpoint; /* NULL: none confirmed */
+	int64_t checkpoint_ms;
+	uint32_t checkpoints_that_second;
+	int64_t cost_ms; /* of the last checkpoint that was asked for */
+	uint32_t faults_without_progress;
+	struct account account; /* without the present run's running time */
+};
+
+#define LEDGER_RESTART_BUCKETS 8
+
+/* The last is infinite. */
+extern const double ledger_restart_bounds_s[LEDGER_RESTART_BUCKETS];
+
+struct ledger {
+	struct ledger_job **jobs; /* by id */
+	uint32_t count;
+	struct account forgotten; /* of the finished jobs that are no longer listed */
+	uint32_t
+		restarts[LEDGER_RESTART_BUCKETS]; /* after a fault or swap, by how long they took */
+	double restarts_s;
+};
+
+/* Other events, and malformed ones, change nothing. */
+void ledger_apply(struct ledger *ledger, json_object *event);
+void ledger_clear(struct ledger *ledger);
+
+struct ledger_job *ledger_find(const struct ledger *ledger, uint32_t id);
+struct account ledger_job_account(const struct ledger_job *job, int64_t now_ms);
+struct account ledger_cluster_account(const struct ledger *ledger, int64_t now_ms);
+
+/* Adds a job's account, in seconds, to the cluster's. */
+void account_add(struct account *total, struct account part, double gpus);
+
+/* The share of the time, running or down, that made progress; 1 if there was none. */
+double account_goodput(const struct account *account);
+
+#endif

@@ -1,0 +1,56 @@
+/* The power settings of nvl72.conf, as written. common/power/tree.h applies them to the racks. */
+#ifndef NVL72_CONFIG_POWER_KEYS_H
+#define NVL72_CONFIG_POWER_KEYS_H
+
+#include "common/config/keys.h"
+
+#define POWER_MAX_NAME_BYTES 80
+#define POWER_LEAST_LIMIT_W 1000
+
+#define DIM_DEFAULT_POLICY ((struct dim_policy){.floor_share = 0.4, .ramp_w = 500e3})
+
+/* PowerFloor and PowerRamp. */
+struct dim_policy {
+	double floor_share; /* of a GPU's own limit; it adds to floor_w */
+	double floor_w;
+	double ramp_w; /* what a starting job may add in a step, over all its GPUs; 0: any amount */
+};
+
+enum feeds {
+	FEEDS_RACKS,
+	FEEDS_NODES,
+	FEEDS_DEVICES,
+	FEEDS_KINDS
+};
+
+/* A PowerName line. */
+struct power_rule {
+	struct origin at;
+	int32_t parent; /* -1: none */
+	double limit_w; /* 0: none */
+	double fixed_w;
+	struct names members[FEEDS_KINDS];
+	struct names meters;	 /* URLs, whose readings add up */
+	const char *meter_login; /* paths, or NULL */
+	const char *meter_ca;
+};
+
+struct power_config {
+	struct names names; /* one a rule */
+	struct power_rule *rules;
+	uint32_t member_counts[FEEDS_KINDS];
+	struct dim_policy dimming;
+	bool observe_only;
+};
+
+/* These read PowerFloor, PowerRamp and a PowerName line. */
+bool config_set_floor(const struct target *target, const struct conf_pair *pair);
+bool config_set_ramp(const struct target *target, const struct conf_pair *pair);
+bool config_add_power_rule(struct power_config *power, const struct conf_line *line,
+			   struct diag *diag);
+
+/* After the last line: links the rules, and checks that they form a tree. */
+bool power_config_finish(struct power_config *power, struct diag *diag);
+void power_config_clear(struct power_config *power);
+
+#endif

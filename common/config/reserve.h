@@ -1,0 +1,23 @@
+/* How many racks stand in reserve. */
+#ifndef NVL72_CONFIG_RESERVE_H
+#define NVL72_CONFIG_RESERVE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* At most one of the two is set. */
+struct reserve_policy {
+	uint32_t racks;
+	uint32_t share_ppm; /* of the racks in ordinary use: 2% is 20,000 */
+};
+
+/* Reads "3", "2%" or "1.5%". */
+bool reserve_parse(const char *text, struct reserve_policy *policy);
+
+/* The reserve among `racks` racks of one fabric and platform. It always leaves one rack. */
+uint32_t reserve_among(struct reserve_policy policy, uint32_t racks);
+
+/* The fewest racks that leave `working` after their reserve. */
+uint32_t reserve_racks_needed(struct reserve_policy policy, uint32_t working);
+
+#endif

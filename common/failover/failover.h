@@ -1,0 +1,67 @@
+/* The decisions of a failover: whether to begin one, when to go on, and how to resume one. */
+#ifndef NVL72_FAILOVER_FAILOVER_H
+#define NVL72_FAILOVER_FAILOVER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* With less of its time limit left, a job is better off with Slurm's requeue and a fresh limit. */
+#define FAILOVER_MIN_TIME_LEFT_S 30
+
+/* The longest that nodes are held: in all, and once only the lack of a place delays the job. */
+#define FAILOVER_MAX_HOLD_MS 300000
+#define FAILOVER_NO_PLACE_MS 10000
+
+/* How a run of a job came to its end. */
+struct ending {
+	bool requeued; /* Slurm will run this batch job again */
+	bool preempted;
+	bool borrower; /* it has no claim on a spare */
+	bool suspended;
+	bool coupled;	     /* heterogeneous or federated: it cannot restart alone */
+	bool outside_racks;  /* it has a node that is in no rack */
+	bool lost_node;	     /* one of its nodes is down or drained */
+	bool lost_required;  /* and it named that node with -w */
+	bool launch_expired; /* a launch from before its last failover has only now timed out */
+	int64_t time_left_s;
+};
+
+bool failover_should_begin(const struct ending *ending);
+
+struct hold_facts {
+	bool job_pending;
+	bool job_held;
+	bool partition_up;
+	bool nodes_clean; /* the old run is gone, and no message about it is on its way */
+	int64_t time_left_s;
+	int64_t held_ms;
+	int64_t no_place_ms; /* since the first restart that found no place */
+};
+
+enum hold_step {
+	HOLD_WAIT,
+	HOLD_RESTART,
+	HOLD_LET_GO,
+};
+
+/* With HOLD_LET_GO, sets `*why`. */
+enum hold_step failover_next_step(const struct hold_facts *facts, const char **why);
+
+/* A job as Slurm's state files have it, beside its failover record. */
+enum saved_state {
+	SAVED_GONE,
+	SAVED_PENDING,
+	SAVED_RUNNING
+};
+
+enum replay_step {
+	REPLAY_DROP,
+	REPLAY_WATCH,	/* the new run is known to Slurm */
+	REPLAY_RESUME,	/* go on from the teardown */
+	REPLAY_REQUEUE, /* Slurm still believes in the old run: end that first */
+};
+
+enum replay_step failover_replay_step(enum saved_state state, uint32_t restart_count,
+				      uint32_t recorded_run, bool launched);
+
+#endif

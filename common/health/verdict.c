@@ -1,0 +1,120 @@
+#include "common/health/verdict.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "common/base/number.h"
+
+#define ALARM_PERCENT 2
+
+/* What follows REASON_PREFIX; a fault's reason starts with its evidence. */
+static const char *const reason_words[] = {
+	[VERDICT_NONE] = "",
+	[VERDICT_QUARANTINE] = "quarantined: ",
+	[VERDICT_RETIRE] = "retired: ",
+	[VERDICT_FAULT] = "",
+	[VERDICT_DEAD] = "silent: ",
+};
+
+void verdict_write_reason(char reason[REASON_SIZE], enum verdict verdict, const char *evidence)
+{
+	snprintf(reason, REASON_SIZE, REASON_PREFIX "%s%s", reason_words[verdict], evidence);
+}
+
+enum verdict verdict_of_reason(const char *reason)
+{
+	if (!reason || strncmp(reason, REASON_PREFIX, strlen(REASON_PREFIX)) != 0)
+		return VERDICT_NONE;
+	for (int verdict = VERDICT_QUARANTINE; verdict <= VERDICT_DEAD; verdict++) {
+		const char *word = reason_words[verdict];
+
+		if (*word && strncmp(reason + strlen(REASON_PREFIX), word, strlen(word)) == 0)
+			return (enum verdict)verdict;
+	}
+	return VERDICT_FAULT;
+}
+
+/* The sighting's class, unless its GPU has stated what recovery it needs. */
+static enum xid_class class_in_context(const struct sighting *sightings, uint32_t count,
+				       const struct sighting *sighting)
+{
+	enum xid_class own = xid_classify(&sighting->xid), stated = XID_HARMLESS;
+
+	if (own < XID_DEGRADED || sighting->xid.number == XID_FELL_OFF_BUS)
+		return own;
+	for (const struct sighting *s = sightings; s < sightings + count; s++) {
+		if (s->node == sighting->node && s->xid.gpu == sighting->xid.gpu &&
+		    s->xid.number == XID_RECOVERY_ACTION && xid_classify(&s->xid) > stated)
+			stated = xid_classify(&s->xid);
+	}
+	return stated == XID_HARMLESS ? own : stated;
+}
+
+/* The node's worst sighting; of equals, the first that names a cause rather than a recovery. */
+static struct sighting *worst_of_node(struct sighting *sightings, uint32_t count, uint32_t node,
+				      enum xid_class *class)
+{
+	struct sighting *worst = NULL;
+
+	for (struct sighting *s = sightings; s < sightings + count; s++) {
+		enum xid_class own =
+			s->node == node ? class_in_context(sightings, count, s) : XID_HARMLESS;
+
+		if (s->node == node &&
+		    (!worst || own > *class ||
+		     (own == *class && worst->xid.number == XID_RECOVERY_ACTION))) {
+			worst = s;
+			*class = own;
+		}
+	}
+	return worst;
+}
+
+static uint32_t count_link_errors(const struct sighting *sightings, uint32_t count, uint32_t node)
+{
+	uint32_t errors = 0;
+
+	for (const struct sighting *s = sightings; s < sightings + count; s++)
+		errors += s->node == node && xid_classify(&s->xid) == XID_LINK;
+	return errors;
+}
+
+void verdict_judge_incident(struct sighting *sightings, uint32_t count, bool explained)
+{
+	struct sighting *link_suspect = NULL;
+	uint32_t most_errors = 0;
+
+	for (struct sighting *s = sightings; s < sightings + count; s++) {
+		enum xid_class class = XID_HARMLESS;
+
+		s->verdict = VERDICT_NONE;
+		if (worst_of_node(sightings, count, s->node, &class) != s)
+			continue;
+		if (class == XID_FATAL || class == XID_DEGRADED)
+			s->verdict = class == XID_FATAL ? VERDICT_FAULT : VERDICT_RETIRE;
+		explained |= class == XID_FATAL;
+		/* The node with the bad link has the most errors, and has them first. */
+		if (class == XID_LINK &&
+		    count_link_errors(sightings, count, s->node) > most_errors) {
+			most_errors = count_link_errors(sightings, count, s->node);
+			link_suspect = s;
+		}
+	}
+	if (link_suspect && !explained)
+		link_suspect->verdict = VERDICT_FAULT;
+}
+
+void verdict_describe_xid(char *text, size_t size, const struct xid *xid)
+{
+	if (xid->gpu >= 0)
+		snprintf(text, size, "Xid %u on GPU %d (%s)", xid->number, xid->gpu,
+			 xid_describe(xid));
+	else
+		snprintf(text, size, "Xid %u (%s)", xid->number, xid_describe(xid));
+}
+
+uint32_t verdict_alarm_limit(uint32_t configured, uint32_t nodes, uint32_t largest_rack)
+{
+	/* The loss of one whole rack is still a fault to fail over from. */
+	return configured ? configured : max_u32(largest_rack, nodes * ALARM_PERCENT / 100);
+}

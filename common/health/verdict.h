@@ -1,0 +1,48 @@
+/* From evidence to what is done with a node. */
+#ifndef NVL72_HEALTH_VERDICT_H
+#define NVL72_HEALTH_VERDICT_H
+
+#include <stddef.h>
+
+#include "common/health/xid.h"
+
+/* Slurm keeps a node's reason, so that is where a verdict is stored. */
+#define REASON_PREFIX "nvl72: "
+#define REASON_SIZE 200
+
+/* In order of severity. */
+enum verdict {
+	VERDICT_NONE,
+	VERDICT_QUARANTINE, /* repaired, but it has not passed its checks */
+	VERDICT_RETIRE,	    /* its jobs move after a checkpoint */
+	VERDICT_FAULT,	    /* its jobs move now */
+	VERDICT_DEAD,
+};
+
+/* Writes the reason for Slurm, which starts with REASON_PREFIX. */
+void verdict_write_reason(char reason[REASON_SIZE], enum verdict verdict, const char *evidence);
+
+/* VERDICT_NONE for a reason that is someone else's, or NULL. */
+enum verdict verdict_of_reason(const char *reason);
+
+/* An Xid within one rack's incident, in order of arrival. */
+struct sighting {
+	uint32_t node; /* any number that tells the rack's nodes apart */
+	struct xid xid;
+	enum verdict verdict; /* the result: set on one sighting of each node that is to blame */
+};
+
+/*
+ * Each node with a fault of its own is to blame. NVLink errors show at both ends and on bystanders,
+ * so they blame one node at most, and none if another fault explains them; `explained` says that
+ * an earlier incident did. A GPU's own statement of its recovery outranks its other errors.
+ */
+void verdict_judge_incident(struct sighting *sightings, uint32_t count, bool explained);
+
+/* "Xid 79 on GPU 2 (fell off the bus)" */
+void verdict_describe_xid(char *text, size_t size, const struct xid *xid);
+
+/* More bad nodes than this at once are more likely one fault of ours, or of the network. */
+uint32_t verdict_alarm_limit(uint32_t configured, uint32_t nodes, uint32_t largest_rack);
+
+#endif

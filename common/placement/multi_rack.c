@@ -1,0 +1,264 @@
+#include "common/placement/multi_rack.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/number.h"
+
+/* As a number of blocks: a whole fabric, and all fabrics. */
+#define FABRIC (1U << 30)
+#define EVERYWHERE UINT32_MAX
+
+struct slice {
+	struct rack_offer offer;
+	uint32_t fabric;
+	uint32_t block;
+	uint32_t pool;
+	bool taken;
+};
+
+struct supply {
+	const struct cluster *cluster;
+	struct survey survey;
+	struct slice *slices; /* the racks that have a whole share, by fabric and block */
+	uint32_t count;
+	uint32_t required_racks;
+	uint32_t racks_per_segment;
+	uint32_t *quota;
+};
+
+/* The blocks in the group that holds a segment, and in the one that holds the job. */
+struct extent {
+	uint32_t segment;
+	uint32_t job;
+};
+
+uint32_t wide_rack_share(const struct cluster *cluster, struct node_view view,
+			 const struct plan_request *request)
+{
+	uint32_t segment = request->segment, slice = 0, size = 0;
+
+	for (const struct rack *r = cluster->racks;
+	     segment > size && r < cluster->racks + cluster->rack_count; r++) {
+		for (uint32_t n = r->first_node; n < r->first_node + r->node_count; n++) {
+			if (view.flags[n] & NODE_IN_PARTITION || view.flags[n] & NODE_ELIGIBLE) {
+				slice = max_u32(slice, r->slice_nodes);
+				size = max_u32(size, r->node_count);
+				break;
+			}
+		}
+	}
+	if (!slice || segment <= size)
+		return 0;
+	if (segment % slice == 0)
+		return slice;
+	return request->full_rack && segment % size == 0 ? size : 0;
+}
+
+static int by_place(const void *left, const void *right)
+{
+	const struct slice *a = left, *b = right;
+
+	return a->fabric != b->fabric ? compare_u64(a->fabric, b->fabric)
+				      : compare_u64(a->block, b->block);
+}
+
+static struct supply supply_create(const struct cluster *cluster, struct node_view view,
+				   enum survey_time time, const struct plan_request *request)
+{
+	uint32_t share = wide_rack_share(cluster, view, request);
+	struct supply supply = {
+		.cluster = cluster,
+		.survey = survey_take(cluster, view, time, request->full_rack),
+		.slices = alloc_array(cluster->rack_count, sizeof(struct slice)),
+		.racks_per_segment = max_u32(request->segment / max_u32(share, 1), 1),
+		.quota = alloc_array(cluster->pool_count, sizeof(uint32_t)),
+	};
+
+	for (uint32_t i = 0; !supply.survey.blocked && i < supply.survey.count; i++) {
+		const struct rack_offer *offer = &supply.survey.offers[i];
+		const struct rack *rack = &cluster->racks[offer->rack];
+
+		supply.required_racks += offer->required > 0;
+		if (offer->capacity >= share && offer->required <= share)
+			supply.slices[supply.count++] = (struct slice){
+				*offer, rack->fabric, rack->block, rack->pool, false};
+	}
+	qsort(supply.slices, supply.count, sizeof(struct slice), by_place);
+	return supply;
+}
+
+static void supply_clear(struct supply *supply)
+{
+	survey_clear(&supply->survey);
+	free(supply->slices);
+	free(supply->quota);
+}
+
+static struct slice *end_of_group(struct slice *first, const struct slice *end, uint32_t blocks)
+{
+	struct slice *s = first;
+
+	while (s < end && (blocks == EVERYWHERE || (s->fabric == first->fabric &&
+						    s->block / blocks == first->block / blocks)))
+		s++;
+	return s;
+}
+
+static void mark(struct supply *supply, struct slice *slice, bool taken)
+{
+	if (!slice->offer.open)
+		supply->quota[slice->pool] += taken ? -1U : 1;
+	slice->taken = taken;
+}
+
+/* Takes up to `wanted` segments from one group, required racks first. Returns how many. */
+static uint32_t take_from_group(struct supply *supply, struct slice *first, struct slice *end,
+				uint32_t wanted)
+{
+	uint32_t racks = 0, most = wanted * supply->racks_per_segment;
+
+	for (int required = 1; required >= 0; required--) {
+		for (struct slice *s = first; s < end && racks < most; s++) {
+			if ((s->offer.required > 0) == required &&
+			    (s->offer.open || supply->quota[s->pool])) {
+				mark(supply, s, true);
+				racks++;
+			}
+		}
+	}
+	for (int required = 0; required <= 1; required++) {
+		for (struct slice *s = end; s > first && racks % supply->racks_per_segment; s--) {
+			if (s[-1].taken && (s[-1].offer.required > 0) == required) {
+				mark(supply, s - 1, false);
+				racks--;
+			}
+		}
+	}
+	return racks / supply->racks_per_segment;
+}
+
+static uint32_t count_required(const struct slice *first, const struct slice *end, bool only_taken)
+{
+	uint32_t racks = 0;
+
+	for (const struct slice *s = first; s < end; s++)
+		racks += s->offer.required && (s->taken || !only_taken);
+	return racks;
+}
+
+/* Groups with required racks come first, then those that are broken already. */
+static uint32_t take_from_range(struct supply *supply, struct slice *first, struct slice *end,
+				uint32_t blocks, uint32_t wanted)
+{
+	uint32_t got = 0, required_left = supply->required_racks;
+
+	memcpy(supply->quota, supply->survey.quota, supply->cluster->pool_count * sizeof(uint32_t));
+	for (int turn = 0; turn < 3; turn++) {
+		for (struct slice *group = first, *next; group < end && got < wanted;
+		     group = next) {
+			next = end_of_group(group, end, blocks);
+
+			uint32_t required = count_required(group, next, false);
+
+			if (turn != (required ? 0 : next - group < blocks ? 1 : 2))
+				continue;
+			required_left -= required;
+			got += take_from_group(
+				supply, group, next,
+				required_left
+					? min_u32(wanted - got,
+						  divide_up(required, supply->racks_per_segment))
+					: wanted - got);
+		}
+	}
+	return count_required(first, end, true) == supply->required_racks ? got : 0;
+}
+
+/* Returns the most segments that fit, up to `wanted`; if that is all, their slices are marked. */
+static uint32_t take(struct supply *supply, struct extent extent, uint32_t wanted)
+{
+	struct slice *end = supply->slices + supply->count;
+	uint32_t best = 0;
+
+	for (struct slice *s = supply->slices; s < end; s++)
+		s->taken = false;
+	for (struct slice *first = supply->slices, *next; first < end && best < wanted;
+	     first = next) {
+		next = end_of_group(first, end, extent.job);
+		best = max_u32(best, take_from_range(supply, first, next, extent.segment, wanted));
+		for (struct slice *s = first; best < wanted && s < next; s++)
+			s->taken = false;
+	}
+	return best;
+}
+
+static uint32_t level_size(const struct cluster *cluster, uint32_t level)
+{
+	if (level < cluster->level_count)
+		return cluster->level_blocks[level];
+	return level == cluster->level_count ? FABRIC : EVERYWHERE;
+}
+
+/* The tightest that the job could have on an empty cluster. */
+static bool find_extent(struct supply *empty, bool consolidate, uint32_t segments,
+			struct extent *extent)
+{
+	const struct cluster *cluster = empty->cluster;
+
+	for (uint32_t inner = 0; inner <= cluster->level_count; inner++) {
+		for (uint32_t outer = consolidate ? inner : cluster->level_count;
+		     outer <= cluster->level_count + 1; outer++) {
+			*extent = (struct extent){level_size(cluster, inner),
+						  level_size(cluster, outer)};
+			if (extent->segment >= empty->racks_per_segment &&
+			    take(empty, *extent, segments) == segments)
+				return true;
+		}
+	}
+	return false;
+}
+
+static uint32_t most_segments(struct supply *supply)
+{
+	return take(supply, (struct extent){FABRIC, EVERYWHERE}, supply->count);
+}
+
+uint32_t wide_plan_job(const struct cluster *cluster, struct node_view view,
+		       const struct plan_request *request, bool *chosen)
+{
+	struct supply empty = supply_create(cluster, view, SURVEY_EMPTY, request);
+	struct supply now = supply_create(cluster, view, SURVEY_NOW, request);
+	uint32_t segments = min_u32(request->max_nodes / request->segment, most_segments(&now));
+	uint32_t least = max_u32(divide_up(request->min_nodes, request->segment), 1);
+	struct extent extent;
+
+	while (segments >= least) {
+		uint32_t fitting = find_extent(&empty, request->consolidate, segments, &extent)
+					   ? take(&now, extent, segments)
+					   : segments - 1;
+
+		if (fitting == segments)
+			break;
+		segments = fitting;
+	}
+	for (uint32_t i = 0; segments >= least && i < now.count; i++) {
+		if (now.slices[i].taken)
+			survey_choose_nodes(&cluster->racks[now.slices[i].offer.rack], view,
+					    request->full_rack,
+					    request->segment / now.racks_per_segment, chosen);
+	}
+	supply_clear(&empty);
+	supply_clear(&now);
+	return segments >= least ? segments * request->segment : 0;
+}
+
+uint32_t wide_most_nodes(const struct cluster *cluster, struct node_view view,
+			 const struct plan_request *request)
+{
+	struct supply empty = supply_create(cluster, view, SURVEY_EMPTY, request);
+	uint32_t nodes = most_segments(&empty) * request->segment;
+
+	supply_clear(&empty);
+	return nodes;
+}

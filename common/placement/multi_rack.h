@@ -1,0 +1,20 @@
+/*
+ * Segments of several whole slices, such as --segment=32. Each lies in one group of the smallest
+ * BlockSizes level that lets the job run at all.
+ */
+#ifndef NVL72_PLACEMENT_MULTI_RACK_H
+#define NVL72_PLACEMENT_MULTI_RACK_H
+
+#include "common/placement/plan.h"
+
+/* The nodes that each rack gives to such a segment; 0 if the request has no such segments. */
+uint32_t wide_rack_share(const struct cluster *cluster, struct node_view view,
+			 const struct plan_request *request);
+
+/* As plan_job() and plan_most_nodes(), for a request that has a share. */
+uint32_t wide_plan_job(const struct cluster *cluster, struct node_view view,
+		       const struct plan_request *request, bool *chosen);
+uint32_t wide_most_nodes(const struct cluster *cluster, struct node_view view,
+			 const struct plan_request *request);
+
+#endif

@@ -1,0 +1,143 @@
+#include "common/placement/refusal.h"
+
+#include <stdlib.h>
+
+#include "common/base/number.h"
+#include "common/placement/lending.h"
+#include "common/placement/multi_rack.h"
+
+struct case_file {
+	const struct cluster *cluster;
+	struct node_view view;
+	const struct plan_request *request;
+	const char *partition;
+};
+
+static uint32_t largest_segment(const struct case_file *c, bool full_rack)
+{
+	struct survey survey = survey_take(c->cluster, c->view, SURVEY_EMPTY, full_rack);
+	uint32_t largest = 0;
+
+	for (uint32_t i = 0; i < survey.count; i++)
+		largest = max_u32(largest, survey.offers[i].capacity);
+	survey_clear(&survey);
+	return largest;
+}
+
+static uint32_t most_nodes(const struct case_file *c, uint32_t segment)
+{
+	struct plan_request request = *c->request;
+
+	request.segment = segment;
+	return plan_most_nodes(c->cluster, c->view, &request);
+}
+
+static const char *full_rack_hint(bool would_help)
+{
+	return would_help ? " Only the partitions in FullRackPartitions may take the spares." : "";
+}
+
+/* The user counted in racks, so the advice keeps the number of segments. */
+static char *segment_too_large(const struct case_file *c, uint32_t largest)
+{
+	uint32_t segment = c->request->segment, whole_rack = largest_segment(c, true);
+	uint32_t segments = max_u32(c->request->min_nodes / segment, 1);
+	uint32_t nodes = min_u32(segments * largest, most_nodes(c, largest));
+	char *spares = whole_rack > largest
+			       ? alloc_format(" (%u more are spares)", whole_rack - largest)
+			       : alloc_string("");
+	char *text = alloc_format("--segment=%u does not fit in a rack: a job in partition %s gets "
+				  "at most %u nodes of one%s. Try -N%u --segment=%u.%s",
+				  segment, c->partition, largest, spares, nodes, largest,
+				  full_rack_hint(segment <= whole_rack));
+
+	free(spares);
+	return text;
+}
+
+static char *not_a_multiple(const struct case_file *c, uint32_t most)
+{
+	uint32_t nodes = c->request->min_nodes, segment = c->request->segment;
+	uint32_t below = min_u32(nodes - nodes % segment, most), above = below + segment;
+	uint32_t divisor = min_u32(segment, nodes);
+
+	while (nodes % divisor)
+		divisor--;
+
+	bool up = above <= most && (!below || above - nodes < nodes - below);
+	uint32_t other = up ? below : above;
+	char *second = other && other <= most
+			       ? alloc_format(", or -N%u --segment=%u", other, segment)
+			       : alloc_string("");
+	char *third = divisor > 1 && nodes <= most_nodes(c, divisor)
+			      ? alloc_format(", or -N%u --segment=%u", nodes, divisor)
+			      : alloc_string("");
+	char *text = alloc_format("%u nodes are not a multiple of --segment=%u. "
+				  "Try -N%u --segment=%u%s%s.",
+				  nodes, segment, up ? above : below, segment, second, third);
+
+	free(second);
+	free(third);
+	return text;
+}
+
+static char *too_many_nodes(const struct case_file *c, uint32_t most)
+{
+	const struct plan_request *request = c->request;
+	struct plan_request with_spares = {
+		.segment = request->segment, .spread = request->spread, .full_rack = true};
+	char *option = request->segment ? alloc_format(" --segment=%u%s", request->segment,
+						       request->spread ? " --spread-segments" : "")
+					: alloc_string("");
+	bool spares_would_do =
+		request->min_nodes <= plan_most_nodes(c->cluster, c->view, &with_spares);
+	char *text = alloc_format("-N%u%s is more than partition %s can give: without spares and "
+				  "reserve racks, at most %u nodes. Try -N%u%s.%s",
+				  request->min_nodes, option, c->partition, most, most, option,
+				  full_rack_hint(spares_would_do));
+
+	free(option);
+	return text;
+}
+
+char *advice_refusal(const struct cluster *cluster, struct node_view view,
+		     const struct plan_request *request, const char *partition)
+{
+	struct case_file c = {cluster, view, request, partition};
+	uint32_t largest = largest_segment(&c, request->full_rack), segment = request->segment;
+
+	if (!largest && segment)
+		return alloc_format("--segment=%u needs racks, and partition %s has none. Leave "
+				    "--segment out, or choose another partition.",
+				    segment, partition);
+	if (segment > largest &&
+	    !(wide_rack_share(cluster, view, request) && most_nodes(&c, segment)))
+		return segment_too_large(&c, largest);
+	if (!largest || !request->min_nodes)
+		return NULL;
+
+	uint32_t unit = max_u32(segment, 1), most = most_nodes(&c, segment);
+	uint64_t smallest = (uint64_t)divide_up(request->min_nodes, unit) * unit;
+
+	if (smallest > request->max_nodes)
+		return not_a_multiple(&c, most);
+	return smallest > most ? too_many_nodes(&c, most) : NULL;
+}
+
+char *advice_for_borrower(const struct cluster *cluster, uint8_t *flags,
+			  const struct plan_request *request, const char *partition)
+{
+	struct plan_request whole = *request;
+	struct case_file c = {cluster, {flags, NULL}, &whole, partition};
+
+	whole.full_rack = true;
+	for (uint32_t n = 0; n < cluster->nodes.count; n++)
+		flags[n] |= flags[n] & NODE_ELIGIBLE ? NODE_OFFERED : 0;
+	lending_offer_on_empty(cluster, flags);
+	if (most_nodes(&c, whole.segment) >= max_u32(whole.min_nodes, 1))
+		return advice_refusal(cluster, c.view, &whole, partition);
+	return alloc_format(
+		"Jobs in partition %s borrow spares and reserve racks, which are at most %u nodes, "
+		"and %u of one rack. Ask for fewer, or a smaller --segment.",
+		partition, most_nodes(&c, 0), largest_segment(&c, true));
+}

@@ -1,0 +1,247 @@
+#include "common/placement/replan.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/number.h"
+
+/* A segment that has to leave its rack. */
+struct move {
+	uint32_t from_rack;
+	uint32_t nodes;
+};
+
+struct replan {
+	const struct cluster *cluster;
+	uint8_t *flags; /* a copy, in which the job's choices so far are in use */
+	struct node_view view;
+	bool full_rack;
+	bool spread;
+	bool *chosen;
+	struct move *moves;
+	uint32_t move_count;
+};
+
+static bool survived(uint8_t flags)
+{
+	return flags & NODE_PREVIOUS && flags & NODE_OFFERED;
+}
+
+static void claim_chosen(struct replan *replan, const struct rack *rack)
+{
+	for (uint32_t n = rack->first_node; n < rack->first_node + rack->node_count; n++) {
+		if (replan->chosen[n])
+			replan->flags[n] = (replan->flags[n] | NODE_IN_USE) & ~NODE_OFFERED;
+	}
+}
+
+/* Chooses `count` of the survivors among `had`, those of the least damaged segments first. */
+static void keep_survivors(struct replan *replan, const uint32_t *had, uint32_t had_count,
+			   uint32_t segment, uint32_t count)
+{
+	for (uint32_t whole = segment; whole > 0; whole--) {
+		for (const uint32_t *first = had; first < had + had_count; first += segment) {
+			uint32_t survivors = 0;
+
+			for (uint32_t i = 0; i < segment; i++)
+				survivors += survived(replan->flags[first[i]]);
+			for (uint32_t i = 0; survivors == whole && i < segment && count; i++) {
+				replan->chosen[first[i]] = survived(replan->flags[first[i]]);
+				count -= replan->chosen[first[i]];
+			}
+		}
+	}
+}
+
+static void mend_rack(struct replan *replan, uint32_t r, uint32_t segment)
+{
+	const struct rack *rack = &replan->cluster->racks[r];
+	uint32_t had[RACK_MAX_NODES] = {0}, had_count = 0;
+	uint32_t survivors = 0, in_use = 0, shared = 0, idle = 0;
+
+	for (uint32_t n = rack->first_node; n < rack->first_node + rack->node_count; n++) {
+		uint8_t flags = replan->flags[n];
+
+		if (flags & NODE_PREVIOUS)
+			had[had_count++] = n;
+		survivors += survived(flags);
+		in_use += survived(flags) || flags & NODE_IN_USE;
+		if (flags & NODE_OFFERED && !survived(flags))
+			++*(flags & NODE_IN_USE ? &shared : &idle);
+	}
+	if (!had_count)
+		return;
+	/* A job that was resized, or placed by another plugin, may not divide into its segments. */
+	if (!segment || had_count % segment)
+		segment = had_count;
+
+	uint32_t room = minus_u32(replan->full_rack ? rack->node_count : rack->slice_nodes, in_use);
+	uint32_t staying = min_u32(had_count, survivors + shared + min_u32(idle, room));
+
+	staying -= staying % segment;
+	keep_survivors(replan, had, had_count, segment, staying);
+	claim_chosen(replan, rack);
+	if (staying > survivors) {
+		survey_choose_nodes(rack, replan->view, replan->full_rack, staying - survivors,
+				    replan->chosen);
+		claim_chosen(replan, rack);
+	}
+	for (; staying < had_count; staying += segment) {
+		replan->moves = alloc_grow(replan->moves, replan->move_count, sizeof(struct move));
+		replan->moves[replan->move_count++] = (struct move){r, segment};
+	}
+}
+
+/* How far an offer is from what the segment had; lower is nearer. */
+static uint32_t distance(const struct cluster *cluster, const struct survey *survey,
+			 const struct move *move, const struct rack_offer *offer)
+{
+	const struct rack *from = &cluster->racks[move->from_rack];
+	const struct rack *to = &cluster->racks[offer->rack];
+	bool is_reserve = !offer->open && !survey->quota[to->pool];
+
+	return 8U * (to->fabric != from->fabric) + 4U * (to->platform != from->platform) +
+	       2U * (offer->unlent < move->nodes) + is_reserve;
+}
+
+static struct rack_offer *find_place(const struct cluster *cluster, const struct survey *survey,
+				     const struct move *move)
+{
+	struct rack_offer *best = NULL;
+	uint32_t best_distance = UINT32_MAX;
+
+	for (struct rack_offer *o = survey->offers; o < survey->offers + survey->count; o++) {
+		uint32_t far = distance(cluster, survey, move, o);
+
+		if (o->capacity < move->nodes || far > best_distance)
+			continue;
+		if (!best || far < best_distance || o->weight < best->weight ||
+		    (o->weight == best->weight && o->capacity < best->capacity)) {
+			best = o;
+			best_distance = far;
+		}
+	}
+	return best;
+}
+
+static int largest_move_first(const void *left, const void *right)
+{
+	const struct move *a = left, *b = right;
+
+	return a->nodes != b->nodes ? compare_u64(b->nodes, a->nodes)
+				    : compare_u64(a->from_rack, b->from_rack);
+}
+
+static bool move_segments(struct replan *replan)
+{
+	const struct cluster *cluster = replan->cluster;
+	struct survey survey = survey_take(cluster, replan->view, SURVEY_NOW, replan->full_rack);
+	uint32_t moved = 0;
+
+	for (struct rack_offer *o = survey.offers;
+	     replan->spread && o < survey.offers + survey.count; o++) {
+		const struct rack *rack = &cluster->racks[o->rack];
+
+		if (memchr(replan->chosen + rack->first_node, true, rack->node_count))
+			o->capacity = 0;
+	}
+	qsort(replan->moves, replan->move_count, sizeof(struct move), largest_move_first);
+	for (; moved < replan->move_count; moved++) {
+		const struct move *move = &replan->moves[moved];
+		struct rack_offer *place = find_place(cluster, &survey, move);
+
+		if (!place)
+			break;
+
+		const struct rack *rack = &cluster->racks[place->rack];
+
+		survey_choose_nodes(rack, replan->view, replan->full_rack, move->nodes,
+				    replan->chosen);
+		claim_chosen(replan, rack);
+		survey.quota[rack->pool] = minus_u32(survey.quota[rack->pool], !place->open);
+		place->capacity = replan->spread ? 0 : place->capacity - move->nodes;
+		place->unlent = minus_u32(place->unlent, move->nodes);
+		place->open = true;
+	}
+	survey_clear(&survey);
+	return moved == replan->move_count;
+}
+
+bool replan_job(const struct cluster *cluster, struct node_view view,
+		const struct plan_request *request, bool *chosen)
+{
+	struct replan replan = {
+		.cluster = cluster,
+		.flags = alloc_array(cluster->nodes.count, sizeof(*replan.flags)),
+		.full_rack = request->full_rack,
+		.spread = request->spread && request->segment,
+	};
+
+	replan.chosen = chosen;
+	replan.view = (struct node_view){replan.flags, view.weights};
+	memcpy(replan.flags, view.flags, cluster->nodes.count * sizeof(*replan.flags));
+	for (uint32_t r = 0; r < cluster->rack_count; r++)
+		mend_rack(&replan, r, request->segment);
+
+	bool whole = !replan.move_count || move_segments(&replan);
+
+	free(replan.moves);
+	free(replan.flags);
+	return whole;
+}
+
+struct pairing {
+	const struct cluster *cluster;
+	bool *left;    /* nodes that the job lost and that have no pair yet */
+	bool *arrived; /* likewise, nodes that it gained */
+	char *text;
+	size_t length;
+	size_t most_bytes;
+};
+
+static void pair_range(struct pairing *pairing, uint32_t first, uint32_t end)
+{
+	char *const *names = pairing->cluster->nodes.name;
+
+	for (uint32_t from = first, to = first; from < end; from++) {
+		if (!pairing->left[from])
+			continue;
+		while (to < end && !pairing->arrived[to])
+			to++;
+		if (to == end)
+			return;
+		pairing->left[from] = pairing->arrived[to] = false;
+
+		size_t room = pairing->most_bytes - pairing->length;
+		int size = snprintf(pairing->text + pairing->length, room + 1, "%s%s=%s",
+				    pairing->length ? "," : "", names[from], names[to]);
+
+		if (size >= 0 && (size_t)size <= room)
+			pairing->length += (size_t)size;
+		pairing->text[pairing->length] = '\0';
+	}
+}
+
+char *replan_describe(const struct cluster *cluster, const bool *before, const bool *after,
+		      size_t most_bytes)
+{
+	struct pairing pairing = {
+		.cluster = cluster,
+		.left = alloc_array(cluster->nodes.count, sizeof(bool)),
+		.arrived = alloc_array(cluster->nodes.count, sizeof(bool)),
+		.text = alloc_array(most_bytes + 1, 1),
+		.most_bytes = most_bytes,
+	};
+
+	for (uint32_t n = 0; n < cluster->nodes.count; n++) {
+		pairing.left[n] = before[n] && !after[n];
+		pairing.arrived[n] = after[n] && !before[n];
+	}
+	for (const struct rack *r = cluster->racks; r < cluster->racks + cluster->rack_count; r++)
+		pair_range(&pairing, r->first_node, r->first_node + r->node_count);
+	pair_range(&pairing, 0, cluster->nodes.count);
+	free(pairing.left);
+	free(pairing.arrived);
+	return pairing.text;
+}

@@ -1,0 +1,120 @@
+/*
+ * The dimmer: once a second it takes the power tree, the readings and the jobs, and sets each job's
+ * cap.
+ *
+ * It works from a model of the load, in which GPUs draw their recent peak or their cap, whichever
+ * is less. So it does not chase swings, nor cut twice for a reading that is older than its last
+ * cut. Power is in watts, and a job's is for one GPU. Its memory starts zeroed.
+ */
+#ifndef NVL72_POWER_DIMMER_H
+#define NVL72_POWER_DIMMER_H
+
+#include <float.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/config/power_keys.h"
+
+#define DIM_NO_CAP FLT_MAX
+#define DIM_PEAKS 5
+
+enum dim_stage {
+	DIM_NONE,
+	DIM_TO_FLOORS,
+	DIM_BELOW_FLOORS
+};
+
+/* Jobs of a lower priority are at the stage's bottom, and those of a higher one at its top. */
+struct dim_cut {
+	enum dim_stage stage;
+	uint64_t priority;
+	float level; /* for the jobs of that priority: a share of their GPUs' own limit */
+};
+
+/*
+ * With every node busy: the GPUs that would follow a fallback cap, and the most that all else
+ * draws.
+ */
+struct dim_worst {
+	uint32_t gpus;
+	double rest_w;
+};
+
+/* Each device is followed by all that it feeds. `rest_w` and `worst` leave those devices out. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by meaning */
+struct dim_device {
+	int32_t parent; /* -1: none */
+	double limit_w; /* 0: none */
+	double rest_w;	/* the load that no cap changes */
+	struct dim_worst worst;
+
+	struct dim_cut cut; /* memory */
+	float fallback_w;   /* result */
+};
+
+/* The GPUs of one job that hang directly from one device. */
+struct dim_share {
+	uint32_t device;
+	uint32_t gpus;
+	float total_draw_w;
+	float total_want_w;
+
+	float peaks_w[DIM_PEAKS]; /* memory */
+};
+
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by meaning */
+struct dim_job {
+	uint32_t group;	   /* the index of a job; those that name the same one are cut alike */
+	uint64_t priority; /* below UINT64_MAX */
+	uint32_t gpus;
+	float top_w; /* its GPUs' own limit */
+	float min_w;
+	float ceiling_w; /* the job's own, or DIM_NO_CAP */
+	struct dim_share *shares;
+	uint32_t share_count;
+
+	bool ramping; /* memory; set it for a job that has just started */
+	float ramp_w;
+
+	float cap_w;   /* result, or DIM_NO_CAP */
+	int32_t cause; /* result: the device that dims it, or -1 */
+};
+
+struct dimmer {
+	struct dim_policy policy;
+	struct dim_device *devices;
+	uint32_t device_count;
+	struct dim_job **jobs;
+	uint32_t job_count;
+	uint64_t steps; /* memory */
+};
+
+/* A GPU that draws nearly all of a cap may want any amount more, up to `top_w`. */
+static inline float dim_want_w(float draw_w, float limit_w, float top_w)
+{
+	return limit_w < top_w && draw_w >= 0.96F * limit_w ? top_w : draw_w;
+}
+
+/* Before each step: reset, then add each GPU. */
+static inline void dim_share_reset(struct dim_share *share)
+{
+	share->gpus = 0;
+	share->total_draw_w = share->total_want_w = 0;
+}
+
+static inline void dim_share_add(struct dim_share *share, float draw_w, float want_w)
+{
+	share->gpus++;
+	share->total_draw_w += draw_w;
+	share->total_want_w += want_w;
+}
+
+void dimmer_step(struct dimmer *dimmer);
+
+/*
+ * For each device, a cap for its own nodes that keeps every device within its limit if all fall
+ * back.
+ */
+void dimmer_set_fallbacks(struct dim_device *devices, uint32_t count);
+
+#endif

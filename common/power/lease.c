@@ -1,0 +1,188 @@
+#include "common/power/lease.h"
+
+#include <ctype.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/alloc.h"
+#include "common/base/number.h"
+
+/* srackd may take a moment to hear of a job, and to forget the run before it. */
+#define YOUNG_MS 2000
+#define UNKNOWN_MS 15000
+
+/* No GPU or node comes near this, and sums of such values cannot overflow. */
+#define MOST_W 100000
+
+/*
+ * On the wire the GPUs are one text with these numbers for each: JSON would take a fifth of
+ * srackd's time.
+ */
+static const size_t gpu_members[] = {
+	offsetof(struct gpu_report, draw_w),	  offsetof(struct gpu_report, enforced_w),
+	offsetof(struct gpu_report, requested_w), offsetof(struct gpu_report, site_w),
+	offsetof(struct gpu_report, min_w),	  offsetof(struct gpu_report, refused_w),
+	offsetof(struct gpu_report, ceiling_w),	  offsetof(struct gpu_report, job_id),
+};
+
+void power_report_put(json_object *beat, const struct power_report *report)
+{
+	char text[POWER_MAX_GPUS * ARRAY_COUNT(gpu_members) * sizeof(" 4294967295")] = "",
+							      *end = text;
+
+	for (uint32_t g = 0; g < report->gpu_count; g++) {
+		for (size_t m = 0; m < ARRAY_COUNT(gpu_members); m++)
+			end += sprintf(end, " %u",
+				       *(const uint32_t *)((const char *)&report->gpus[g] +
+							   gpu_members[m]));
+	}
+	json_put_string(beat, "gpus", text);
+	json_put_int(beat, "cpus_w", report->cpus_w);
+	if (report->resting)
+		json_put_bool(beat, "resting", true);
+	if (report->fell_back)
+		json_put_bool(beat, "fell_back", true);
+	if (report->notice[0])
+		json_put_string(beat, "notice", report->notice);
+}
+
+/* Returns what follows the GPU's numbers, or NULL. */
+static const char *read_gpu(const char *text, struct gpu_report *gpu)
+{
+	for (size_t m = 0; m < ARRAY_COUNT(gpu_members); m++) {
+		uint64_t value = 0, most = gpu_members[m] == offsetof(struct gpu_report, job_id)
+						   ? UINT32_MAX
+						   : MOST_W;
+
+		if (*text++ != ' ')
+			return NULL;
+		for (; *text >= '0' && *text <= '9' && value <= most; text++)
+			value = value * 10 + (uint64_t)(*text - '0');
+		if (value > most)
+			return NULL;
+		*(uint32_t *)((char *)gpu + gpu_members[m]) = (uint32_t)value;
+	}
+	return text;
+}
+
+bool power_report_read(json_object *beat, struct power_report *report)
+{
+	bool ok = true, optional = true;
+	const char *text = json_read_string(beat, "gpus", &ok);
+	int64_t cpus_w = json_read_i64(beat, "cpus_w", &ok);
+
+	*report = (struct power_report){0};
+	while (text && *text && report->gpu_count < POWER_MAX_GPUS)
+		text = read_gpu(text, &report->gpus[report->gpu_count++]);
+	ok &= text && !*text && cpus_w >= -1 && cpus_w <= MOST_W;
+	report->cpus_w = (int32_t)cpus_w;
+	report->resting = json_read_bool(beat, "resting", &optional);
+	report->fell_back = json_read_bool(beat, "fell_back", &optional);
+	snprintf(report->notice, sizeof(report->notice), "%s",
+		 json_read_string(beat, "notice", &optional));
+	return ok;
+}
+
+void lease_put(json_object *message, const struct lease *lease, uint32_t gpu_count)
+{
+	json_object *caps = json_put_array(message, "caps_w");
+
+	for (uint32_t g = 0; g < gpu_count; g++)
+		json_object_array_add(caps, json_object_new_int64(lease->caps_w[g]));
+	json_put_int(message, "owned", lease->owned);
+	json_put_int(message, "fallback_w", lease->fallback_w);
+	json_put_int(message, "start_w", lease->start_w);
+	json_put_int(message, "ramp_w", lease->ramp_w);
+	json_put_bool(message, "rest", lease->rest);
+}
+
+bool lease_read(json_object *message, struct lease *lease)
+{
+	bool ok = true;
+	uint32_t count = 0;
+	json_object *caps = json_read_array(message, "caps_w", &count, &ok);
+
+	*lease = (struct lease){
+		.owned = json_read_u32(message, "owned", &ok),
+		.fallback_w = json_read_u32(message, "fallback_w", &ok),
+		.start_w = json_read_u32(message, "start_w", &ok),
+		.ramp_w = json_read_u32(message, "ramp_w", &ok),
+		.rest = json_read_bool(message, "rest", &ok),
+	};
+	for (uint32_t g = 0; g < min_u32(count, POWER_MAX_GPUS); g++)
+		lease->caps_w[g] =
+			(uint32_t)json_object_get_int(json_object_array_get_idx(caps, g));
+	return ok;
+}
+
+static uint32_t tighter(uint32_t a_w, uint32_t b_w)
+{
+	return a_w && b_w ? min_u32(a_w, b_w) : a_w | b_w;
+}
+
+uint32_t lease_cap_w(const struct lease *lease, int64_t age_ms, uint32_t gpu, uint32_t min_w,
+		     const struct claim *claim)
+{
+	/* Leases run out at different moments, so no cap rises until all have. */
+	uint32_t cap_w = age_ms < 2 * (int64_t)LEASE_MS ? lease->caps_w[gpu] : 0;
+
+	if (age_ms >= LEASE_MS)
+		return tighter(tighter(cap_w, lease->fallback_w), claim ? claim->ceiling_w : 0);
+	if (!claim)
+		return cap_w;
+	if (claim->age_ms < (lease->owned >> gpu & 1 ? YOUNG_MS : UNKNOWN_MS)) {
+		uint64_t gpus =
+			(uint64_t)__builtin_popcount(claim->gpus) * max_u32(claim->nodes, 1);
+
+		cap_w = tighter(cap_w, lease->start_w);
+		if (lease->ramp_w && gpus)
+			cap_w = tighter(cap_w,
+					min_w + min_u32((uint32_t)(lease->ramp_w / gpus), MOST_W));
+	}
+	return tighter(cap_w, claim->ceiling_w);
+}
+
+enum outside_change gpu_limit_observe(struct gpu_limit *limit, uint32_t requested_mw)
+{
+	struct gpu_limit before = *limit;
+
+	limit->seen_mw = requested_mw;
+	if (!before.site_mw)
+		limit->site_mw = requested_mw;
+	if (!before.site_mw || !before.seen_mw || requested_mw == before.seen_mw)
+		return CHANGE_NONE;
+	if (before.seen_mw < before.site_mw && requested_mw > before.seen_mw)
+		return CHANGE_RAISED;
+	limit->site_mw = requested_mw;
+	return CHANGE_ADOPTED;
+}
+
+uint32_t gpu_limit_wanted_mw(const struct gpu_limit *limit, uint32_t cap_w, uint32_t min_mw)
+{
+	uint32_t cap_mw = max_u32(min_u32(cap_w, MOST_W) * 1000, min_mw);
+
+	return cap_w ? min_u32(cap_mw, limit->site_mw) : limit->site_mw;
+}
+
+bool lease_equal(const struct lease *a, const struct lease *b)
+{
+	return memcmp(a->caps_w, b->caps_w, sizeof(a->caps_w)) == 0 && a->owned == b->owned &&
+	       a->fallback_w == b->fallback_w && a->start_w == b->start_w &&
+	       a->ramp_w == b->ramp_w && a->rest == b->rest;
+}
+
+uint32_t gpu_set_parse(const char *text)
+{
+	uint32_t set = 0;
+
+	for (char *end = NULL; text && isdigit((unsigned char)*text); text = end + (*end == ',')) {
+		unsigned long first = strtoul(text, &end, 10),
+			      last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
+
+		for (; first <= last && first < POWER_MAX_GPUS; first++)
+			set |= 1U << first;
+	}
+	return set;
+}

@@ -1,0 +1,24 @@
+/* What a Redfish meter says, and how it corrects the estimate from the nodes. */
+#ifndef NVL72_POWER_METER_H
+#define NVL72_POWER_METER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Zeroed at first. */
+struct meter_filter {
+	double offset_w; /* what the meter reads above the estimate */
+	uint32_t readings;
+	uint32_t surprises; /* readings on end that were far above it */
+	double least_surprise_w;
+};
+
+/* Reads a Metrics, EnvironmentMetrics, Circuit or Sensor resource. Returns NULL, or the problem. */
+const char *meter_parse(const char *body, double *watts);
+
+void meter_take_reading(struct meter_filter *filter, double reading_w, double estimate_w);
+
+/* What to add to the estimate. Without a fresh reading it errs on the high side. */
+double meter_correction_w(const struct meter_filter *filter, bool fresh, double estimate_w);
+
+#endif

@@ -1,0 +1,82 @@
+#include "common/racks/roles.h"
+
+#include <stdlib.h>
+
+#include "common/base/number.h"
+
+uint32_t roles_count(const struct rack *rack, const char *roles, enum role role)
+{
+	uint32_t count = 0;
+
+	for (uint32_t n = rack->first_node; n < rack->first_node + rack->node_count; n++)
+		count += roles[n] == (char)role;
+	return count;
+}
+
+uint32_t roles_count_used(const struct rack *rack, const char *roles)
+{
+	return roles_count(rack, roles, ROLE_IN_USE) + roles_count(rack, roles, ROLE_HELD);
+}
+
+void roles_mark_spares(const struct cluster *cluster, char *roles)
+{
+	for (const struct rack *r = cluster->racks; r < cluster->racks + cluster->rack_count; r++) {
+		uint32_t room = minus_u32(r->slice_nodes, roles_count_used(r, roles));
+
+		for (uint32_t n = r->first_node; n < r->first_node + r->node_count; n++) {
+			if (roles[n] != ROLE_IDLE)
+				continue;
+			if (room)
+				room--;
+			else
+				roles[n] = ROLE_SPARE;
+		}
+	}
+}
+
+/* In the order in which unused racks take the reserve's places. */
+enum claim {
+	CLAIM_BROKEN, /* it cannot fill its slice, and takes a place as a down node takes a spare's
+		       */
+	CLAIM_LENT,
+	CLAIM_IDLE,
+	CLAIM_NONE
+};
+
+static enum claim claim_of(const struct rack *rack, const char *roles)
+{
+	uint32_t up = rack->node_count - roles_count(rack, roles, ROLE_DOWN);
+
+	if (roles_count_used(rack, roles))
+		return CLAIM_NONE;
+	if (up < rack->slice_nodes)
+		return CLAIM_BROKEN;
+	return up - roles_count(rack, roles, ROLE_LENT) < rack->slice_nodes ? CLAIM_LENT
+									    : CLAIM_IDLE;
+}
+
+void roles_mark_reserve(const struct cluster *cluster, const char *roles, const bool *kept,
+			bool *reserve)
+{
+	uint32_t *wanted = alloc_array(cluster->pool_count, sizeof(*wanted));
+	enum claim *claims = alloc_array(cluster->rack_count, sizeof(*claims));
+
+	for (uint32_t p = 0; p < cluster->pool_count; p++)
+		wanted[p] = cluster->pools[p].reserve_racks;
+	for (uint32_t r = 0; r < cluster->rack_count; r++) {
+		reserve[r] = false;
+		claims[r] = kept[r] || !wanted[cluster->racks[r].pool]
+				    ? CLAIM_NONE
+				    : claim_of(&cluster->racks[r], roles);
+	}
+	for (enum claim claim = CLAIM_BROKEN; claim < CLAIM_NONE; claim++) {
+		for (uint32_t r = cluster->rack_count; r-- > 0;) {
+			if (claims[r] != claim || !wanted[cluster->racks[r].pool])
+				continue;
+			wanted[cluster->racks[r].pool]--;
+			reserve[r] = claim != CLAIM_BROKEN;
+		}
+	}
+	free(claims);
+	free(wanted);
+}

@@ -1,0 +1,44 @@
+#include "common/slurm/plugin_dir.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/base/alloc.h"
+
+char *plugin_dir_find(const char *folders, const char *file, unsigned skip)
+{
+	char *copy = alloc_string(folders), *rest = NULL, *path = NULL;
+
+	for (char *folder = strtok_r(copy, ":", &rest); folder && !path;
+	     folder = strtok_r(NULL, ":", &rest)) {
+		path = alloc_format("%s/%s", folder, file);
+		if (access(path, F_OK) != 0 || skip-- > 0) {
+			free(path);
+			path = NULL;
+		}
+	}
+	free(copy);
+	return path;
+}
+
+char *plugin_dir_find_stock(const char *folders, const char *file)
+{
+	char *path;
+
+	for (unsigned skip = 0;
+	     (path = plugin_dir_find(folders, file, skip)) && plugin_dir_is_ours(path); skip++)
+		free(path);
+	return path;
+}
+
+bool plugin_dir_is_ours(const char *path)
+{
+	void *plugin = dlopen(path, RTLD_LAZY);
+	bool ours = plugin && dlsym(plugin, PLUGIN_DIR_MARK);
+
+	if (plugin)
+		dlclose(plugin);
+	return ours;
+}

@@ -1,0 +1,70 @@
+/*
+ * The one state that the slurmctld plugins share; it lives in a library that they all link.
+ * Slurm's node lock guards it.
+ */
+#ifndef NVL72_CTLD_RACKS_H
+#define NVL72_CTLD_RACKS_H
+
+#include "plugins/ctld/slurmctld.h"
+
+#include <stdatomic.h>
+
+#include "common/racks/report.h"
+#include "common/racks/roles.h"
+
+/* Set by the failover plugin, if it is loaded. */
+struct failover_link {
+	void (*racks_loaded)(void);
+	void (*list_holds)(struct rack_state *state);
+	bool replay_pending;	  /* nothing may start before the recorded holds are back */
+	uint32_t restart_job_id;  /* the job that select_nodes() is restarting */
+	bitstr_t *restart_nodes;  /* and the nodes that it had */
+	atomic_bool direct_sends; /* a node may be dead without Slurm knowing: forward nothing */
+};
+
+struct racks {
+	struct cluster *cluster; /* NULL until the configuration is read */
+	struct config *config;
+	uint32_t layout_version; /* changes whenever the cluster does */
+	char *layout;		 /* as report_encode_layout() gives it */
+	int *slurm_index;	 /* for each node of the cluster */
+	int32_t *rack_of;	 /* for each of Slurm's nodes; -1 outside the racks */
+	int32_t *node_of;	 /* likewise, its number in the cluster */
+	bool *borrowed;		 /* likewise, whether its jobs, if it has any, are borrowers */
+	time_t *recalled_until;	 /* likewise; no borrower gets it before then */
+	uint32_t *holds;	 /* for each of Slurm's nodes, the failovers that hold it */
+	bitstr_t *in_racks;	 /* Slurm's nodes that are in a rack */
+	struct job_segment segments[REPORT_SEGMENTS]; /* by the job's id, modulo their number */
+	struct failover_link failover;
+};
+
+struct racks *racks_get(void);
+
+bool racks_is_full_rack_partition(const part_record_t *partition);
+
+/* Without the failover plugin, which recalls borrowers, they are ordinary jobs. */
+bool racks_are_lent(void);
+bool racks_is_lend_partition(const part_record_t *partition);
+bool racks_node_is_lent(const node_record_t *node);
+
+/* Down, drained or failing. */
+bool racks_node_is_out(const node_record_t *node);
+
+/* Any role but spare. The node may be NULL, if it was deleted. */
+enum role racks_node_role(const node_record_t *node);
+
+/* For each node of the cluster, and for each rack. The caller frees them. */
+char *racks_roles(void);
+bool *racks_reserve(const char *roles);
+
+/* Sets `kept` for each rack that is some partition's only one. */
+void racks_mark_only_racks(bool *kept);
+
+/* Between Slurm's bitmaps and arrays with a place for each node of the cluster. */
+bitstr_t *racks_to_bitmap(const bool *nodes);
+bool *racks_from_bitmap(bitstr_t *bitmap);
+
+/* Adds the other nodes of each rack that has one of these. */
+void racks_add_whole(bitstr_t *nodes);
+
+#endif

@@ -1,0 +1,118 @@
+#include "plugins/ctld/translate.h"
+
+#include <stdlib.h>
+
+struct gres_filter {
+	job_record_t *job;
+	bitstr_t *eligible;
+};
+
+/* Nodes that share a configuration record have the same GRES, so one speaks for all. */
+static int drop_if_lacking_gres(void *item, void *context)
+{
+	const config_record_t *config = item;
+	const struct gres_filter *filter = context;
+	int first = 0;
+	node_record_t *node =
+		config->node_bitmap ? next_node_bitmap(config->node_bitmap, &first) : NULL;
+
+	if (node && gres_job_test(filter->job->gres_list_req, node->gres_list, true, 0, 0,
+				  filter->job->job_id, node->name) == 0)
+		bit_and_not(filter->eligible, config->node_bitmap);
+	return 0;
+}
+
+bitstr_t *view_eligible_nodes(job_record_t *job)
+{
+	const slurmctld_resv_t *reservation = job->resv_ptr;
+	bitstr_t *eligible = bit_alloc(node_record_count), *excluded = NULL, *pool = NULL;
+
+	if (job->part_ptr && job->part_ptr->node_bitmap)
+		bit_or(eligible, job->part_ptr->node_bitmap);
+	bit_and_not(eligible, future_node_bitmap);
+	/* While backfill starts a job, exc_node_bitmap also holds the nodes planned for others. */
+	if (job->details->exc_nodes) {
+		node_name2bitmap(job->details->exc_nodes, true, &excluded, NULL);
+		bit_and_not(eligible, excluded);
+		FREE_NULL_BITMAP(excluded);
+	}
+	/* A -w that names more nodes than the job needs is a pool to choose from. */
+	if (job->details->req_nodes && !job->details->req_node_bitmap) {
+		node_name2bitmap(job->details->req_nodes, true, &pool, NULL);
+		bit_and(eligible, pool);
+		FREE_NULL_BITMAP(pool);
+	}
+	if (reservation && reservation->node_bitmap &&
+	    !(reservation->flags & (RESERVE_FLAG_ANY_NODES | RESERVE_FLAG_FLEX)))
+		bit_and(eligible, reservation->node_bitmap);
+
+	bool mixed_hardware = list_count(config_list) > 1;
+
+	if (mixed_hardware || job->details->feature_list_use)
+		job_req_node_filter(job, eligible, true);
+	if (mixed_hardware && job->gres_list_req)
+		list_for_each_ro(config_list, drop_if_lacking_gres,
+				 &(struct gres_filter){job, eligible});
+	return eligible;
+}
+
+void view_add_flag(uint8_t *flags, bitstr_t *nodes, enum node_flag flag)
+{
+	const struct racks *racks = racks_get();
+	uint32_t count = nodes ? racks->cluster->nodes.count : 0;
+	bool all = nodes && bit_super_set(racks->in_racks, nodes);
+
+	for (uint32_t n = 0; n < count; n++) {
+		if (all || bit_test(nodes, racks->slurm_index[n]))
+			flags[n] |= flag;
+	}
+}
+
+uint8_t *view_flags_for(const part_record_t *partition)
+{
+	const struct cluster *cluster = racks_get()->cluster;
+	uint8_t *flags = alloc_array(cluster->nodes.count, sizeof(*flags));
+	bool *kept = alloc_array(cluster->rack_count, sizeof(*kept));
+
+	view_add_flag(flags, partition ? partition->node_bitmap : NULL, NODE_IN_PARTITION);
+	racks_mark_only_racks(kept);
+	for (uint32_t r = 0; r < cluster->rack_count; r++)
+		flags[cluster->racks[r].first_node] |= kept[r] ? NODE_LAST_RACK : 0;
+	free(kept);
+	return flags;
+}
+
+static int add_gpus_per_job(void *item, void *total)
+{
+	const gres_state_t *gres = item;
+	const gres_job_state_t *wanted = gres->gres_data;
+
+	if (gres_id_sharing(gres->plugin_id))
+		*(uint64_t *)total += MIN(wanted->gres_per_job, UINT32_MAX);
+	return 0;
+}
+
+uint64_t view_gpus_per_job(const job_record_t *job)
+{
+	uint64_t gpus = 0;
+
+	if (job->gres_list_req)
+		list_for_each_ro(job->gres_list_req, add_gpus_per_job, &gpus);
+	return gpus;
+}
+
+struct plan_request view_plan_request(const job_record_t *job, uint32_t least, uint32_t most)
+{
+	uint32_t segment = job->details->segment_size;
+
+	return (struct plan_request){
+		.min_nodes = least,
+		.max_nodes = most,
+		.segment = RELEASE_DROPS_LONG_SEGMENT && job->details->max_nodes && segment > most
+				   ? 0
+				   : segment,
+		.full_rack = racks_is_full_rack_partition(job->part_ptr),
+		.spread = job->bit_flags & RELEASE_SPREAD_SEGMENTS,
+		.consolidate = job->bit_flags & RELEASE_CONSOLIDATE_SEGMENTS,
+	};
+}

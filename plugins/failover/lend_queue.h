@@ -1,0 +1,7 @@
+/* Recalling the borrowers that keep ordinary jobs waiting. For the worker, once a second. */
+#ifndef NVL72_FAILOVER_LEND_QUEUE_H
+#define NVL72_FAILOVER_LEND_QUEUE_H
+
+void waiting_make_room(void);
+
+#endif

@@ -1,7 +1,0 @@
-/* Recalling the borrowers that keep ordinary jobs waiting. For the worker, once a second. */
-#ifndef NVL72_FAILOVER_WAITING_H
-#define NVL72_FAILOVER_WAITING_H
-
-void waiting_make_room(void);
-
-#endif

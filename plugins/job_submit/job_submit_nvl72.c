@@ -1,0 +1,77 @@
+/* job_submit/nvl72: says why a job can never run, where Slurm alone would give only an error code.
+ */
+#include "plugins/ctld/racks.h"
+
+#include <stdlib.h>
+
+#include "common/slurm/environment.h"
+#include "plugins/ctld/layout.h"
+#include "plugins/job_submit/refusal.h"
+
+const char plugin_name[] = "NVL72 job submit plugin";
+const char plugin_type[] = "job_submit/nvl72";
+const uint32_t plugin_version = SLURM_VERSION_NUMBER;
+
+/* A job submitted by one that has failed over would otherwise inherit its history. */
+static void reset_failover_variables(job_desc_msg_t *job)
+{
+	uint32_t kept = 0;
+
+	for (uint32_t i = 0; i < job->env_size; i++) {
+		if (environment_is_run_entry(job->environment[i]))
+			xfree(job->environment[i]);
+		else
+			job->environment[kept++] = job->environment[i];
+	}
+	xrecalloc(job->environment, kept + 2, sizeof(char *));
+	job->environment[kept] = xstrdup(ENV_FAILOVER_COUNT "=0");
+	job->environment[kept + 1] = NULL;
+	job->env_size = kept + 1;
+}
+
+int job_submit(job_desc_msg_t *job, uint32_t uid, char **message)
+{
+	(void)uid;
+	if (!racks_get()->cluster)
+		return SLURM_SUCCESS;
+
+	layout_refresh();
+
+	char *refusal = refusal_for(job);
+
+	if (refusal) {
+		xstrfmtcat(*message, "%s%s", *message ? "\n" : "", refusal);
+		free(refusal);
+		return ESLURM_REQUESTED_TOPO_CONFIG_UNAVAILABLE;
+	}
+	if (job->script && job->env_size)
+		reset_failover_variables(job);
+	return SLURM_SUCCESS;
+}
+
+/* A pending job that is resized or moved to where it can never run would wait without a word. */
+int job_modify(job_desc_msg_t *change, job_record_t *job, uint32_t uid, char **message)
+{
+	(void)uid;
+	if (!racks_get()->cluster || !IS_JOB_PENDING(job) || !job->details ||
+	    (change->min_nodes == NO_VAL && !change->partition))
+		return SLURM_SUCCESS;
+
+	layout_refresh();
+
+	bool resized = change->min_nodes != NO_VAL;
+	job_desc_msg_t changed = {
+		.partition = change->partition ? change->partition : job->partition,
+		.min_nodes = resized ? change->min_nodes : job->details->min_nodes,
+		.max_nodes = resized ? change->max_nodes : job->details->max_nodes,
+		.bitflags = job->bit_flags,
+		.segment_size = job->details->segment_size,
+	};
+	char *refusal = refusal_for(&changed);
+
+	if (!refusal)
+		return SLURM_SUCCESS;
+	xstrcat(*message, refusal);
+	free(refusal);
+	return ESLURM_REQUESTED_TOPO_CONFIG_UNAVAILABLE;
+}

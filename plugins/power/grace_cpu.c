@@ -1,0 +1,72 @@
+#include "plugins/power/grace_cpu.h"
+
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/file.h"
+
+#define HWMON "/sys/class/hwmon"
+#define MOST_W 50000
+
+/* Files in sysfs claim a size that they do not have. */
+static bool read_line(const char *path, char *line, int size)
+{
+	FILE *file = fopen(path, "re");
+	bool ok = file && fgets(line, size, file);
+
+	if (file)
+		fclose(file);
+	return ok;
+}
+
+void grace_find(struct grace *grace)
+{
+	const char *folder = getenv("NVL72_HWMON");
+	char *pattern = alloc_format("%s/hwmon*/device/power1_oem_info", folder ? folder : HWMON);
+	glob_t labels = {0};
+
+	glob(pattern, 0, NULL, &labels);
+	for (size_t i = 0; i < labels.gl_pathc; i++) {
+		char label[64] = "", *sensor = file_beside(labels.gl_pathv[i], "power1_average");
+
+		read_line(labels.gl_pathv[i], label, sizeof(label));
+		if (strstr(label, "Grace Power Socket"))
+			names_add(&grace->cpus, sensor);
+		else if (strstr(label, "Module Power Socket"))
+			names_add(&grace->modules, sensor);
+		free(sensor);
+	}
+	globfree(&labels);
+	free(pattern);
+}
+
+/* -1 unless every sensor gives a reading. */
+static int64_t sum_w(const struct names *sensors)
+{
+	int64_t total_w = 0;
+
+	for (uint32_t i = 0; i < sensors->count; i++) {
+		char line[32];
+		int64_t watts = read_line(sensors->name[i], line, sizeof(line))
+					? strtoll(line, NULL, 10) / 1000000
+					: 0;
+
+		if (watts <= 0 || total_w + watts > MOST_W)
+			return -1;
+		total_w += watts;
+	}
+	return sensors->count ? total_w : -1;
+}
+
+int32_t grace_read_w(const struct grace *grace, uint32_t gpus_w)
+{
+	int64_t watts = sum_w(&grace->cpus);
+
+	if (watts >= 0)
+		return (int32_t)watts;
+	/* A module's sensor includes its GPUs. */
+	watts = sum_w(&grace->modules);
+	return watts > gpus_w ? (int32_t)(watts - gpus_w) : -1;
+}

@@ -1,0 +1,18 @@
+/* The power sensors of Grace CPUs, in hwmon. */
+#ifndef NVL72_POWER_GRACE_CPU_H
+#define NVL72_POWER_GRACE_CPU_H
+
+#include "common/base/names.h"
+
+/* The sensors' paths. */
+struct grace {
+	struct names cpus;
+	struct names modules;
+};
+
+void grace_find(struct grace *grace);
+
+/* What the node's CPUs and their memory draw, given what its GPUs do; -1 if that is not known. */
+int32_t grace_read_w(const struct grace *grace, uint32_t gpus_w);
+
+#endif

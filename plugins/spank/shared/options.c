@@ -1,0 +1,132 @@
+#include "plugins/spank/shared/options.h"
+
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/watts.h"
+
+#define LEAST_GPU_W 10
+#define MOST_GPU_W 100000
+
+enum option_id {
+	SIGNAL,
+	HOOK,
+	INTERVAL,
+	TIMEOUT,
+	PROFILE,
+	RESTORE_HOOK,
+	GPU_POWER
+};
+
+static struct job_options options;
+
+const struct job_options *options_get(void)
+{
+	return &options;
+}
+
+static bool set_command(char **command, const char *option, const char *text, struct diag *diag)
+{
+	free(*command);
+	*command = alloc_string(text);
+	return *text || diag_fail(diag, NOWHERE, "--%s needs a command", option);
+}
+
+static bool set_gpu_power(const char *text, struct diag *diag)
+{
+	double watts = 0;
+	const char *problem = watts_parse(text, &watts);
+
+	if (!problem && (watts < LEAST_GPU_W || watts > MOST_GPU_W))
+		problem = "is not the power of one GPU in watts, such as 800 or 800W";
+	options.gpu_power_w = problem ? 0 : (uint32_t)watts;
+	return !problem || diag_fail(diag, NOWHERE, "--gpu-power=%.40s %s", text, problem);
+}
+
+static bool parse(enum option_id id, const char *text, struct diag *diag)
+{
+	switch (id) {
+	case SIGNAL:
+		return checkpoint_parse_signal(text, &options.checkpoint, diag);
+	case INTERVAL:
+		return checkpoint_parse_interval(text, &options.checkpoint, diag);
+	case TIMEOUT:
+		return checkpoint_parse_timeout(text, &options.checkpoint, diag);
+	case PROFILE:
+		return checkpoint_parse_profile(text, &options.checkpoint, diag);
+	case GPU_POWER:
+		return set_gpu_power(text, diag);
+	case HOOK:
+		options.checkpoint.has_hook = true;
+		return set_command(&options.hook, "checkpoint-hook", text, diag);
+	default:
+		return set_command(&options.restore_hook, "restore-hook", text, diag);
+	}
+}
+
+static int take_option(int id, const char *text, int remote)
+{
+	struct diag diag = {0};
+
+	options.any |= id != GPU_POWER;
+	if (parse((enum option_id)id, text ? text : "", &diag))
+		return 0;
+	slurm_error("%s", diag.error);
+	/* On a node, a failure would drain it; and only a forged request gets this far. */
+	if (remote)
+		options.checkpoint = (struct checkpoint_options){0};
+	return remote ? 0 : -1;
+}
+
+int options_register(spank_t spank)
+{
+	static struct spank_option table[] = {
+		{"checkpoint-signal", "SIG",
+		 "ask for a checkpoint by sending this signal to the training processes", 1, SIGNAL,
+		 take_option},
+		{"checkpoint-hook", "CMD", "ask for a checkpoint by running this command", 1, HOOK,
+		 take_option},
+		{"checkpoint-interval", "TIME|auto", "ask for a checkpoint this often", 1, INTERVAL,
+		 take_option},
+		{"checkpoint-timeout", "TIME",
+		 "wait this long for a checkpoint (default 5 minutes)", 1, TIMEOUT, take_option},
+		{"checkpoint-profile", "NAME",
+		 "the program's way of saving: lightning, submitit or megatron", 1, PROFILE,
+		 take_option},
+		{"restore-hook", "CMD", "run this command before the script, when the job restarts",
+		 1, RESTORE_HOOK, take_option},
+		{"gpu-power", "WATTS", "keep each of the job's GPUs at or below this power", 1,
+		 GPU_POWER, take_option},
+	};
+
+	for (size_t i = 0; i < ARRAY_COUNT(table); i++) {
+		if (spank_option_register(spank, &table[i]) != ESPANK_SUCCESS)
+			slurm_error("nvl72: another plugin has the option --%s", table[i].name);
+	}
+	return 0;
+}
+
+bool options_check(void)
+{
+	struct diag diag = {0};
+
+	if (checkpoint_options_check(&options.checkpoint, &diag))
+		return true;
+	slurm_error("%s", diag.error);
+	return false;
+}
+
+char *options_fingerprint(void)
+{
+	const struct checkpoint_options *c = &options.checkpoint;
+	char *all = alloc_format("%u %u %u %u %s\n%s", c->signal, c->interval_s, c->timeout_s,
+				 c->after_saving, options.hook ? options.hook : "",
+				 options.restore_hook ? options.restore_hook : "");
+	uint8_t hash[crypto_hash_sha256_BYTES];
+	char hex[2 * sizeof(uint64_t) + 1];
+
+	crypto_hash_sha256(hash, (const uint8_t *)all, strlen(all));
+	free(all);
+	return alloc_string(sodium_bin2hex(hex, sizeof(hex), hash, sizeof(uint64_t)));
+}

@@ -1,0 +1,19 @@
+/* The plugin's arguments in plugstack.conf, and what it reads of slurmd's configuration. */
+#ifndef NVL72_SPANK_SHARED_SETTINGS_H
+#define NVL72_SPANK_SHARED_SETTINGS_H
+
+/* In the spool folder. */
+#define AGENT_SOCKET "nvl72.socket"
+
+struct settings {
+	char *socket_path;
+	char *check;	  /* the site's program, or NULL */
+	char *kernel_log; /* these three are under root=, if that is given */
+	char *kernel_stat;
+	char *hardware_xml; /* NULL: look at the machine */
+};
+
+/* In slurmd. Logs what is wrong with an argument, and goes on without it. */
+void settings_read(struct settings *settings, int argc, char **argv);
+
+#endif

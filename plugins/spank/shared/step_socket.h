@@ -1,0 +1,18 @@
+/* The socket between slurmd's agent and the node's slurmstepd: one JSON message a packet. */
+#ifndef NVL72_SPANK_SHARED_STEP_SOCKET_H
+#define NVL72_SPANK_SHARED_STEP_SOCKET_H
+
+#include "common/link/link.h"
+
+/* These three return a descriptor or -1. Both ends must run as the same user. */
+int local_listen(const char *path);
+int local_accept(int listener);
+int local_connect(const char *path);
+
+/* Never waits: a peer that does not read loses the message. The caller keeps it. */
+bool local_send(int fd, json_object *message);
+
+/* NULL once the peer has gone. */
+json_object *local_receive(int fd);
+
+#endif

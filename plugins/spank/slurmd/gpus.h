@@ -1,0 +1,33 @@
+/* The GPUs' health, through NVML. One thread uses this; a driver that hangs stops only that one. */
+#ifndef NVL72_SPANK_SLURMD_GPUS_H
+#define NVL72_SPANK_SLURMD_GPUS_H
+
+#include "common/health/verdict.h"
+#include "plugins/node/nvml.h"
+#include "plugins/spank/slurmd/hardware.h"
+
+struct gpus {
+	struct nvml nvml;
+	struct nv_event_set *events;
+	uint32_t count;
+	struct nv_device *devices[MAX_GPUS];
+	int32_t numbers[MAX_GPUS];
+};
+
+/* The worst that is wrong now; VERDICT_NONE if nothing is. */
+struct health {
+	enum verdict verdict;
+	char evidence[REASON_SIZE];
+};
+
+/* False on a node without NVML; the other functions then find no GPUs. */
+bool gpus_open(struct gpus *gpus);
+void gpus_close(struct gpus *gpus);
+
+/* Also sets the inventory's `nvml_gpus` and `fabric`. */
+struct health gpus_examine(const struct gpus *gpus, struct inventory *inventory);
+
+/* Returns false after the time, or at once if the wait failed. */
+bool gpus_wait_for_xid(const struct gpus *gpus, uint32_t timeout_ms, struct xid *xid);
+
+#endif

@@ -1,0 +1,115 @@
+#include "plugins/spank/slurmd/relay.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include "plugins/node/thread.h"
+#include "plugins/node/uplink.h"
+#include "plugins/spank/shared/step_socket.h"
+
+/* A step beyond this runs without checkpoints. */
+#define MAX_STEPS 1024
+
+/* Only the relay's thread changes these, under the lock. The first place is the listener's. */
+static struct {
+	pthread_mutex_t lock;
+	struct pollfd sockets[1 + MAX_STEPS];
+	uint32_t job_ids[1 + MAX_STEPS];
+	uint32_t count;
+} relay = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void tell_link(int fd, bool up)
+{
+	json_object *message = message_create("link");
+
+	json_put_bool(message, "up", up);
+	local_send(fd, message);
+	json_object_put(message);
+}
+
+void relay_link_changed(bool up)
+{
+	pthread_mutex_lock(&relay.lock);
+	for (uint32_t i = 1; i < relay.count; i++)
+		tell_link(relay.sockets[i].fd, up);
+	pthread_mutex_unlock(&relay.lock);
+}
+
+void relay_deliver(json_object *message)
+{
+	bool ok = true;
+	uint32_t job_id = json_read_u32(message, "job_id", &ok);
+
+	pthread_mutex_lock(&relay.lock);
+	for (uint32_t i = 1; ok && i < relay.count; i++) {
+		if (relay.job_ids[i] == job_id)
+			local_send(relay.sockets[i].fd, message);
+	}
+	pthread_mutex_unlock(&relay.lock);
+}
+
+static void add_step(void)
+{
+	int fd = local_accept(relay.sockets[0].fd);
+
+	if (fd < 0) {
+		usleep(10000); /* out of descriptors, perhaps */
+		return;
+	}
+	pthread_mutex_lock(&relay.lock);
+	if (relay.count <= MAX_STEPS) {
+		relay.job_ids[relay.count] = 0;
+		relay.sockets[relay.count++] = (struct pollfd){.fd = fd, .events = POLLIN};
+		tell_link(fd, uplink_is_up());
+	} else {
+		close(fd);
+	}
+	pthread_mutex_unlock(&relay.lock);
+}
+
+static void read_step(uint32_t i)
+{
+	json_object *message = local_receive(relay.sockets[i].fd);
+	bool ok = true;
+
+	pthread_mutex_lock(&relay.lock);
+	if (message) {
+		relay.job_ids[i] = json_read_u32(message, "job_id", &ok);
+	} else {
+		close(relay.sockets[i].fd);
+		relay.sockets[i] = relay.sockets[--relay.count];
+		relay.job_ids[i] = relay.job_ids[relay.count];
+	}
+	pthread_mutex_unlock(&relay.lock);
+	if (message && !message_is(message, "attach"))
+		uplink_send(message);
+	else
+		json_object_put(message);
+}
+
+static void *run_relay(void *unused)
+{
+	(void)unused;
+	for (;;) {
+		if (poll(relay.sockets, relay.count, -1) <= 0)
+			continue;
+		for (uint32_t i = relay.count - 1; i > 0; i--) {
+			if (relay.sockets[i].revents)
+				read_step(i);
+		}
+		if (relay.sockets[0].revents)
+			add_step();
+	}
+	return NULL;
+}
+
+void relay_start(const char *socket_path)
+{
+	relay.sockets[0] = (struct pollfd){.fd = local_listen(socket_path), .events = POLLIN};
+	relay.count = 1;
+	if (relay.sockets[0].fd >= 0)
+		thread_start("nvl72-relay", run_relay, NULL);
+	else
+		slurm_error("nvl72: jobs get no checkpoints here: cannot listen on %s: %m",
+			    socket_path);
+}

@@ -1,0 +1,63 @@
+#include "plugins/spank/slurmd/site_check.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+
+#define TIMEOUT_MS 600000
+#define POLL_US 50000
+
+/* In a process group of its own, with nothing of slurmd's open. Returns an errno value. */
+static int spawn(const char *program, const char *node_name, pid_t *pid)
+{
+	char *const arguments[] = {(char *)program, (char *)node_name, NULL};
+	char *const environment[] = {
+		"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", NULL};
+	posix_spawn_file_actions_t files;
+	posix_spawnattr_t attributes;
+	sigset_t none, all;
+
+	sigemptyset(&none);
+	sigfillset(&all);
+	posix_spawn_file_actions_init(&files);
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		posix_spawn_file_actions_addopen(&files, fd, "/dev/null", O_RDWR, 0);
+	posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setsigmask(&attributes, &none);
+	posix_spawnattr_setsigdefault(&attributes, &all);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
+						      POSIX_SPAWN_SETSIGDEF);
+
+	int error = posix_spawn(pid, program, &files, &attributes, arguments, environment);
+
+	posix_spawnattr_destroy(&attributes);
+	posix_spawn_file_actions_destroy(&files);
+	return error;
+}
+
+bool site_check_run(const char *program, const char *node_name, struct diag *diag)
+{
+	int64_t deadline_ms = monotonic_ms() + TIMEOUT_MS;
+	pid_t pid = 0, ended = 0;
+	int status = 0, error = spawn(program, node_name, &pid);
+
+	if (error)
+		return diag_fail(diag, NOWHERE, "cannot run %s: %s", program, strerror(error));
+	while ((ended = waitpid(pid, &status, WNOHANG)) == 0 && monotonic_ms() < deadline_ms)
+		usleep(POLL_US);
+	if (ended == 0) {
+		kill(-pid, SIGKILL);
+		waitpid(pid, NULL, 0);
+		return diag_fail(diag, NOWHERE, "%s took over %d s", program, TIMEOUT_MS / 1000);
+	}
+	if (ended < 0 || WIFSIGNALED(status))
+		return diag_fail(diag, NOWHERE, "%s was killed", program);
+	return WEXITSTATUS(status) == 0 ||
+	       diag_fail(diag, NOWHERE, "%s exited with %d", program, WEXITSTATUS(status));
+}

@@ -1,0 +1,41 @@
+#include "plugins/spank/srun/stale_run.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+#include "common/slurm/environment.h"
+#include "common/slurm/libslurm.h"
+
+bool stale_refuse(void)
+{
+	job_info_msg_t *jobs = NULL;
+	uint32_t job_id = 0, run = 0, latest = 0;
+
+	/* Without an answer srun goes on, and finds out for itself. */
+	if (!environment_number("SLURM_JOB_ID", &job_id) || !environment_number(ENV_RUN, &run) ||
+	    slurm_load_job(&jobs, release_job(job_id), SHOW_ALL) != SLURM_SUCCESS)
+		return false;
+	for (uint32_t i = 0; i < jobs->record_count; i++) {
+		if (jobs->job_array[i].job_id == job_id)
+			latest = jobs->job_array[i].restart_cnt;
+	}
+	slurm_free_job_info_msg(jobs);
+	if (latest <= run)
+		return false;
+	slurm_error("nvl72: step refused: this script belongs to run %u of job %u, which has been "
+		    "restarted since",
+		    run, job_id);
+	return true;
+}
+
+bool stale_refuse_step(spank_t spank)
+{
+	uint32_t job_id = 0, step_id = 0;
+
+	if (!stale_refuse())
+		return false;
+	if (spank_get_item(spank, S_JOB_ID, &job_id) == ESPANK_SUCCESS &&
+	    spank_get_item(spank, S_JOB_STEPID, &step_id) == ESPANK_SUCCESS)
+		release_kill_step(job_id, step_id, SIGKILL);
+	return true;
+}

@@ -1,0 +1,27 @@
+/*
+ * The job's hooks. They are started from its task, after slurmstepd has become the user for good,
+ * so they have the task's user, groups, limits, cgroup, folder and output, and end with the step.
+ * The command is one argument of /bin/sh -c; all else reaches it through the environment.
+ */
+#ifndef NVL72_SPANK_STEPD_HOOKS_H
+#define NVL72_SPANK_STEPD_HOOKS_H
+
+#include <slurm/spank.h>
+#include <stdbool.h>
+
+/* How the process that runs the checkpoint hook is called. */
+#define HOOK_RUNNER_NAME "nvl72-hook"
+
+/* In slurmstepd, before the tasks start. */
+void hooks_prepare(void);
+
+/* In the task: leaves a process behind that runs the command on each hooks_request(). */
+void hooks_start_runner(spank_t spank, const char *command);
+
+/* In slurmstepd. The reason is one word. False if there is no runner. */
+bool hooks_request(const char *reason);
+
+/* In the task: runs the command to its end, and says so if it fails. */
+bool hooks_run_restore(spank_t spank, const char *command);
+
+#endif

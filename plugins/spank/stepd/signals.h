@@ -1,0 +1,16 @@
+/* In slurmstepd: sends the checkpoint signal to the step's training processes. */
+#ifndef NVL72_SPANK_STEPD_SIGNALS_H
+#define NVL72_SPANK_STEPD_SIGNALS_H
+
+#include <stdint.h>
+#include <sys/types.h>
+
+struct signal_count {
+	uint32_t signalled; /* processes */
+	uint32_t unhandled; /* tasks in which nothing handles the signal; they got none */
+};
+
+/* Only processes of `user` are touched. */
+struct signal_count signals_send(uid_t user, uint32_t signal);
+
+#endif

@@ -1,0 +1,261 @@
+#include "plugins/spank/stepd/step.h"
+
+#include <slurm/slurm.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/slurm/environment.h"
+#include "plugins/node/claims.h"
+#include "plugins/node/thread.h"
+#include "plugins/spank/shared/options.h"
+#include "plugins/spank/stepd/confirm_file.h"
+#include "plugins/spank/stepd/downlink.h"
+#include "plugins/spank/stepd/hooks.h"
+#include "plugins/spank/stepd/job_vars.h"
+#include "plugins/spank/stepd/signals.h"
+
+/* A restarted job would rather wait for a restarting srackd than begin without its checkpoint. */
+#define REGISTER_WAIT_MS 10000
+#define VERDICT_WAIT_MS 8000
+#define FILE_POLL_MS 200
+#define LAST_LOOK_MS 1000
+
+static struct {
+	uint32_t id;
+	uint32_t run;
+	struct identity owner;
+	bool is_batch;
+	bool leads; /* it speaks for the job: its options count, and it runs the hooks */
+	bool linked;
+	bool succeeded;
+	bool power_ignored;
+	char *confirm_path;
+	char *last_checkpoint;
+
+	/* Set through downlink_set(): */
+	bool registered;
+	bool ending;
+	bool file_read;
+	bool released;
+} step;
+
+static void register_job(void)
+{
+	if (!step.leads)
+		return;
+
+	json_object *message = downlink_message("register");
+
+	json_put_int(message, "step_id", step.id);
+	checkpoint_options_put(message, &options_get()->checkpoint);
+	downlink_send(message);
+}
+
+static void ask_for_checkpoint(json_object *request)
+{
+	bool ok = true;
+	uint32_t signal = json_read_u32(request, "signal", &ok);
+	uint32_t hook_step = json_read_u32(request, "hook_step", &ok);
+	const char *reason = json_read_string(request, "reason", &ok);
+
+	if (!ok)
+		return;
+
+	struct signal_count count =
+		signal ? signals_send(step.owner.user, signal) : (struct signal_count){0};
+	json_object *answer = downlink_message("signalled");
+
+	count.signalled += step.leads && hook_step == step.id && hooks_request(reason);
+	json_put_int(answer, "signalled", count.signalled);
+	json_put_int(answer, "unhandled", count.unhandled);
+	downlink_send(answer);
+}
+
+static void receive(json_object *message)
+{
+	bool has_path = true, ok = true;
+
+	/* A node that has come back may still have a step of an earlier run. */
+	if (json_read_u32(message, "run", &ok) != step.run && step.is_batch)
+		return;
+	if (message_is(message, "checkpoint")) {
+		ask_for_checkpoint(message);
+	} else if (message_is(message, "release")) {
+		downlink_set(&step.released);
+	} else if (message_is(message, "registered") && !step.registered) {
+		const char *path = json_read_string(message, "last_checkpoint", &has_path);
+
+		step.last_checkpoint = has_path ? alloc_string(path) : NULL;
+		downlink_set(&step.registered);
+	}
+}
+
+/* A confirmation that srackd cannot get now is kept until it can, or until a later one comes. */
+static void *watch_confirm_file(void *unused)
+{
+	char *path = NULL;
+	bool last_look = false;
+
+	(void)unused;
+	while (!last_look) {
+		last_look = downlink_wait(&step.ending, FILE_POLL_MS, true);
+
+		char *taken = confirm_file_take(step.confirm_path, &step.owner);
+		struct diag diag = {0};
+
+		if (taken && !checkpoint_path_check(taken, &diag)) {
+			slurm_error("nvl72: %s", diag.error);
+			free(taken);
+		} else if (taken) {
+			free(path);
+			path = taken;
+		}
+		if (!path)
+			continue;
+
+		json_object *message = downlink_message("confirm");
+
+		json_put_string(message, "path", path);
+		if (downlink_send(message)) {
+			free(path);
+			path = NULL;
+		}
+	}
+	free(path);
+	downlink_set(&step.file_read);
+	return NULL;
+}
+
+/* The user's own choice, or for a job with options a file in its folder; else NULL. */
+static char *choose_confirm_path(spank_t spank, uint32_t job_id)
+{
+	const char *own = job_var(spank, ENV_CHECKPOINT_FILE),
+		   *folder = job_var(spank, "SLURM_SUBMIT_DIR");
+	const char *name = own ? strrchr(own, '/') : NULL;
+
+	/* A default that came from the job that submitted this one is not the user's choice. */
+	if (name && own[0] == '/' &&
+	    strncmp(name, "/.nvl72-checkpoint.", strlen("/.nvl72-checkpoint.")) != 0)
+		return alloc_string(own);
+	return options_get()->any && folder
+		       ? alloc_format("%s/.nvl72-checkpoint.%u", folder, job_id)
+		       : NULL;
+}
+
+/* A step inherits its batch script's options, and leads only with others of its own. */
+static bool take_lead(spank_t spank, uint32_t job_id)
+{
+	const char *inherited = job_var(spank, ENV_CHECKPOINT_OPTIONS);
+	char *own = options_fingerprint();
+	bool is_new = step.is_batch ||
+		      (options_get()->any && (!inherited || strcmp(own, inherited) != 0));
+	uint32_t node = 0;
+
+	if (is_new && (step.is_batch || !inherited))
+		step.confirm_path = choose_confirm_path(spank, job_id);
+	if (step.confirm_path)
+		spank_setenv(spank, ENV_CHECKPOINT_FILE, step.confirm_path, 1);
+	if (is_new && options_get()->any)
+		spank_setenv(spank, ENV_CHECKPOINT_OPTIONS, own, 1);
+	free(own);
+	spank_get_item(spank, S_JOB_NODEID, &node);
+	return is_new && (step.is_batch || node == 0);
+}
+
+static void fetch_last_checkpoint(spank_t spank)
+{
+	bool known = downlink_wait(&step.registered, REGISTER_WAIT_MS, options_get()->any);
+
+	if (known && step.last_checkpoint)
+		spank_setenv(spank, ENV_LAST_CHECKPOINT, step.last_checkpoint, 1);
+	if (!known && options_get()->any)
+		slurm_error("nvl72: srackd does not answer, so " ENV_LAST_CHECKPOINT " is not set");
+}
+
+void step_begin(spank_t spank)
+{
+	uint32_t job_id = 0;
+
+	if (spank_get_item(spank, S_JOB_ID, &job_id) != ESPANK_SUCCESS ||
+	    spank_get_item(spank, S_JOB_STEPID, &step.id) != ESPANK_SUCCESS ||
+	    step.id == SLURM_EXTERN_CONT ||
+	    spank_get_item(spank, S_JOB_UID, &step.owner.user) != ESPANK_SUCCESS ||
+	    spank_get_item(spank, S_JOB_GID, &step.owner.group) != ESPANK_SUCCESS ||
+	    spank_get_item(spank, S_JOB_SUPPLEMENTARY_GIDS, &step.owner.groups,
+			   &step.owner.group_count) != ESPANK_SUCCESS)
+		return;
+	step.is_batch = step.id == SLURM_BATCH_SCRIPT;
+	step.power_ignored =
+		options_get()->gpu_power_w && !claims_lower(job_id, options_get()->gpu_power_w);
+	step.run = job_var_number(spank, ENV_RUN);
+	step.leads = take_lead(spank, job_id);
+	if (step.leads && options_get()->hook)
+		hooks_prepare();
+	step.linked =
+		downlink_start(job_id, step.run, (struct downlink_listener){register_job, receive});
+	if (step.linked && step.is_batch && step.run)
+		fetch_last_checkpoint(spank);
+	if (!step.linked || !step.leads || !step.confirm_path ||
+	    !thread_start("nvl72-confirm", watch_confirm_file, NULL))
+		step.file_read = true;
+}
+
+static void tell_of_failover(spank_t spank)
+{
+	const char *failure = job_var(spank, ENV_FAILURE), *replaced = job_var(spank, ENV_REPLACED);
+	const char *checkpoint = job_var(spank, ENV_LAST_CHECKPOINT);
+
+	if (!failure || !replaced)
+		return;
+	dprintf(STDERR_FILENO, "nvl72: failover %u: lost %s; replaced %.400s%s%s\n",
+		job_var_number(spank, ENV_FAILOVER_COUNT), failure, replaced,
+		checkpoint && *checkpoint ? "; last checkpoint " : "",
+		checkpoint ? checkpoint : "");
+}
+
+bool step_begin_task(spank_t spank)
+{
+	const struct job_options *options = options_get();
+	int task = 0;
+
+	job_vars_set_place(spank);
+	if (step.is_batch)
+		tell_of_failover(spank);
+	if (step.power_ignored &&
+	    spank_get_item(spank, S_TASK_GLOBAL_ID, &task) == ESPANK_SUCCESS && task == 0)
+		dprintf(STDERR_FILENO, "nvl72: --gpu-power has no effect: this node does not run "
+				       "prep/nvl72_power\n");
+	if (!step.leads || spank_get_item(spank, S_TASK_ID, &task) != ESPANK_SUCCESS || task != 0)
+		return true;
+	if (options->restore_hook && step.run && !hooks_run_restore(spank, options->restore_hook))
+		return false;
+	if (options->hook)
+		hooks_start_runner(spank, options->hook);
+	return true;
+}
+
+void step_note_task_exit(spank_t spank)
+{
+	int status = -1;
+
+	step.succeeded =
+		spank_get_item(spank, S_TASK_EXIT_STATUS, &status) == ESPANK_SUCCESS && status == 0;
+}
+
+void step_end(void)
+{
+	if (!step.linked)
+		return;
+	downlink_set(&step.ending);
+	downlink_wait(&step.file_read, LAST_LOOK_MS, true);
+	if (!step.is_batch)
+		return;
+
+	json_object *message = downlink_message("exiting");
+
+	json_put_bool(message, "succeeded", step.succeeded);
+	if (downlink_send(message))
+		downlink_wait(&step.released, VERDICT_WAIT_MS, false);
+}

@@ -1,0 +1,18 @@
+/* In slurmstepd: a step's part in checkpoints and failovers. Only a restore hook can fail a job. */
+#ifndef NVL72_SPANK_STEPD_STEP_H
+#define NVL72_SPANK_STEPD_STEP_H
+
+#include <slurm/spank.h>
+#include <stdbool.h>
+
+void step_begin(spank_t spank);
+
+/* In each task, as the user, just before its program. */
+bool step_begin_task(spank_t spank);
+
+void step_note_task_exit(spank_t spank);
+
+/* Keeps the batch step open until srackd has said whether hardware ended the job. */
+void step_end(void);
+
+#endif

@@ -1,0 +1,23 @@
+/*
+ * In slurmstepd: once its step is aborted, keeps it from waiting for srun and for the other
+ * nodes' slurmstepd, any of which may be dead. It then ends through its ordinary cleanup.
+ */
+#ifndef NVL72_TASK_UNBLOCK_H
+#define NVL72_TASK_UNBLOCK_H
+
+/* The order matters: Slurm's headers expect its build settings and its renaming of symbols. */
+// clang-format off
+#include <config.h>
+#include <src/common/slurm_xlator.h>
+
+#include <src/slurmd/slurmstepd/slurmstepd_job.h>
+// clang-format on
+
+/*
+ * Both on the main thread. The first call starts a thread that watches for the abort, which may
+ * come when the main thread is already blocked. While all tasks run, nothing is watched.
+ */
+void unblock_task_ended(stepd_step_rec_t *step);
+void unblock_step_ended(stepd_step_rec_t *step);
+
+#endif

@@ -1,0 +1,209 @@
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/racks/report.h"
+#include "tests/unit/fixture.h"
+
+#define RACKS                                                                                      \
+	"BlockName=r1 Nodes=n[1-18]\n"                                                             \
+	"BlockName=r2 Nodes=n[19-36]\n"                                                            \
+	"BlockName=r3 Nodes=n[37-72]\n"                                                            \
+	"BlockSizes=18\n"
+
+#define CLEAN                                                                                      \
+	"Platform=gb300\nSliceNodes=15\nReserveRacks=1\n"                                          \
+	"RackName=r3 Platform=catalina SliceNodes=30\nFabricName=hall1 Racks=r[1-2]\n"
+
+static void assert_error(const char *topology, const char *config, const char *place,
+			 const char *cause)
+{
+	cr_assert_null(load(topology, config), "accepted: %s%s", topology, config);
+	assert_contains(load_diag.error, place);
+	assert_contains(load_diag.error, cause);
+}
+
+static void assert_reads_like_clean(const char *config)
+{
+	char *clean = report_encode_layout(load(RACKS, CLEAN));
+	struct cluster *cluster = load(RACKS, config);
+
+	cr_assert(cluster, "%s", load_diag.error);
+
+	char *layout = report_encode_layout(cluster);
+
+	cr_assert_str_eq(layout, clean);
+	cr_assert_str_empty(load_warnings);
+	free(layout);
+	free(clean);
+}
+
+Test(config, every_key_takes_effect)
+{
+	struct cluster *cluster = load(RACKS, CLEAN);
+
+	cr_assert_eq(cluster->rack_count, 3);
+	cr_assert_str_eq(cluster->racks[0].platform->name, "gb300");
+	cr_assert_eq(cluster->racks[1].slice_nodes, 15);
+	cr_assert_str_eq(cluster->racks[2].platform->name, "catalina");
+	cr_assert_eq(cluster->racks[2].slice_nodes, 30);
+	cr_assert_str_eq(cluster->fabrics.name[cluster->racks[1].fabric], "hall1");
+	cr_assert_str_eq(cluster->fabrics.name[cluster->racks[2].fabric], "");
+	cr_assert_eq(cluster->pools[cluster->racks[0].pool].reserve_racks, 1);
+	cr_assert_eq(cluster->pools[cluster->racks[2].pool].reserve_racks, 0);
+}
+
+Test(config, each_platform_has_a_slice_of_64_gpus)
+{
+	const char *names[] = {"gb200", "GB300", "catalina", "Vera-Rubin"};
+
+	for (size_t i = 0; i < ARRAY_COUNT(names); i++) {
+		const struct platform *platform = platform_find(names[i]);
+
+		cr_assert_eq(platform->slice_nodes * platform->gpus_per_node, 64);
+		cr_assert_eq(platform->nodes * platform->gpus_per_node, 72);
+	}
+}
+
+Test(config, a_rack_of_another_platform_keeps_that_platforms_slice)
+{
+	cr_assert_eq(
+		load(RACKS, "SliceNodes=16\nRackName=r3 Platform=catalina")->racks[2].slice_nodes,
+		32);
+}
+
+Test(config, files_as_people_save_them)
+{
+	assert_reads_like_clean("\xef\xbb\xbfPlatform=gb300\r\nSliceNodes=15\r\nReserveRacks=1\r\n"
+				"RackName=r3 Platform=catalina SliceNodes=30\r\n"
+				"FabricName=hall1 Racks=r[1-2]");
+	assert_reads_like_clean("PLATFORM = GB300 # comment\rslicenodes=15\treserveracks=\"1\"\r\r"
+				"  rackname=r3\xc2\xa0platform=Catalina SliceNodes=30  \r"
+				"fabricname=hall1 racks=r1,r2\r");
+	assert_reads_like_clean("Platform=gb\\\n300\nSliceNodes=15 \\ \r\n ReserveRacks=1\n"
+				"RackName=r3 \\ # why\n  Platform=catalina \\\n  SliceNodes=30\n"
+				"FabricName=hall1 Racks=r1,\\\nr2\n# the end \\\n");
+	write_file("lab.inc", "\xef\xbb\xbfSliceNodes=15\r\ninclude \"second one\"\r\n");
+	write_file("second one", "RackName=r3 Platform=catalina SliceNodes=30\nReserveRacks=1");
+	assert_reads_like_clean("Platform=gb300\nINCLUDE %c.inc\nFabricName=hall1 Racks=r[1-2]\n");
+}
+
+Test(config, utf16_reads_like_utf8)
+{
+	char bytes[2 * sizeof(CLEAN)] = "\xff\xfe";
+
+	for (size_t i = 0; i < strlen(CLEAN); i++)
+		bytes[2 + 2 * i] = CLEAN[i];
+	write_bytes("wide", bytes, sizeof(bytes));
+	assert_reads_like_clean("Include wide");
+}
+
+Test(config, errors_name_file_line_and_cause)
+{
+	assert_error(RACKS, "# one\nSpares=2\n", "nvl72.conf:2:", "unknown key 'Spares'");
+	assert_error(RACKS, "RackName=r1 \\\n Depth=3\n", "nvl72.conf:2:", "unknown key 'Depth'");
+	assert_error(RACKS, "Platform=h100\n", "nvl72.conf:1:", "gb200, gb300");
+	assert_error(RACKS, "\nSliceNodes=19\n",
+		     "nvl72.conf:2:", "larger than the rack, which has 18");
+	assert_error(RACKS, "RackName=r2 SliceNodes=20\n", "nvl72.conf:1:", "larger than the rack");
+	assert_error(RACKS, "SliceNodes=0\n", "nvl72.conf:1:", "not a number of nodes");
+	assert_error(RACKS, "SliceNodes=-16\n", "nvl72.conf:1:", "not a number of nodes");
+	assert_error(RACKS, "SliceNodes=4294967312\n", "nvl72.conf:1:", "not a number of nodes");
+	assert_error(RACKS, "ReserveRacks=2,5%\n", "nvl72.conf:1:", "such as 2% or 1.5%");
+	assert_error(RACKS, "ReserveRacks=101%\n", "nvl72.conf:1:", "at most 100%");
+	assert_error(RACKS, "Platform gb300\n", "nvl72.conf:1:", "expected Key=Value");
+	assert_error(RACKS, "Platform=\"gb300\n", "nvl72.conf:1:", "not closed");
+	assert_error(RACKS, "IgnoreBlocks=r[1-\n", "nvl72.conf:1:", "not a list");
+	assert_error(RACKS, "IgnoreBlocks= Platform=gb300\n", "nvl72.conf:1:", "not a list");
+	assert_error(RACKS, "FabricName=a\n", "nvl72.conf:1:", "needs Racks=");
+	assert_error(RACKS, "FabricName=a Racks=r1\nFabricName=b Racks=r[1-2]\n",
+		     "nvl72.conf:2:", "r1 is in two fabrics");
+	assert_error(RACKS, "RackName=r1\nRackName=r1\n", "nvl72.conf:2:", "already has");
+	assert_error(RACKS, "Include missing\n", "nvl72.conf:1:", "No such file");
+	assert_error(RACKS, "Include nvl72.conf\n", "nvl72.conf:1:", "include itself");
+	assert_error(RACKS, "Include /tmp\n", "nvl72.conf:1:", "not a regular file");
+	write_file("more", "\n\nBad=1");
+	assert_error(RACKS, "Include more\n", "more:3:", "unknown key 'Bad'");
+}
+
+Test(config, errors_in_the_topology)
+{
+	assert_error("", "", "topology.conf:1:", "no racks");
+	assert_error("#BlockName=a Nodes=n1\nBlockSizes=20\n", "", "topology.conf:2:", "no racks");
+	assert_error("BlockSizes=-1\n", "",
+		     "topology.conf:1:", "no racks: the file has BlockSizes=-1");
+	assert_error("BlockName=a Nodes=n[1-4]\nBlockName=b Nodes=n[4-7]\n", "",
+		     "topology.conf:2:", "n4 is in two racks, a (line 1) and b");
+	assert_error("BlockName=a Nodes=n1\nBlockName=a Nodes=n2\n", "",
+		     "topology.conf:2:", "already defined");
+	assert_error("BlockName=a Nodes=n1\nBlockName=b\n", "", "topology.conf:2:", "has no Nodes");
+	assert_error("SwitchName=s Nodes=n1\n", "", "topology.conf:1:", "unknown key 'SwitchName'");
+	assert_error("BlockName=a Nodes=n[1-18]\nBlockSizes=18,54\n", "",
+		     "topology.conf:2:", "power of two");
+	assert_error("BlockName=a Nodes=n[1-17]\nBlockSizes=18\n", "",
+		     "topology.conf:1:", "has 17 nodes");
+	assert_error("\xef\xbb\xbf" RACKS, "", "topology.conf:1:", "byte-order mark");
+	assert_error("BlockName=a Nodes=n[1-40]\n", "", "topology.conf:1:", "no racks");
+	assert_error("BlockName=a Nodes=n[1-40000],m[1-40000]\n", "", "topology.conf:1:", "65536");
+}
+
+Test(config, a_catch_all_block_is_no_rack)
+{
+	const char *topology = "BlockName=r1 Nodes=n[1-18]\nBlockName=unknown Nodes=m[1-40]\n";
+
+	cr_assert_eq(load(topology, "")->rack_count, 1);
+	assert_contains(load_warnings, "topology.conf:2: block unknown has 40 nodes");
+	assert_contains(load_warnings, "IgnoreBlocks");
+	cr_assert_eq(load(topology, "IgnoreBlocks=unknown")->rack_count, 1);
+	cr_assert_str_empty(load_warnings);
+}
+
+Test(config, a_short_rack_has_no_spares)
+{
+	struct cluster *cluster =
+		load("BlockName=a Nodes=n[1-18]\nBlockName=b Nodes=m[1-9]\nBlockSizes=9",
+		     "SliceNodes=16");
+
+	cr_assert_eq(cluster->racks[1].slice_nodes, 9);
+}
+
+Test(config, doubtful_lines_earn_warnings)
+{
+	cr_assert(load(RACKS,
+		       "IgnoreBlocks=r3\nRackName=r9 SliceNodes=3\nSliceNodes=9\nSliceNodes=8"));
+	assert_contains(load_warnings, "nvl72.conf:2: ");
+	assert_contains(load_warnings, "no block named r9");
+	assert_contains(load_warnings, "nvl72.conf:4: SliceNodes replaces");
+}
+
+Test(config, quoted_input_cannot_steer_a_terminal)
+{
+	assert_error(RACKS, "\033[2JKey=1", "nvl72.conf:1:", "'?[2JKey'");
+}
+
+Test(config, a_fifo_or_a_huge_file_is_refused_at_once)
+{
+	const char *path = write_file("odd", "");
+
+	cr_assert(truncate(path, 17 << 20) == 0);
+	assert_error(RACKS, "Include odd", "nvl72.conf:1:", "larger than 16 MB");
+	cr_assert(unlink(path) == 0 && mkfifo(path, 0600) == 0);
+	assert_error(RACKS, "Include odd", "nvl72.conf:1:", "not a regular file");
+}
+
+Test(config, mangled_files_give_a_cluster_or_an_error_with_a_place)
+{
+	static const char alphabet[] = "=\"\\#[]-,% \n\r0159rn\xff";
+	uint64_t seed = 1;
+
+	for (int round = 0; round < 1000; round++) {
+		char topology[] = RACKS, config[] = CLEAN;
+		char *text = round % 2 ? topology : config;
+
+		for (uint32_t edits = 1 + random_below(&seed, 3); edits; edits--)
+			text[random_below(&seed, strlen(text))] =
+				alphabet[random_below(&seed, sizeof(alphabet) - 1)];
+		if (!load(topology, config))
+			assert_contains(load_diag.error, ".conf:");
+	}
+}

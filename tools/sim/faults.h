@@ -1,0 +1,48 @@
+/* A cluster's faults, from a rate or a trace. One seed gives the same ones under every policy. */
+#ifndef NVL72_SIM_FAULTS_H
+#define NVL72_SIM_FAULTS_H
+
+#include "common/racks/cluster.h"
+#include "tools/sim/agenda.h"
+#include "tools/sim/traces.h"
+
+struct fault_model {
+	/*
+	 * A trace that names only the cluster's own nodes plays once. Any other is dealt out over
+	 * them, and repeats.
+	 */
+	const struct fault_trace *trace;
+	uint32_t trace_nodes;
+
+	/* Without a trace: */
+	double mtbi_gpu_hours; /* 0: no faults */
+	double silent_share;
+	double repair_s; /* negative: log-normal */
+
+	double rack_mtbf_s; /* for each rack; 0: never */
+	uint64_t seed;
+};
+
+struct fault {
+	uint32_t first_node, node_count;
+	double repair_s;
+	uint32_t xid; /* 0: silence */
+};
+
+struct faults {
+	const struct fault_model *model;
+	const struct cluster *cluster;
+	uint64_t random;
+	struct agenda agenda; /* its next time is the next fault's */
+	struct part *parts;
+	bool repeats;
+};
+
+double faults_a_second(const struct fault_model *model, const struct cluster *cluster);
+
+void faults_start(struct faults *faults, const struct fault_model *model,
+		  const struct cluster *cluster);
+struct fault faults_take(struct faults *faults);
+void faults_clear(struct faults *faults);
+
+#endif

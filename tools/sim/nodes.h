@@ -1,0 +1,57 @@
+/*
+ * The simulated nodes: which are down, and whose their GPUs are. The product's planner chooses
+ * among them.
+ */
+#ifndef NVL72_SIM_NODES_H
+#define NVL72_SIM_NODES_H
+
+#include "common/placement/plan.h"
+
+#define FLOOR_MAX_GPUS 4
+#define NO_JOB 0
+
+struct floor_node {
+	uint32_t rack;
+	int32_t outages;
+	uint32_t
+		jobs[FLOOR_MAX_GPUS]; /* a job keeps a node that is down until its rack is mended */
+};
+
+struct floor {
+	const struct cluster *cluster;
+	uint32_t node_gpus;
+	struct floor_node *nodes;
+	char *roles;
+	uint8_t *rooms;	      /* for each rack, the idle nodes that its slice could take */
+	bool *open;	      /* for each rack, whether a node is in use */
+	uint32_t *open_racks; /* for each pool */
+};
+
+struct occupant {
+	uint32_t job;
+	uint32_t nodes, segment, node_gpus;
+};
+
+enum mending {
+	MENDED_IN_RACK,
+	MENDED_ELSEWHERE,
+	NOT_MENDED
+};
+
+struct floor floor_create(const struct cluster *cluster);
+void floor_clear(struct floor *floor);
+void floor_count_outage(struct floor *floor, uint32_t n, int change);
+
+/* The caller frees what these return. The plan is the chosen nodes, or NULL. */
+uint8_t *floor_flags(const struct floor *floor, const struct occupant *occupant);
+bool *floor_plan(const struct floor *floor, const uint8_t *flags, const struct occupant *occupant);
+
+void floor_take(struct floor *floor, const struct occupant *occupant, const bool *chosen);
+void floor_release(struct floor *floor, const struct occupant *occupant);
+
+/* Replaces the job's nodes that are down in one rack. */
+enum mending floor_mend(struct floor *floor, uint32_t r, const struct occupant *occupant);
+
+uint32_t floor_lendable_gpus(const struct floor *floor);
+
+#endif

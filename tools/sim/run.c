@@ -1,0 +1,196 @@
+#include "tools/sim/run.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/failover/failover.h"
+#include "common/health/verdict.h"
+
+/* Slurm makes a requeued job wait for its old credentials to expire. */
+#define REQUEUE_WAIT_S 120
+
+void run_enqueue(struct run *run, uint32_t job)
+{
+	uint32_t place = run->waiting_count++;
+
+	for (; place && run->waiting[place - 1] > job; place--)
+		run->waiting[place] = run->waiting[place - 1];
+	run->waiting[place] = job;
+}
+
+static void stop(struct run *run, struct sim_job *job, enum stop how)
+{
+	account_add(
+		&run->result.account,
+		progress_stop(&job->progress, run->now_s, run->scenario->checkpoint_cost_s, how),
+		job->gpus);
+	job->run++;
+}
+
+static void count_busy(struct run *run, struct sim_job *job, bool busy)
+{
+	run->busy_gpus += (double)job->gpus * (busy - job->busy);
+	job->busy = busy;
+}
+
+/* The interval is the one that srackd would give the job, from the history so far. */
+static void launch(struct run *run, struct sim_job *job, double launch_s)
+{
+	const struct scenario *scenario = run->scenario;
+	struct checkpoint_history history = {
+		job->gpus,
+		scenario->checkpoint_cost_s,
+		run->policy->after_xid_s + scenario->startup_s,
+		run->result.account.running / 3600,
+		run->result.account.faults,
+	};
+
+	progress_begin(
+		&job->progress, launch_s + scenario->startup_s,
+		checkpoint_interval_s(
+			&(struct checkpoint_options){.interval_s = scenario->checkpoint_interval_s},
+			&history));
+	job->end_s = isinf(job->progress.left_s)
+			     ? INFINITY
+			     : progress_end_s(&job->progress, scenario->checkpoint_cost_s);
+	count_busy(run, job, true);
+	if (!isinf(job->end_s))
+		agenda_add(&run->agenda,
+			   (struct event){job->end_s, .kind = EVENT_END,
+					  .subject = job->occupant.job, .detail = job->run});
+}
+
+void run_start_job(struct run *run, struct sim_job *job, const bool *chosen)
+{
+	floor_take(&run->floor, &job->occupant, chosen);
+	if (job->started_s < 0)
+		job->started_s = job->progress.since_s = run->now_s;
+	launch(run, job, run->now_s);
+}
+
+void run_end_job(struct run *run, struct sim_job *job)
+{
+	if (job->started_s >= 0 && !job->ended)
+		stop(run, job, STOP_END);
+	job->ended = true;
+	count_busy(run, job, false);
+}
+
+static void requeue(struct run *run, struct sim_job *job, double wait_s)
+{
+	floor_release(&run->floor, &job->occupant);
+	count_busy(run, job, false);
+	job->eligible_s = run->now_s + wait_s;
+	run_enqueue(run, job->occupant.job);
+	agenda_add(&run->agenda, (struct event){job->eligible_s, .kind = EVENT_LOOK});
+}
+
+static bool has_hole(const struct run *run, uint32_t job, uint32_t rack)
+{
+	for (uint32_t i = 0; run->jobs[job].holes && i < run->hole_count; i++) {
+		if (run->holes[i].job == job && run->holes[i].rack == rack)
+			return true;
+	}
+	return false;
+}
+
+static void interrupt(struct run *run, struct sim_job *job, uint32_t rack, enum verdict verdict)
+{
+	const struct policy *policy = run->policy;
+	double delay_s = verdict == VERDICT_DEAD ? policy->after_silence_s : policy->after_xid_s;
+
+	stop(run, job, verdict == VERDICT_RETIRE && policy->fails_over ? STOP_SWAP : STOP_FAULT);
+	/*
+	 * With no rival in the queue, a requeued job gets as good a place back as one that holds
+	 * it.
+	 */
+	if (!policy->fails_over && run->scenario->jobs) {
+		requeue(run, job, delay_s);
+		return;
+	}
+	if (has_hole(run, job->occupant.job, rack))
+		return;
+
+	enum mending mending = floor_mend(&run->floor, rack, &job->occupant);
+
+	run->result.node_faults++;
+	run->result.no_spare += mending != MENDED_IN_RACK;
+	run->result.no_reserve += mending == NOT_MENDED;
+	job->eligible_s = fmax(job->eligible_s, job->progress.since_s + delay_s);
+	if (mending == NOT_MENDED && run->scenario->jobs) {
+		requeue(run, job, fmax(delay_s + FAILOVER_NO_PLACE_MS / 1000.0, REQUEUE_WAIT_S));
+	} else if (mending == NOT_MENDED) {
+		run->holes = alloc_grow(run->holes, run->hole_count, sizeof(*run->holes));
+		run->holes[run->hole_count++] = (struct hole){job->occupant.job, rack};
+		job->holes++;
+		count_busy(run, job, false);
+	} else if (!job->holes) {
+		launch(run, job, job->eligible_s);
+	}
+}
+
+static enum verdict judge(const struct fault *fault)
+{
+	struct sighting sighting = {.xid = {fault->xid, 0, true, RECOVERY_DRAIN_AND_RESET}};
+
+	verdict_judge_incident(&sighting, 1, false);
+	return fault->xid ? sighting.verdict : VERDICT_DEAD;
+}
+
+void run_take_fault(struct run *run, const struct fault *fault)
+{
+	enum verdict verdict = judge(fault);
+	uint32_t end = fault->first_node + fault->node_count,
+		 hit[RACK_MAX_NODES * FLOOR_MAX_GPUS + 1], count = 0;
+
+	/* A rate speaks of the nodes that run. */
+	if (!verdict || (!run->scenario->faults.trace && fault->node_count == 1 &&
+			 run->floor.nodes[fault->first_node].outages))
+		return;
+	for (uint32_t n = fault->first_node; n < end; n++) {
+		for (uint32_t g = 0; !run->floor.nodes[n].outages && g < run->floor.node_gpus;
+		     g++) {
+			uint32_t job = run->floor.nodes[n].jobs[g], i = 0;
+
+			while (i < count && hit[i] != job)
+				i++;
+			hit[i] = job;
+			count += i == count && job != NO_JOB;
+		}
+		floor_count_outage(&run->floor, n, 1);
+	}
+	agenda_add(&run->agenda,
+		   (struct event){run->now_s + fault->repair_s, .kind = EVENT_REPAIR,
+				  .subject = fault->first_node, .detail = fault->node_count});
+	for (uint32_t i = 0; i < count; i++)
+		interrupt(run, &run->jobs[hit[i]], run->floor.nodes[fault->first_node].rack,
+			  verdict);
+}
+
+static bool try_hole(struct run *run, uint32_t i)
+{
+	struct sim_job *job = &run->jobs[run->holes[i].job];
+
+	if (floor_mend(&run->floor, run->holes[i].rack, &job->occupant) == NOT_MENDED)
+		return false;
+	run->holes[i] = run->holes[--run->hole_count];
+	if (--job->holes == 0)
+		launch(run, job, fmax(job->eligible_s, run->now_s + run->policy->after_xid_s));
+	return true;
+}
+
+void run_repair(struct run *run, uint32_t first_node, uint32_t node_count)
+{
+	uint32_t rack = run->floor.nodes[first_node].rack;
+
+	for (uint32_t n = first_node; n < first_node + node_count; n++)
+		floor_count_outage(&run->floor, n, -1);
+	for (uint32_t i = run->hole_count; i-- > 0;) {
+		if (run->holes[i].rack == rack)
+			try_hole(run, i);
+	}
+	while (run->hole_count &&
+	       run->floor.rooms[rack] >= run->jobs[run->holes[0].job].occupant.segment &&
+	       try_hole(run, 0))
+		;
+}

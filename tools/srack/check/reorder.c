@@ -1,0 +1,133 @@
+#include "tools/srack/check/reorder.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/racks/rank_order.h"
+#include "common/slurm/libslurm.h"
+
+#define PATIENCE_S 5
+#define MAX_LISTED_JOBS 10
+
+/* Writes "ID NODES" for each job that has nodes. */
+static int list_jobs(const char *slurm_conf_path, int fd)
+{
+	job_info_msg_t *jobs = NULL;
+
+	alarm(PATIENCE_S);
+	if (!freopen("/dev/null", "w", stderr) || setenv("SLURM_CONF", slurm_conf_path, 1) != 0)
+		return EXIT_FAILURE;
+	slurm_init(NULL);
+	if (slurm_load_jobs(0, &jobs, SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
+		return EXIT_FAILURE;
+	alarm(0);
+	for (const job_info_t *job = jobs->job_array; job < jobs->job_array + jobs->record_count;
+	     job++) {
+		uint32_t state = job->job_state & JOB_STATE_BASE;
+
+		if (job->nodes && (state == JOB_RUNNING || state == JOB_SUSPENDED))
+			dprintf(fd, "%u %s\n", job->job_id, job->nodes);
+	}
+	return EXIT_SUCCESS;
+}
+
+/*
+ * In a child, since Slurm's library exits on a bad slurm.conf, and waits long for a dead
+ * controller.
+ */
+static FILE *start_listing(const struct site *site, pid_t *child)
+{
+	int ends[2];
+
+	if (pipe(ends) != 0)
+		return NULL;
+	*child = fork();
+	if (*child == 0)
+		_exit(list_jobs(site->file->paths.name[0], ends[1]));
+	close(ends[1]);
+	return fdopen(ends[0], "r");
+}
+
+static bool is_in_order(const char *node_list, const struct name_index *index, const uint32_t *keys)
+{
+	struct names nodes = {0};
+	uint32_t last = 0;
+	bool in_order = true;
+
+	names_expand(&nodes, node_list);
+	for (uint32_t i = 0; in_order && i < nodes.count; i++) {
+		int32_t n = name_index_find(index, nodes.name[i]);
+
+		in_order = n < 0 || keys[n] >= last;
+		last = n < 0 ? last : keys[n];
+	}
+	names_clear(&nodes);
+	return in_order;
+}
+
+/* Returns false if slurmctld did not answer. */
+static bool warn_of_jobs(const struct site *site, const uint32_t *keys, struct diag *diag)
+{
+	char listed[MAX_LISTED_JOBS * sizeof(", 4294967295")] = "", *line = NULL;
+	uint32_t count = 0;
+	pid_t child = -1;
+	int status = 1;
+	FILE *listing = start_listing(site, &child);
+
+	for (size_t size = 0; listing && getline(&line, &size, listing) > 0;) {
+		char *nodes = NULL;
+		unsigned long id = strtoul(line, &nodes, 10);
+
+		nodes[strcspn(nodes, "\n")] = '\0';
+		if (!is_in_order(nodes + 1, site->node_index, keys) && count++ < MAX_LISTED_JOBS)
+			sprintf(listed + strlen(listed), "%s%u", *listed ? ", " : "", (uint32_t)id);
+	}
+	free(line);
+	if (listing)
+		fclose(listing);
+	if (count)
+		diag_warn(diag, NOWHERE,
+			  "a restart or reconfigure now would reorder the ranks of the later steps "
+			  "of %u running job%s (%s%s); let %s end first",
+			  count, count > 1 ? "s" : "", listed,
+			  count > MAX_LISTED_JOBS ? ", ..." : "", count > 1 ? "them" : "it");
+	return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+static bool same_order(const uint32_t *gathered, uint32_t count)
+{
+	uint32_t *by_place = alloc_array(count, sizeof(*by_place));
+	bool same = true;
+
+	for (uint32_t n = 0; n < count; n++)
+		by_place[gathered[n] & UINT16_MAX] = gathered[n];
+	for (uint32_t place = 1; place < count; place++)
+		same &= by_place[place - 1] < by_place[place];
+	free(by_place);
+	return same;
+}
+
+void reorder_check(const struct site *site, const struct blocks *blocks, bool gathers,
+		   struct diag *diag)
+{
+	/* Slurm's plugin then ranks the nodes, with or without the suite. */
+	if (RELEASE_HAS_TOPOLOGY_YAML &&
+	    strcasestr(site_value(site, "TopologyParam", ""), "AsNodeRank"))
+		return;
+
+	uint32_t *gathered = order_keys(&site->nodes, blocks),
+		 *named = order_keys(&site->nodes, NULL);
+
+	/* Where each rack's nodes are together by name, a switch changes nothing. */
+	if (!same_order(gathered, site->nodes.count) &&
+	    !warn_of_jobs(site, gathers ? gathered : named, diag))
+		diag_warn(diag, NOWHERE,
+			  "slurmctld does not answer; a switch from or to topology/block reorders "
+			  "the ranks of running jobs that span racks, since the racks' node names "
+			  "interleave");
+	free(gathered);
+	free(named);
+}

@@ -1,0 +1,12 @@
+/* Whether slurmctld, started on these files, would give a running job's nodes another order. */
+#ifndef NVL72_SRACK_CHECK_REORDER_H
+#define NVL72_SRACK_CHECK_REORDER_H
+
+#include "common/config/blocks.h"
+#include "tools/srack/check/slurm_conf.h"
+
+/* Warns of such jobs. `gathers` says whether the suite's topology plugin would run. */
+void reorder_check(const struct site *site, const struct blocks *blocks, bool gathers,
+		   struct diag *diag);
+
+#endif

@@ -1,0 +1,101 @@
+#include "tools/srack/cli/daemon.h"
+
+#include <slurm/slurm.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/number.h"
+#include "common/link/client.h"
+#include "tools/srack/cli/command.h"
+
+static bool read_answer(struct client *client, json_object *rows, struct diag *diag)
+{
+	json_object *message;
+	bool ok = true;
+
+	while ((message = client_receive(client)) && message_is(message, "row")) {
+		json_object_array_add(rows,
+				      json_object_get(json_object_object_get(message, "row")));
+		json_object_put(message);
+	}
+	if (!message)
+		return diag_fail(diag, NOWHERE, "srackd hung up or did not answer");
+	if (json_read_bool(message, "alarm", &ok))
+		command_fail(0, "ALARM: too many nodes are bad, and srackd has stopped acting; see "
+				"'srack events'");
+	if (json_read_bool(message, "power_alarm", &ok))
+		command_fail(0,
+			     "ALARM: the jobs' floors do not fit a power limit; see 'srack power'");
+	diag_fail(diag, NOWHERE, "%s", json_read_string(message, "error", &ok));
+	json_object_put(message);
+	return !diag->error[0];
+}
+
+json_object *daemon_ask(json_object *request)
+{
+	static struct link_site site;
+	json_object *rows = json_object_new_array();
+	struct client client = {.fd = -1};
+	struct diag diag = {0};
+
+	slurm_init(NULL);
+
+	bool ok = link_site_load(&site, &diag) && client_connect(&client, &site, &diag) &&
+		  (client_send(&client, json_object_get(request)) ||
+		   diag_fail(&diag, NOWHERE, "the request is too large, or srackd hung up")) &&
+		  read_answer(&client, rows, &diag);
+
+	client_close(&client);
+	json_object_put(request);
+	if (ok)
+		return rows;
+	json_object_put(rows);
+	command_fail(EXIT_FAILURE, "%s", diag.error);
+	return NULL;
+}
+
+bool daemon_name_job(json_object *request, const char *text)
+{
+	char *id_text = alloc_string(text), *task_text = strchr(id_text, '_');
+	uint32_t id = 0, task = 0;
+
+	if (task_text)
+		*task_text++ = '\0';
+
+	bool ok = parse_u32(id_text, NO_VAL - 1, &id) && id &&
+		  (!task_text || parse_u32(task_text, NO_VAL - 1, &task));
+
+	json_put_int(request, "job_id", id);
+	if (task_text)
+		json_put_int(request, "array_task", task);
+	free(id_text);
+	if (!ok)
+		command_fail(EXIT_USAGE, "'%s' is not a job, such as 12 or 12_3", text);
+	return ok;
+}
+
+int daemon_order(json_object *request, bool json, const char *success)
+{
+	json_object *rows = daemon_ask(request), *result = json_object_new_object();
+	bool ok = rows != NULL;
+
+	json_put_bool(result, "ok", ok);
+	if (json)
+		command_print_json(json_object_get(result));
+	else if (ok && success)
+		puts(success);
+	json_object_put(result);
+	json_object_put(rows);
+	return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const char *row_text(json_object *row, const char *key)
+{
+	return json_read_string(row, key, &(bool){true});
+}
+
+int64_t row_number(json_object *row, const char *key)
+{
+	return json_read_i64(row, key, &(bool){true});
+}

@@ -1,0 +1,20 @@
+/* Asking srackd. */
+#ifndef NVL72_SRACK_CLI_DAEMON_H
+#define NVL72_SRACK_CLI_DAEMON_H
+
+#include "common/link/link.h"
+
+/* Releases the request. Returns the answer's rows as an array, or NULL after saying why not. */
+json_object *daemon_ask(json_object *request);
+
+/* Names a job, "12" or "12_3", in the request. False, after saying so, for any other text. */
+bool daemon_name_job(json_object *request, const char *text);
+
+/* Asks, and prints what came of a request that has no rows. Returns the exit status. */
+int daemon_order(json_object *request, bool json, const char *success);
+
+/* A member that a row lacks reads as empty or zero. */
+const char *row_text(json_object *row, const char *key);
+int64_t row_number(json_object *row, const char *key);
+
+#endif

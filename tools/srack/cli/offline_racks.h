@@ -1,0 +1,18 @@
+/* Racks that no controller runs. */
+#ifndef NVL72_SRACK_CLI_OFFLINE_RACKS_H
+#define NVL72_SRACK_CLI_OFFLINE_RACKS_H
+
+#include "common/racks/cluster.h"
+
+/*
+ * Without `config_path`, an nvl72.conf beside the topology counts. NULL on an error. The caller
+ * destroys `*config`.
+ */
+struct cluster *layout_read(const char *topology_path, const char *config_path,
+			    struct config **config, struct diag *diag);
+
+/* Named as in the lab. */
+struct cluster *layout_invent(uint32_t racks, const struct platform *platform,
+			      struct reserve_policy reserve);
+
+#endif

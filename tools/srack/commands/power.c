@@ -1,0 +1,219 @@
+/* srack power: the power tree, and an operator's lower limits. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/clock.h"
+#include "common/base/duration.h"
+#include "common/base/watts.h"
+#include "tools/srack/cli/command.h"
+#include "tools/srack/cli/daemon.h"
+
+#define BAR_WIDTH 20
+#define MOST_INDENT 16
+
+/* "-" for none. */
+static struct watts_text watts_of(json_object *row, const char *key)
+{
+	return json_object_object_get(row, key) ? watts_format((double)row_number(row, key))
+						: (struct watts_text){"-"};
+}
+
+static int indent_of(json_object *device)
+{
+	return 2 * (int)fmin((double)row_number(device, "depth"), MOST_INDENT);
+}
+
+static void print_bar(json_object *device)
+{
+	double limit_w = (double)row_number(device, "limit_w"),
+	       share = limit_w > 0 ? (double)row_number(device, "load_w") / limit_w : 0;
+
+	if (limit_w <= 0) {
+		printf("%*s", BAR_WIDTH + 7, "");
+		return;
+	}
+	putchar('[');
+	for (int i = 0; i < BAR_WIDTH; i++)
+		putchar(i < lround(share * BAR_WIDTH) ? '#' : '.');
+	printf("%c%4.0f%%", share > 1 ? '>' : ']', 100 * share);
+}
+
+static void print_notes(json_object *device)
+{
+	if (strcmp(row_text(device, "state"), "ok") != 0)
+		printf("  %s", strcmp(row_text(device, "state"), "alarm") == 0
+				       ? "ALARM: the floors do not fit"
+				       : "dimming");
+	if (row_number(device, "lowered_until_ms"))
+		printf("  lowered for %.0f more min",
+		       ceil((double)(row_number(device, "lowered_until_ms") - wall_ms()) / 60000));
+	if (row_number(device, "unread_nodes"))
+		printf("  nodes without readings: %lld",
+		       (long long)row_number(device, "unread_nodes"));
+	if (row_number(device, "meter_w"))
+		printf("  meter: %s", watts_of(device, "meter_w").text);
+	if (*row_text(device, "meter_problem")) {
+		fputs("  meter: ", stdout);
+		command_print_text(row_text(device, "meter_problem"), 0);
+	}
+	putchar('\n');
+}
+
+static void print_devices(json_object *devices)
+{
+	int width = (int)strlen("DEVICE");
+
+	for (size_t i = 0; i < json_object_array_length(devices); i++) {
+		json_object *device = json_object_array_get_idx(devices, i);
+
+		width = (int)fmax(width,
+				  indent_of(device) + (double)strlen(row_text(device, "name")));
+	}
+	printf("%-*s %9s %9s  %*s %7s %8s\n", width, "DEVICE", "LOAD", "LIMIT", BAR_WIDTH + 7, "",
+	       "CAP", "FALLBACK");
+	for (size_t i = 0; i < json_object_array_length(devices); i++) {
+		json_object *device = json_object_array_get_idx(devices, i);
+
+		printf("%*s", indent_of(device), "");
+		command_print_text(row_text(device, "name"), width - indent_of(device));
+		printf(" %9s %9s  ", watts_of(device, "load_w").text,
+		       watts_of(device, "limit_w").text);
+		print_bar(device);
+		printf(" %7s %8s", watts_of(device, "cap_w").text,
+		       watts_of(device, "fallback_w").text);
+		print_notes(device);
+	}
+}
+
+static void print_job(json_object *job)
+{
+	printf("%-9lld ", (long long)row_number(job, "job_id"));
+	command_print_text(row_text(job, "partition"), 12);
+	printf(" %6lld %8s %8s %8s  %s%s", (long long)row_number(job, "gpus"),
+	       watts_of(job, "gpu_draw_w").text, watts_of(job, "cap_w").text,
+	       watts_of(job, "ceiling_w").text, row_text(job, "state"),
+	       *row_text(job, "device") ? " by " : "");
+	command_print_text(row_text(job, "device"), 0);
+	putchar('\n');
+}
+
+static void print_gpu(json_object *gpu)
+{
+	command_print_text(row_text(gpu, "node"), 16);
+	printf(" %3lld %9s %9s %8s  %s\n", (long long)row_number(gpu, "gpu"),
+	       watts_of(gpu, "requested_w").text, watts_of(gpu, "enforced_w").text,
+	       watts_of(gpu, "draw_w").text, row_text(gpu, "state"));
+}
+
+static void print_table(json_object *rows, const char *heading, void (*print_row)(json_object *row))
+{
+	for (size_t i = 0; i < json_object_array_length(rows); i++) {
+		if (i == 0)
+			printf("\n%s\n", heading);
+		print_row(json_object_array_get_idx(rows, i));
+	}
+}
+
+/* The first row speaks of the site, and each other one names its list. */
+static json_object *sort_rows(json_object *rows)
+{
+	json_object *root = json_object_get(json_object_array_get_idx(rows, 0));
+
+	json_put_array(root, "devices");
+	json_put_array(root, "jobs");
+	json_put_array(root, "gpus");
+	for (size_t i = 0; i < json_object_array_length(rows); i++) {
+		json_object *row = json_object_array_get_idx(rows, i),
+			    *list = json_object_object_get(root, row_text(row, "list"));
+
+		json_object_object_del(row, "list");
+		if (json_object_is_type(list, json_type_array))
+			json_object_array_add(list, json_object_get(row));
+	}
+	json_object_put(rows);
+	return root;
+}
+
+static int show(bool json)
+{
+	json_object *rows = daemon_ask(message_create("power"));
+
+	if (!rows)
+		return EXIT_FAILURE;
+
+	json_object *root = sort_rows(rows);
+
+	if (json) {
+		command_print_json(root);
+		return EXIT_SUCCESS;
+	}
+	if (json_read_bool(root, "observe_only", &(bool){true}))
+		puts("Observing only: these are the caps that would be set.\n");
+	print_devices(json_object_object_get(root, "devices"));
+	print_table(json_object_object_get(root, "jobs"),
+		    "JOB       PARTITION      GPUS     DRAW      CAP  CEILING  STATE", print_job);
+	print_table(json_object_object_get(root, "gpus"),
+		    "NODE             GPU REQUESTED  ENFORCED     DRAW  STATE", print_gpu);
+	json_object_put(root);
+	return EXIT_SUCCESS;
+}
+
+/* Without a limit, it restores the device's own. */
+static int change(const char *device, const char *limit, const char *time, bool json)
+{
+	double limit_w = 0;
+	const char *problem = limit ? watts_parse(limit, &limit_w) : NULL;
+
+	if (problem)
+		return command_fail(EXIT_USAGE, "--limit=%s %s", limit, problem);
+	if (limit && !duration_parse(time))
+		return command_fail(EXIT_USAGE, "--for=%s is not " DURATION_FORMS, time);
+
+	json_object *request = message_create("power_limit");
+
+	json_put_string(request, "device", device);
+	if (limit) {
+		json_put_int(request, "limit_w", (int64_t)limit_w);
+		json_put_int(request, "seconds", duration_parse(time));
+	}
+	return daemon_order(request, json, limit ? "Lowered." : "Restored.");
+}
+
+static int run_power(const struct command *command, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{"limit", required_argument, NULL, 'l'},
+		{"for", required_argument, NULL, 'f'},
+		{"restore", no_argument, NULL, 'r'},
+		COMMON_OPTIONS,
+	};
+	const char *limit = NULL, *time = NULL;
+	bool json = false, restore = false;
+
+	for (int option;
+	     (option = command_next_option(command, argc, argv, options, &json)) != -1;) {
+		limit = option == 'l' ? optarg : limit;
+		time = option == 'f' ? optarg : time;
+		restore |= option == 'r';
+	}
+	if (!limit && !time && !restore && optind == argc)
+		return show(json);
+	if (argc - optind != 1 || (restore ? limit || time : !limit || !time))
+		return command_fail(EXIT_USAGE, "give one device, with --limit and --for or with "
+						"--restore; see 'srack power --help'");
+	return change(argv[optind], limit, time, json);
+}
+
+const struct command power_command = {
+	"power",
+	"show the power tree and the dimmed jobs, or lower a limit",
+	"Usage: srack power [--json]\n"
+	"       srack power [--json] --limit=POWER --for=TIME DEVICE\n"
+	"       srack power [--json] --restore DEVICE\n\n"
+	"Shows each device's load against its limit, the jobs that have a cap, and the GPUs\n"
+	"whose limit is not the one asked for. Root and SlurmUser may lower the limit of a\n"
+	"device or rack for a time, as in --limit=300kW --for=2h, or end that early.\n",
+	run_power,
+};

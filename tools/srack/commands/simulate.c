@@ -1,0 +1,333 @@
+/* srack simulate: from the command line to a scenario. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/clock.h"
+#include "common/base/duration.h"
+#include "common/base/number.h"
+#include "common/base/watts.h"
+#include "tools/srack/cli/command.h"
+#include "tools/srack/cli/offline_racks.h"
+#include "tools/srack/commands/comparison.h"
+
+#define MAX_RACKS 32000
+#define MAX_DAYS 3650
+#define MAX_FAULTS 2e7
+#define REPORT_MS 2000
+
+enum option_id {
+	RACKS = 1,
+	TOPOLOGY,
+	CONF,
+	PLATFORM,
+	RESERVE,
+	GPUS,
+	REPLICAS,
+	JOBS,
+	DAYS,
+	MTBI,
+	REPAIR,
+	SILENT,
+	FAULTS,
+	TRACE_NODES,
+	RACK_MTBF,
+	COST,
+	INTERVAL,
+	STARTUP,
+	POLICY,
+	SEED,
+	SVG,
+	OPTION_END
+};
+
+static const struct option options[] = {
+	{"racks", required_argument, NULL, RACKS},
+	{"topology", required_argument, NULL, TOPOLOGY},
+	{"conf", required_argument, NULL, CONF},
+	{"platform", required_argument, NULL, PLATFORM},
+	{"reserve", required_argument, NULL, RESERVE},
+	{"gpus", required_argument, NULL, GPUS},
+	{"replicas", required_argument, NULL, REPLICAS},
+	{"jobs", required_argument, NULL, JOBS},
+	{"days", required_argument, NULL, DAYS},
+	{"mtbi", required_argument, NULL, MTBI},
+	{"repair", required_argument, NULL, REPAIR},
+	{"silent", required_argument, NULL, SILENT},
+	{"faults", required_argument, NULL, FAULTS},
+	{"trace-nodes", required_argument, NULL, TRACE_NODES},
+	{"rack-mtbf", required_argument, NULL, RACK_MTBF},
+	{"checkpoint-cost", required_argument, NULL, COST},
+	{"checkpoint-interval", required_argument, NULL, INTERVAL},
+	{"startup", required_argument, NULL, STARTUP},
+	{"policy", required_argument, NULL, POLICY},
+	{"seed", required_argument, NULL, SEED},
+	{"svg", required_argument, NULL, SVG},
+	COMMON_OPTIONS,
+};
+
+struct order {
+	const char *given[OPTION_END];
+	struct scenario scenario;
+	struct cluster *cluster;
+	struct job_trace jobs;
+	struct fault_trace faults;
+	struct comparison comparison;
+	struct diag diag;
+};
+
+/* Each leaves the value alone if the option was not given. */
+static bool read_real(struct order *order, enum option_id id, double most, double *value)
+{
+	const char *text = order->given[id];
+	uint32_t whole = 0;
+
+	if (!text)
+		return true;
+
+	const char *end = decimal_read(text, value);
+
+	if (*end == ',' && command_parse_grouped(text, UINT32_MAX, &whole)) {
+		*value = whole;
+		end = "";
+	}
+	return (end != text && (!*end || (id == SILENT && strcmp(end, "%") == 0)) &&
+		*value <= most) ||
+	       diag_fail(&order->diag, NOWHERE, "--%s=%.40s is not a number from 0 to %.0f",
+			 options[id - 1].name, text, most);
+}
+
+static bool read_count(struct order *order, enum option_id id, uint32_t most, uint32_t *value)
+{
+	return !order->given[id] || command_parse_grouped(order->given[id], most, value) ||
+	       diag_fail(&order->diag, NOWHERE, "--%s=%.40s is not a number from 1 to %u",
+			 options[id - 1].name, order->given[id], most);
+}
+
+static bool read_time(struct order *order, enum option_id id, double *seconds)
+{
+	const char *text = order->given[id];
+
+	if (text)
+		*seconds = duration_parse(text);
+	return !text || *seconds > 0 || strcmp(text, "0") == 0 ||
+	       diag_fail(&order->diag, NOWHERE, "--%s=%.40s is neither 0 nor " DURATION_FORMS,
+			 options[id - 1].name, text);
+}
+
+static bool read_numbers(struct order *order)
+{
+	struct scenario *s = &order->scenario;
+	struct checkpoint_options interval = {.interval_s = INTERVAL_AUTO};
+	double days = order->given[JOBS] ? MAX_DAYS : 365, rack_days = 3650, silent = 25;
+	uint32_t seed = 1;
+
+	*s = (struct scenario){.replicas = 8,
+			       .checkpoint_cost_s = 10,
+			       .startup_s = 60,
+			       .faults = {.mtbi_gpu_hours = 47000, .repair_s = -1}};
+
+	bool ok = read_count(order, GPUS, SIM_MAX_GPUS, &s->gpus) &&
+		  read_count(order, REPLICAS, 1024, &s->replicas) &&
+		  read_count(order, SEED, UINT32_MAX, &seed) &&
+		  read_count(order, TRACE_NODES, SIM_MAX_GPUS, &s->faults.trace_nodes) &&
+		  read_real(order, DAYS, MAX_DAYS, &days) &&
+		  read_real(order, MTBI, 1e9, &s->faults.mtbi_gpu_hours) &&
+		  read_real(order, RACK_MTBF, 1e9, &rack_days) &&
+		  read_real(order, SILENT, 100, &silent) &&
+		  read_time(order, REPAIR, &s->faults.repair_s) &&
+		  read_time(order, COST, &s->checkpoint_cost_s) &&
+		  read_time(order, STARTUP, &s->startup_s) &&
+		  (!order->given[INTERVAL] ||
+		   checkpoint_parse_interval(order->given[INTERVAL], &interval, &order->diag));
+
+	s->duration_s = days * DAY_S;
+	s->checkpoint_interval_s = interval.interval_s;
+	s->faults.rack_mtbf_s = rack_days * DAY_S;
+	s->faults.silent_share = silent / 100;
+	s->faults.seed = seed;
+	return ok && (days > 0 || diag_fail(&order->diag, NOWHERE, "--days must be above 0"));
+}
+
+static bool check_combination(struct order *order)
+{
+	static const enum option_id rivals[][2] = {
+		{GPUS, JOBS},	{RACKS, TOPOLOGY}, {PLATFORM, TOPOLOGY}, {RESERVE, TOPOLOGY},
+		{MTBI, FAULTS}, {REPAIR, FAULTS},  {SILENT, FAULTS},	 {REPLICAS, JOBS},
+	};
+	const char *const *given = order->given;
+
+	for (size_t i = 0; i < ARRAY_COUNT(rivals); i++) {
+		if (given[rivals[i][0]] && given[rivals[i][1]])
+			return diag_fail(&order->diag, NOWHERE, "give --%s or --%s, not both",
+					 options[rivals[i][0] - 1].name,
+					 options[rivals[i][1] - 1].name);
+	}
+	if ((given[CONF] && !given[TOPOLOGY]) || (given[TRACE_NODES] && !given[FAULTS]))
+		return diag_fail(&order->diag, NOWHERE,
+				 "--conf needs --topology, and --trace-nodes needs --faults");
+	return given[GPUS] || (given[JOBS] && (given[RACKS] || given[TOPOLOGY])) ||
+	       diag_fail(&order->diag, NOWHERE,
+			 "give --gpus=N for one large job, or --jobs=FILE with --racks or "
+			 "--topology");
+}
+
+static bool choose_policies(struct order *order)
+{
+	struct comparison *comparison = &order->comparison;
+	struct names names = {0};
+	bool ok = !order->given[POLICY] || names_expand(&names, order->given[POLICY]);
+
+	for (const struct policy *p = policies; p < policies + POLICY_COUNT; p++) {
+		if ((!order->given[POLICY] || names_contain(&names, p->name)) &&
+		    !(p->splits && order->given[JOBS]))
+			comparison->policies[comparison->count++] = p;
+	}
+	ok = ok && comparison->count && (!order->given[POLICY] || comparison->count == names.count);
+	names_clear(&names);
+	return ok || diag_fail(&order->diag, NOWHERE,
+			       "the policies are stock, stock-best, 72-of-72, 64-of-72, lending "
+			       "and, with --gpus, replicas");
+}
+
+static bool invent_cluster(struct order *order)
+{
+	const struct platform *platform =
+		order->given[PLATFORM] ? platform_find(order->given[PLATFORM]) : platform_default();
+	struct reserve_policy reserve;
+
+	if (!platform)
+		return diag_fail(&order->diag, NOWHERE, "the platforms are " PLATFORM_NAMES);
+	if (!reserve_parse(order->given[RESERVE] ? order->given[RESERVE] : "2%", &reserve))
+		return diag_fail(
+			&order->diag, NOWHERE,
+			"--reserve is neither a count, such as 3, nor a share, such as 2%%");
+
+	uint32_t racks = reserve_racks_needed(
+		reserve, divide_up(order->scenario.gpus,
+				   (uint64_t)platform->slice_nodes * platform->gpus_per_node));
+
+	if (!read_count(order, RACKS, MAX_RACKS, &racks))
+		return false;
+	if (racks > MAX_RACKS)
+		return diag_fail(&order->diag, NOWHERE,
+				 "that takes %u racks, and at most %d can be simulated", racks,
+				 MAX_RACKS);
+	order->cluster = layout_invent(racks, platform, reserve);
+	return true;
+}
+
+static bool read_cluster(struct order *order)
+{
+	struct config *config = NULL;
+
+	order->cluster =
+		layout_read(order->given[TOPOLOGY], order->given[CONF], &config, &order->diag);
+	config_destroy(config);
+	for (uint32_t r = 1; order->cluster && r < order->cluster->rack_count; r++) {
+		if (order->cluster->racks[r].platform->gpus_per_node !=
+		    order->cluster->racks[0].platform->gpus_per_node)
+			return diag_fail(
+				&order->diag, NOWHERE,
+				"the simulator needs the same number of GPUs in every node");
+	}
+	return order->cluster != NULL;
+}
+
+static bool read_inputs(struct order *order)
+{
+	struct scenario *s = &order->scenario;
+
+	if (!(order->given[TOPOLOGY] ? read_cluster(order) : invent_cluster(order)) ||
+	    (order->given[JOBS] &&
+	     !job_trace_read(order->given[JOBS], &order->jobs, &order->diag)) ||
+	    (order->given[FAULTS] &&
+	     !fault_trace_read(order->given[FAULTS], &order->faults, &order->diag)))
+		return false;
+	s->cluster = order->cluster;
+	s->jobs = order->given[JOBS] ? &order->jobs : NULL;
+	s->faults.trace = order->given[FAULTS] ? &order->faults : NULL;
+	if (s->faults.trace_nodes && s->faults.trace_nodes < order->faults.nodes.count)
+		return diag_fail(&order->diag, NOWHERE,
+				 "--trace-nodes is below the %u nodes that the trace names",
+				 order->faults.nodes.count);
+	s->faults.trace_nodes = max_u32(s->faults.trace_nodes, order->faults.nodes.count);
+	return faults_a_second(&s->faults, s->cluster) * s->duration_s <= MAX_FAULTS ||
+	       diag_fail(&order->diag, NOWHERE,
+			 "that is over %.0f million faults; give fewer --days", MAX_FAULTS / 1e6);
+}
+
+static void show_progress(const struct policy *policy, double share)
+{
+	static int64_t shown_ms;
+
+	shown_ms = shown_ms ? shown_ms : monotonic_ms();
+	if (monotonic_ms() - shown_ms < REPORT_MS)
+		return;
+	shown_ms = monotonic_ms();
+	fprintf(stderr, "srack: simulating %s: %.0f%%\n", policy->name, 100 * share);
+}
+
+static bool compare(struct order *order, bool json)
+{
+	struct comparison *comparison = &order->comparison;
+	FILE *svg = order->given[SVG] ? fopen(order->given[SVG], "we") : NULL;
+
+	if (order->given[SVG] && !svg)
+		return diag_fail(&order->diag, NOWHERE, "cannot write %s: %m", order->given[SVG]);
+	comparison->scenario = &order->scenario;
+	for (uint32_t i = 0; i < comparison->count; i++)
+		comparison->results[i] =
+			simulate(&order->scenario, comparison->policies[i], show_progress);
+	(json ? comparison_print_json : comparison_print)(comparison);
+	if (svg)
+		comparison_draw(comparison, svg);
+	return !svg || fclose(svg) == 0 ||
+	       diag_fail(&order->diag, NOWHERE, "cannot write %s: %m", order->given[SVG]);
+}
+
+static int run_simulate(const struct command *command, int argc, char **argv)
+{
+	struct order order = {0};
+	bool json = false;
+	int status = EXIT_SUCCESS;
+
+	for (int option; (option = command_next_option(command, argc, argv, options, &json)) != -1;)
+		order.given[option] = optarg;
+	if (optind < argc)
+		return command_fail(EXIT_USAGE,
+				    "simulate takes only options; see 'srack simulate --help'");
+	if (!check_combination(&order) || !read_numbers(&order) || !choose_policies(&order))
+		status = command_fail(EXIT_USAGE, "%s", order.diag.error);
+	else if (!read_inputs(&order) || !compare(&order, json))
+		status = command_fail(EXIT_FAILURE, "%s", order.diag.error);
+	cluster_destroy(order.cluster);
+	fault_trace_clear(&order.faults);
+	free(order.jobs.jobs);
+	return status;
+}
+
+const struct command simulate_command = {
+	"simulate",
+	"compare policies on a simulated cluster",
+	"Usage: srack simulate --gpus=N [OPTIONS]\n"
+	"       srack simulate --jobs=FILE --racks=N|--topology=FILE [OPTIONS]\n\n"
+	"  --gpus=N                 one large job, on the racks that 'srack size' gives\n"
+	"  --replicas=N             its parts, under the replicas policy (8)\n"
+	"  --jobs=FILE              a trace: submission_time, duration, num_gpu\n"
+	"  --racks=N  --platform=NAME  --reserve=N|N%    the cluster (gb200, 2%)\n"
+	"  --topology=FILE  --conf=FILE                  or a site's own\n"
+	"  --days=N                 how long (365, or until a trace's jobs have ended)\n"
+	"  --mtbi=GPU_HOURS         between node faults (47000; 0: none)\n"
+	"  --silent=N%              of those, the ones without an Xid (25%)\n"
+	"  --repair=TIME            for each (by default 20 h at the median, 133 h on average)\n"
+	"  --faults=FILE            or a trace: node_id, event_time, event_type\n"
+	"  --trace-nodes=N          the nodes that it watched, with those that had no fault\n"
+	"  --rack-mtbf=DAYS         between a rack's faults as a whole (3650; 0: none)\n"
+	"  --checkpoint-cost=TIME   (10s)\n"
+	"  --checkpoint-interval=TIME|auto\n"
+	"  --startup=TIME           from a launch until the job computes (60s)\n"
+	"  --policy=NAME,...        stock, stock-best, 72-of-72, 64-of-72, lending, replicas\n"
+	"  --seed=N  --svg=FILE  --json\n",
+	run_simulate,
+};

@@ -1,0 +1,162 @@
+#include "tools/srackd/api/agents.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "tools/srackd/health/bring_back.h"
+#include "tools/srackd/health/exits.h"
+#include "tools/srackd/health/incidents.h"
+#include "tools/srackd/health/take_out.h"
+#include "tools/srackd/jobs/checkpoints.h"
+#include "tools/srackd/power/nodes.h"
+#include "tools/srackd/slurmctld/deferred.h"
+
+#define MAX_NAME_BYTES 255
+
+/* The answer also tells the node that srackd is alive, unless a lease has. */
+#define BEATS_PER_ACK 3
+
+static void note_sign_of_life(struct node *node)
+{
+	node->heard_ms = monotonic_ms();
+	node->suspected = false;
+	verdicts_withdraw(node, VERDICT_DEAD);
+}
+
+void agents_admit(struct connection *connection, json_object *hello)
+{
+	bool ok = true;
+	const char *name = json_read_string(hello, "name", &ok);
+	int64_t boot_time = json_read_i64(hello, "boot_time", &ok);
+
+	if (!connection_is_trusted(connection)) {
+		connection_drop(connection, "only root and SlurmUser may report for a node");
+		return;
+	}
+	if (!ok || strlen(name) > MAX_NAME_BYTES ||
+	    (!node_find(name) && world.node_count >= 2 * NAMES_MAX)) {
+		connection_drop(connection, "its node's name is not valid");
+		return;
+	}
+
+	struct node *node = node_find_or_add(name);
+
+	if (node->power.connection) {
+		connection_attach(node->power.connection, NULL);
+		connection_drop(node->power.connection, NULL);
+		node->connection = NULL;
+	}
+	connection_attach(connection, node);
+	node->power.connection = connection;
+	node->power.granted_ms = 0;
+	/* Without the SPANK plugin, nothing could check the node after a verdict; so it gets none.
+	 */
+	if (json_read_bool(hello, "power_only", &(bool){true})) {
+		node->heard_ms = 0;
+		return;
+	}
+	/* A verdict that is still held back was about the node before its reboot. */
+	if (boot_time > node->failed_wall_ms / 1000)
+		verdicts_withdraw(node, node->verdict);
+	node->connection = connection;
+	node->boot_time = boot_time;
+	node->beats = node->xid_sequence = 0;
+	node->check_sent_ms = node->checked_ms = 0;
+	returns_greet(node);
+	note_sign_of_life(node);
+}
+
+void agents_note_hangup(struct node *node)
+{
+	node->connection = node->power.connection = NULL;
+	node->hung_up_ms = monotonic_ms();
+}
+
+static void take_beat(struct node *node)
+{
+	node->beats = monotonic_ms() - node->heard_ms < 2000 ? node->beats + 1 : 0;
+	if (node->beats % BEATS_PER_ACK ||
+	    (!node->xid_sequence && monotonic_ms() - node->power.granted_ms < LEASE_MS))
+		return;
+
+	json_object *ack = message_create("ack");
+
+	/* Until its Xids have had their effect, the node keeps them for the next srackd. */
+	json_put_int(ack, "sequence",
+		     node->verdict || node->xids.unjudged ? 0 : node->xid_sequence);
+	connection_send(node->power.connection, ack);
+}
+
+static void take_xid(struct node *node, json_object *message)
+{
+	bool ok = true;
+	int64_t gpu = json_read_i64(message, "gpu", &ok);
+	struct xid xid = {
+		.number = json_read_u32(message, "number", &ok),
+		.gpu = gpu >= 0 && gpu <= INT16_MAX ? (int32_t)gpu : -1,
+		.fatal_link = json_read_bool(message, "fatal_link", &ok),
+		.recovery = json_read_u32(message, "recovery", &ok),
+	};
+
+	node->xid_sequence = json_read_u32(message, "sequence", &ok);
+	if (ok)
+		incidents_add(node, &xid);
+}
+
+static void take_health(struct node *node, json_object *message)
+{
+	bool ok = true;
+	uint32_t health = json_read_u32(message, "verdict", &ok);
+	struct inventory inventory = inventory_read(message, &ok);
+
+	if (!ok || health > VERDICT_FAULT)
+		return;
+	if (health != node->health) {
+		verdicts_withdraw(node, node->health);
+		node->health_since_ms = monotonic_ms();
+	}
+	node->health = (enum verdict)health;
+	snprintf(node->health_evidence, sizeof(node->health_evidence), "%s",
+		 json_read_string(message, "evidence", &ok));
+	node->inventory = inventory;
+	node->has_inventory = true;
+}
+
+/* These speak of a job's run, which srackd may not have seen start. */
+static void take_job_message(void *sender, json_object *message)
+{
+	bool ok = true;
+	struct diag ignored = {0};
+
+	if (message_is(message, "register"))
+		checkpoints_register(sender, message);
+	else
+		checkpoints_confirm(json_read_u32(message, "job_id", &ok),
+				    json_read_u32(message, "run", &ok),
+				    json_read_string(message, "path", &ok), &ignored);
+}
+
+void agents_receive(struct node *node, json_object *message)
+{
+	bool ok = true;
+
+	if (message_is(message, "beat")) {
+		power_nodes_take_report(node, message);
+		take_beat(node);
+	}
+	if (!node->connection)
+		return;
+	if (message_is(message, "xid"))
+		take_xid(node, message);
+	else if (message_is(message, "health"))
+		take_health(node, message);
+	else if (message_is(message, "checked"))
+		returns_take_result(node, json_read_string(message, "problem", &ok));
+	else if (message_is(message, "register") || message_is(message, "confirm"))
+		deferred_handle(node, message, take_job_message);
+	else if (message_is(message, "signalled"))
+		checkpoints_note_signalled(message);
+	else if (message_is(message, "exiting"))
+		exits_add(node, message);
+	note_sign_of_life(node);
+}

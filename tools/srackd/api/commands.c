@@ -1,0 +1,169 @@
+#include "tools/srackd/api/commands.h"
+
+#include <stdio.h>
+
+#include "common/base/watts.h"
+#include "tools/srackd/api/listings.h"
+#include "tools/srackd/api/power_listing.h"
+#include "tools/srackd/health/take_out.h"
+#include "tools/srackd/jobs/checkpoints.h"
+#include "tools/srackd/power/overrides.h"
+#include "tools/srackd/power/step.h"
+#include "tools/srackd/runtime/journal.h"
+#include "tools/srackd/slurmctld/deferred.h"
+
+typedef bool command_handler(struct connection *connection, json_object *request,
+			     struct diag *diag);
+
+static bool may_act_on(const struct connection *connection, uint32_t job_id, uint32_t owner,
+		       struct diag *diag)
+{
+	return connection_is_trusted(connection) || connection_user(connection) == owner ||
+	       diag_fail(diag, NOWHERE, "permission denied: job %u is another user's", job_id);
+}
+
+static bool ask_for_checkpoint(struct connection *connection, json_object *request,
+			       struct diag *diag)
+{
+	uint32_t id = listings_job_id(request);
+	struct job *job = job_find(id);
+
+	if (!job)
+		return diag_fail(diag, NOWHERE, "that job is not running");
+	if (!may_act_on(connection, id, job->user, diag))
+		return false;
+	if (!checkpoint_can_ask(&job->options))
+		return diag_fail(diag, NOWHERE,
+				 checkpoints_know_options(job)
+					 ? "job %u has no --checkpoint-signal, --checkpoint-hook "
+					   "or --checkpoint-profile"
+					 : "job %u is only just starting; try again",
+				 id);
+	checkpoints_ask(job, WHY_MANUAL);
+	return true;
+}
+
+static bool confirm_checkpoint(struct connection *connection, json_object *request,
+			       struct diag *diag)
+{
+	bool ok = true, has_run = true;
+	uint32_t id = listings_job_id(request), run = json_read_u32(request, "run", &has_run);
+	const struct ledger_job *known = ledger_find(journal_ledger(), id);
+
+	return (!known || may_act_on(connection, id, known->user, diag)) &&
+	       checkpoints_confirm(id, has_run ? run : NO_VAL,
+				   json_read_string(request, "path", &ok), diag);
+}
+
+static bool check_nodes(const struct names *names, bool undo, struct diag *diag)
+{
+	for (uint32_t i = 0; i < names->count; i++) {
+		const struct node *node = node_find(names->name[i]);
+
+		if (!node || !node->in_slurm)
+			return diag_fail(diag, NOWHERE, "there is no node named %.80s",
+					 names->name[i]);
+		if (undo && (!node_standing(node) || node->unnamed))
+			return diag_fail(diag, NOWHERE, "srackd has not taken %s out of service",
+					 node->name);
+		if (undo && !node->connection)
+			return diag_fail(diag, NOWHERE, "%s cannot be checked: it is not connected",
+					 node->name);
+		if (!undo && node_is_down(node))
+			return diag_fail(diag, NOWHERE, "%s is down already", node->name);
+	}
+	return true;
+}
+
+static bool retire(struct connection *connection, json_object *request, struct diag *diag)
+{
+	struct names names = {0};
+	bool ok = true, undo = json_read_bool(request, "undo", &ok);
+	char evidence[REASON_SIZE];
+
+	if (!connection_is_trusted(connection))
+		return diag_fail(diag, NOWHERE,
+				 "permission denied: only root and SlurmUser retire nodes");
+	snprintf(evidence, sizeof(evidence), "%s", json_read_string(request, "reason", &ok));
+	diag_make_printable(evidence);
+	json_read_names(request, "nodes", &names, &ok);
+	ok = ok && names.count ? check_nodes(&names, undo, diag)
+			       : diag_fail(diag, NOWHERE, "that is no list of nodes");
+	for (uint32_t i = 0; ok && i < names.count; i++) {
+		if (undo)
+			node_find(names.name[i])->return_wanted = true;
+		else
+			verdicts_retire_by_hand(node_find(names.name[i]), evidence);
+	}
+	names_clear(&names);
+	return ok;
+}
+
+static bool change_limit(struct connection *connection, json_object *request, struct diag *diag)
+{
+	bool ok = true, has_limit = true;
+	const char *name = json_read_string(request, "device", &ok);
+	int64_t limit_w = json_read_i64(request, "limit_w", &has_limit);
+	uint32_t seconds = json_read_u32(request, "seconds", &ok);
+	unsigned user = connection_user(connection);
+
+	if (!connection_is_trusted(connection))
+		return diag_fail(diag, NOWHERE,
+				 "permission denied: only root and SlurmUser change limits");
+	if (!(has_limit ? power_overrides_lower(name, limit_w, seconds, diag)
+			: power_overrides_restore(name, diag)))
+		return false;
+	journal_add(power_device_event(
+		has_limit ? event_create("power_limit",
+					 "user %u lowered the limit of %s to %s for %u s", user,
+					 name, watts_format((double)limit_w).text, seconds)
+			  : event_create("power_limit", "user %u restored the limit of %s", user,
+					 name),
+		name));
+	power_step();
+	return true;
+}
+
+static const struct {
+	const char *type;
+	command_handler *handle;
+} handlers[] = {
+	{"checkpoint", ask_for_checkpoint},
+	{"confirm", confirm_checkpoint},
+	{"retire", retire},
+	{"events", listings_events},
+	{"jobs", listings_jobs},
+	{"goodput", listings_goodput},
+	{"power", power_listing},
+	{"power_limit", change_limit},
+};
+
+static void answer(void *connection, json_object *request)
+{
+	json_object *done = message_create("done");
+	struct diag diag = {0};
+	size_t i = 0;
+
+	while (i < ARRAY_COUNT(handlers) && !message_is(request, handlers[i].type))
+		i++;
+	if (i == ARRAY_COUNT(handlers))
+		diag_fail(&diag, NOWHERE, "srackd does not know this request");
+	else
+		handlers[i].handle(connection, request, &diag);
+	json_put_string(done, "error", diag.error);
+	json_put_bool(done, "alarm", world.alarm);
+	json_put_bool(done, "power_alarm", power.alarm);
+	connection_send(connection, done);
+	connection_finish(connection);
+}
+
+void commands_receive(struct connection *connection, json_object *request)
+{
+	connection_stop_reading(connection);
+	/* These need no news from Slurm. */
+	if (message_is(request, "events") || message_is(request, "power") ||
+	    message_is(request, "power_limit"))
+		answer(connection, request);
+	else
+		deferred_handle(connection, request, answer);
+}

@@ -1,0 +1,9 @@
+/* srack's requests: one a connection, answered by any number of "row" messages and then "done". */
+#ifndef NVL72_SRACKD_API_COMMANDS_H
+#define NVL72_SRACKD_API_COMMANDS_H
+
+#include "tools/srackd/model/world.h"
+
+void commands_receive(struct connection *connection, json_object *request);
+
+#endif

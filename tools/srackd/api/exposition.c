@@ -1,0 +1,225 @@
+#include "tools/srackd/api/exposition.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "common/racks/roles.h"
+#include "tools/srackd/power/state.h"
+#include "tools/srackd/power/step.h"
+#include "tools/srackd/runtime/journal.h"
+
+#define MAX_JOBS 1000
+#define MAX_LABEL_BYTES 200
+
+struct page {
+	struct evbuffer *text;
+	const char *family;
+};
+
+static void begin(struct page *page, const char *name, const char *type, const char *help)
+{
+	page->family = name;
+	evbuffer_add_printf(page->text, "# HELP nvl72_%s %s\n# TYPE nvl72_%s %s\n", name, help,
+			    name, type);
+}
+
+/* The length of the UTF-8 character that starts here; 0 if none does. */
+static size_t character_size(const unsigned char *c)
+{
+	size_t size = *c < 0x80	  ? 1
+		      : *c < 0xc2 ? 0
+		      : *c < 0xe0 ? 2
+		      : *c < 0xf0 ? 3
+		      : *c < 0xf5 ? 4
+				  : 0;
+
+	for (size_t i = 1; i < size; i++) {
+		if ((c[i] & 0xc0) != 0x80)
+			return 0;
+	}
+	if ((*c == 0xe0 && c[1] < 0xa0) || (*c == 0xed && c[1] > 0x9f) ||
+	    (*c == 0xf0 && c[1] < 0x90) || (*c == 0xf4 && c[1] > 0x8f))
+		return 0;
+	return size;
+}
+
+/* One bad byte would make Prometheus drop the whole page. */
+static void add_escaped(struct evbuffer *out, const char *value)
+{
+	const unsigned char *start = (const unsigned char *)value;
+
+	for (const unsigned char *c = start; *c && c - start < MAX_LABEL_BYTES;) {
+		size_t size = character_size(c);
+
+		if (*c == '\n' || *c == '"' || *c == '\\')
+			evbuffer_add_printf(out, "\\%c", *c == '\n' ? 'n' : *c);
+		else if (!size || *c < 0x20 || *c == 0x7f || (*c == 0xc2 && c[1] < 0xa0))
+			evbuffer_add(out, "?", 1);
+		else
+			evbuffer_add(out, c, size);
+		c += size ? size : 1;
+	}
+}
+
+/* `labels` is names and values in turn, and then NULL; or NULL. */
+static void add_sample(struct page *page, const char *suffix, const char *const *labels,
+		       double value)
+{
+	evbuffer_add_printf(page->text, "nvl72_%s%s", page->family, suffix);
+	for (const char *const *label = labels; label && *label; label += 2) {
+		evbuffer_add_printf(page->text, "%c%s=\"", label == labels ? '{' : ',', label[0]);
+		add_escaped(page->text, label[1]);
+		evbuffer_add_printf(page->text, "\"%s", label[2] ? "" : "}");
+	}
+	evbuffer_add_printf(page->text, " %.15g\n", value);
+}
+
+#define SAMPLE(page, value, ...) add_sample(page, "", (const char *[]){__VA_ARGS__, NULL}, value)
+
+static void add_single(struct page *page, const char *name, const char *type, const char *help,
+		       double value)
+{
+	begin(page, name, type, help);
+	add_sample(page, "", NULL, value);
+}
+
+static void write_racks(struct page *page)
+{
+	static const struct {
+		enum role role;
+		const char *name;
+	} roles[] = {{ROLE_IN_USE, "in_use"}, {ROLE_HELD, "held"},   {ROLE_LENT, "lent"},
+		     {ROLE_IDLE, "idle"},     {ROLE_SPARE, "spare"}, {ROLE_DOWN, "down"}};
+	const struct cluster *cluster = world.racks.cluster;
+	uint32_t reserve = 0, wanted = 0;
+
+	begin(page, "rack_nodes", "gauge", "A rack's nodes in each role.");
+	for (uint32_t r = 0; r < cluster->rack_count; r++) {
+		for (size_t i = 0; i < ARRAY_COUNT(roles); i++)
+			SAMPLE(page,
+			       roles_count(&cluster->racks[r], world.racks.state.roles,
+					   roles[i].role),
+			       "rack", cluster->racks[r].name, "role", roles[i].name);
+		reserve += world.racks.reserve[r];
+	}
+	begin(page, "rack_spares", "gauge",
+	      "A rack's working nodes beyond its slice, lent or not; negative if the slice is "
+	      "short.");
+	for (const struct rack *r = cluster->racks; r < cluster->racks + cluster->rack_count; r++)
+		SAMPLE(page,
+		       (double)r->node_count - roles_count(r, world.racks.state.roles, ROLE_DOWN) -
+			       r->slice_nodes,
+		       "rack", r->name);
+	for (uint32_t p = 0; p < cluster->pool_count; p++)
+		wanted += cluster->pools[p].reserve_racks;
+	add_single(page, "reserve_racks", "gauge", "Racks that stand in reserve.", reserve);
+	add_single(page, "reserve_racks_configured", "gauge", "Racks that should stand in reserve.",
+		   wanted);
+}
+
+static void write_failovers(struct page *page)
+{
+	const struct ledger *ledger = journal_ledger();
+	struct account account = ledger_cluster_account(ledger, wall_ms());
+	double count = 0;
+
+	begin(page, "failovers_total", "counter", "Runs that a fault or a planned swap ended.");
+	SAMPLE(page, account.faults, "cause", "fault");
+	SAMPLE(page, account.swaps, "cause", "swap");
+	begin(page, "failover_duration_seconds", "histogram",
+	      "From a fault or swap to the job's next start, which Slurm gives in whole seconds.");
+	for (size_t i = 0; i < LEDGER_RESTART_BUCKETS; i++) {
+		char bound[16] = "+Inf";
+
+		if (!isinf(ledger_restart_bounds_s[i]))
+			snprintf(bound, sizeof(bound), "%g", ledger_restart_bounds_s[i]);
+		count += ledger->restarts[i];
+		add_sample(page, "_bucket", (const char *[]){"le", bound, NULL}, count);
+	}
+	add_sample(page, "_sum", NULL, ledger->restarts_s);
+	add_sample(page, "_count", NULL, count);
+	add_single(page, "checkpoints_total", "counter", "Checkpoints that jobs have confirmed.",
+		   account.checkpoints);
+	add_single(page, "goodput_ratio", "gauge",
+		   "The share of the journal's GPU time that made progress.",
+		   account_goodput(&account));
+}
+
+static void write_devices(struct page *page)
+{
+	static const char *const families[][2] = {
+		{"power_load_watts", "What a device or rack carries."},
+		{"power_limit_watts", "Its limit, as lowered by an operator."},
+		{"power_stage", "0 if it dims nothing, 1 if it dims, 2 if the floors do not fit."},
+		{"power_unread_nodes", "The nodes under it that give no readings."},
+		{"power_meter_up", "Whether its meters give a fresh reading."},
+	};
+
+	for (size_t f = 0; f < ARRAY_COUNT(families); f++) {
+		begin(page, families[f][0], "gauge", families[f][1]);
+		for (uint32_t d = 0; d + 1 < power.tree->count; d++) {
+			const struct power_device *device = &power.tree->devices[d];
+			const struct dim_device *dim = &power.dimmer.devices[d];
+			double values[] = {
+				round(power.devices[d].load_w),
+				dim->limit_w > 0 ? dim->limit_w : NAN,
+				dim->limit_w > 0 ? (double)dim->cut.stage : NAN,
+				power.devices[d].guarded ? (double)power.devices[d].unread_nodes
+							 : NAN,
+				device->rule && device->rule->meters.count
+					? (double)power.devices[d].meter.fresh
+					: NAN,
+			};
+
+			if (!isnan(values[f]))
+				SAMPLE(page, values[f], "device", device->name, "kind",
+				       device->rule ? "device" : "rack");
+		}
+	}
+}
+
+static void write_job_caps(struct page *page)
+{
+	uint32_t shown = 0, dimmed_gpus = 0;
+
+	begin(page, "job_cap_watts", "gauge",
+	      "The cap on each GPU of a job that has one; for at most 1,000 jobs.");
+	for (uint32_t i = 0; i < world.job_count; i++) {
+		const struct job *job = world.jobs[i];
+		const struct ledger_job *known = ledger_find(journal_ledger(), job->id);
+		char id[sizeof("4294967295")];
+
+		dimmed_gpus += job->power.dim.cause >= 0 ? job->gpus : 0;
+		if (job->power.dim.cap_w >= job->power.dim.top_w || shown++ >= MAX_JOBS ||
+		    slurm_conf.private_data & PRIVATE_DATA_JOBS)
+			continue;
+		snprintf(id, sizeof(id), "%u", job->id);
+		SAMPLE(page, floorf(job->power.dim.cap_w), "job_id", id, "name",
+		       known && known->name ? known->name : "");
+	}
+	add_single(page, "dimmed_gpus", "gauge", "The GPUs of the jobs that a device dims.",
+		   dimmed_gpus);
+}
+
+void exposition_write(struct evbuffer *text)
+{
+	struct page page = {.text = text};
+
+	if (!power.stepped)
+		power_step();
+	begin(&page, "alarm", "gauge",
+	      "1 while too many nodes are bad, or while floors do not fit a power limit.");
+	SAMPLE(&page, world.alarm, "kind", "nodes");
+	SAMPLE(&page, power.alarm, "kind", "power");
+	add_single(&page, "controller_age_seconds", "gauge",
+		   "Since slurmctld last answered srackd.",
+		   world.polled_ms ? (double)(monotonic_ms() - world.polled_ms) / 1000
+				   : (double)(time(NULL) - power.started));
+	write_failovers(&page);
+	if (world.racks.cluster)
+		write_racks(&page);
+	if (power.stepped) {
+		write_devices(&page);
+		write_job_caps(&page);
+	}
+}

@@ -1,0 +1,173 @@
+#include "tools/srackd/api/listings.h"
+
+#include "tools/srackd/jobs/checkpoints.h"
+#include "tools/srackd/runtime/journal.h"
+
+uint32_t listings_job_id(json_object *request)
+{
+	bool has_id = true, has_task = true;
+	uint32_t id = json_read_u32(request, "job_id", &has_id),
+		 task = json_read_u32(request, "array_task", &has_task);
+
+	for (uint32_t i = 0; has_task && i < world.job_count; i++) {
+		if (world.jobs[i]->array_id == id && world.jobs[i]->array_task == task)
+			return world.jobs[i]->id;
+	}
+	return has_task ? NO_VAL : id;
+}
+
+static bool owns(const struct connection *connection, uint32_t user)
+{
+	return connection_is_trusted(connection) || connection_user(connection) == user;
+}
+
+bool listings_may_see_job(const struct connection *connection, uint32_t user)
+{
+	return owns(connection, user) || !(slurm_conf.private_data & PRIVATE_DATA_JOBS);
+}
+
+void listings_send_row(struct connection *connection, json_object *row)
+{
+	json_object *message = message_create("row");
+
+	json_object_object_add(message, "row", row);
+	connection_send(connection, message);
+}
+
+static bool is_listed(const struct connection *connection, json_object *event, uint32_t job_id)
+{
+	bool has_job = true;
+	uint32_t id = json_read_u32(event, "job_id", &has_job);
+
+	if (has_job)
+		return (!job_id || id == job_id) &&
+		       listings_may_see_job(connection, json_read_u32(event, "user", &has_job));
+	return !job_id && (connection_is_trusted(connection) ||
+			   !(slurm_conf.private_data & (PRIVATE_DATA_NODES | PRIVATE_DATA_EVENTS)));
+}
+
+bool listings_events(struct connection *connection, json_object *request, struct diag *diag)
+{
+	bool ok = true;
+	uint32_t job_id = listings_job_id(request), wanted = json_read_u32(request, "last", &ok),
+		 age = 0;
+
+	for (; wanted && journal_recent(age); age++)
+		wanted -= is_listed(connection, journal_recent(age), job_id);
+	while (age-- > 0) {
+		json_object *row = NULL;
+
+		if (!is_listed(connection, journal_recent(age), job_id) ||
+		    json_object_deep_copy(journal_recent(age), &row, NULL) != 0)
+			continue;
+		/* Where a job keeps its checkpoints is its owner's business. */
+		if (!owns(connection, json_read_u32(row, "user", &ok)))
+			json_object_object_del(row, "path");
+		listings_send_row(connection, row);
+	}
+	(void)diag;
+	return true;
+}
+
+static json_object *job_row(const struct ledger_job *known)
+{
+	json_object *row = json_object_new_object();
+
+	json_put_int(row, "job_id", known->id);
+	json_put_int(row, "user", known->user);
+	json_put_string(row, "name", known->name ? known->name : "");
+	json_put_int(row, "gpus", known->gpus);
+	return row;
+}
+
+static const char *activity_of(const struct job *job)
+{
+	if (!job || job->moving)
+		return "restarting";
+	if (job->request.why)
+		return "saving";
+	return job->suspended ? "suspended" : job_worst_node(job) ? "awaiting-swap" : "running";
+}
+
+bool listings_jobs(struct connection *connection, json_object *request, struct diag *diag)
+{
+	const struct ledger *ledger = journal_ledger();
+
+	(void)request, (void)diag;
+	for (uint32_t i = 0; i < ledger->count; i++) {
+		const struct ledger_job *known = ledger->jobs[i];
+		const struct job *job = job_find(known->id);
+
+		if (!(known->running || known->awaits_restart) ||
+		    !listings_may_see_job(connection, known->user))
+			continue;
+
+		json_object *row = job_row(known);
+
+		json_put_string(row, "state", activity_of(job));
+		json_put_int(row, "failovers", known->account.faults + known->account.swaps);
+		json_put_int(row, "checkpoints", known->account.checkpoints);
+		json_put_int(row, "checkpoint_interval_s", job ? checkpoints_interval_s(job) : 0);
+		json_put_int(row, "last_checkpoint_ms", known->checkpoint_ms);
+		if (known->checkpoint && owns(connection, known->user))
+			json_put_string(row, "last_checkpoint", known->checkpoint);
+		listings_send_row(connection, row);
+	}
+	return true;
+}
+
+/* `to_gpu_hours` turns the account's unit into GPU-hours. */
+static json_object *put_account(json_object *row, struct account account, double to_gpu_hours)
+{
+	json_put_real(row, "goodput", account_goodput(&account));
+	json_put_real(row, "running_gpu_hours", account.running * to_gpu_hours);
+	json_put_real(row, "lost_gpu_hours", account.lost * to_gpu_hours);
+	json_put_real(row, "saving_gpu_hours", account.saving * to_gpu_hours);
+	json_put_real(row, "down_gpu_hours", account.down * to_gpu_hours);
+	json_put_int(row, "interruptions", account.faults);
+	json_put_int(row, "swaps", account.swaps);
+	json_put_int(row, "checkpoints", account.checkpoints);
+	json_put_real(row, "energy_kwh", account.energy_j / 3.6e6);
+	json_put_real(row, "gpu_energy_kwh", account.gpu_energy_j / 3.6e6);
+	json_put_real(row, "dimmed_gpu_hours", account.dimmed * to_gpu_hours);
+	if (account.faults)
+		json_put_real(row, "gpu_hours_between_interruptions",
+			      account.running * to_gpu_hours / account.faults);
+	return row;
+}
+
+static void add_unjournalled(struct account *account, const struct job *job, double weight)
+{
+	if (!job)
+		return;
+	account->energy_j += job->power.energy_j;
+	account->gpu_energy_j += job->power.gpu_energy_j;
+	account->dimmed += job->power.dimmed_s * weight;
+}
+
+bool listings_goodput(struct connection *connection, json_object *request, struct diag *diag)
+{
+	uint32_t id = listings_job_id(request);
+	const struct ledger_job *known = ledger_find(journal_ledger(), id);
+
+	if (!id) {
+		struct account total = ledger_cluster_account(journal_ledger(), wall_ms());
+
+		for (uint32_t i = 0; i < world.job_count; i++)
+			add_unjournalled(&total, world.jobs[i], world.jobs[i]->gpus);
+		listings_send_row(connection,
+				  put_account(json_object_new_object(), total, 1.0 / 3600));
+		return true;
+	}
+	if (!known || !listings_may_see_job(connection, known->user))
+		return diag_fail(diag, NOWHERE, "the journal has no such job");
+
+	const struct job *job = job_find(id);
+	struct account account = ledger_job_account(known, wall_ms());
+	json_object *row = job_row(known);
+
+	add_unjournalled(&account, job, 1);
+	json_put_real(row, "dimmed_s", account.dimmed);
+	listings_send_row(connection, put_account(row, account, known->gpus / 3600.0));
+	return true;
+}

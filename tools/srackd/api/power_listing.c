@@ -1,0 +1,179 @@
+#include "tools/srackd/api/power_listing.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "tools/srackd/api/listings.h"
+#include "tools/srackd/power/nodes.h"
+#include "tools/srackd/power/step.h"
+
+/* The answer must fit in what a connection may have unsent. */
+#define MAX_JOB_ROWS 10000
+#define MAX_GPU_ROWS 1000
+
+static json_object *row_create(const char *list)
+{
+	json_object *row = json_object_new_object();
+
+	json_put_string(row, "list", list);
+	return row;
+}
+
+/* Null for none. */
+static void put_watts(json_object *row, const char *key, double watts)
+{
+	json_object_object_add(
+		row, key,
+		watts > 0 && watts < DIM_NO_CAP ? json_object_new_int64((int64_t)watts) : NULL);
+}
+
+/* The lowest cap of the jobs that each device dims. */
+static float *lowest_caps(void)
+{
+	float *caps_w = alloc_array(power.tree->count, sizeof(*caps_w));
+
+	for (uint32_t i = 0; i < world.job_count; i++) {
+		const struct job_power *own = &world.jobs[i]->power;
+
+		if (own->tree_number != power.tree_number || own->dim.cause < 0)
+			continue;
+
+		float *cap_w = &caps_w[own->dim.cause];
+
+		*cap_w = *cap_w > 0 ? fminf(*cap_w, own->dim.cap_w) : own->dim.cap_w;
+	}
+	return caps_w;
+}
+
+static json_object *device_row(uint32_t d, float cap_w)
+{
+	static const char *const stages[] = {"ok", "dimming", "alarm"};
+	const struct power_device *device = &power.tree->devices[d];
+	const struct dim_device *dim = &power.dimmer.devices[d];
+	const struct device_state *state = &power.devices[d];
+	const struct override *override = overrides_find(&power.overrides, device->name);
+	json_object *row = row_create("devices");
+
+	json_put_string(row, "name", device->name);
+	json_put_string(row, "kind", device->rule ? "device" : "rack");
+	json_put_string(row, "parent",
+			device->parent < 0 ? "" : power.tree->devices[device->parent].name);
+	json_put_int(row, "depth", device->depth);
+	json_put_string(row, "state", stages[dim->cut.stage]);
+	json_put_int(row, "load_w", llround(state->load_w));
+	put_watts(row, "limit_w", dim->limit_w);
+	put_watts(row, "cap_w", cap_w);
+	put_watts(row, "fallback_w", dim->fallback_w);
+	json_put_int(row, "unread_nodes", state->unread_nodes);
+	if (override) {
+		put_watts(row, "configured_limit_w", device->limit_w);
+		json_put_int(row, "lowered_until_ms", override->until_ms);
+	}
+	if (device->rule && device->rule->meters.count) {
+		put_watts(row, "meter_w", state->meter.fresh ? state->meter.watts : 0);
+		json_put_string(row, "meter_problem",
+				state->meter.fresh	  ? ""
+				: state->meter.problem[0] ? state->meter.problem
+							  : "no answer yet");
+	}
+	return row;
+}
+
+static void list_jobs(struct connection *connection)
+{
+	for (uint32_t i = 0, rows = 0; i < world.job_count && rows < MAX_JOB_ROWS; i++) {
+		const struct job *job = world.jobs[i];
+		const struct dim_job *dim = &job->power.dim;
+
+		if (job->power.tree_number != power.tree_number || dim->cap_w >= dim->top_w ||
+		    !listings_may_see_job(connection, job->user))
+			continue;
+
+		json_object *row = row_create("jobs");
+
+		json_put_int(row, "job_id", job->id);
+		json_put_int(row, "user", job->user);
+		json_put_string(row, "partition", job->power.partition ? job->power.partition : "");
+		json_put_int(row, "gpus", job->gpus);
+		json_put_string(row, "state",
+				dim->cause >= 0		      ? "dimmed"
+				: dim->cap_w < dim->ceiling_w ? "ramping"
+							      : "own-limit");
+		json_put_string(row, "device",
+				dim->cause >= 0 ? power.tree->devices[dim->cause].name : "");
+		put_watts(row, "cap_w", dim->cap_w);
+		put_watts(row, "ceiling_w", fminf(dim->ceiling_w, dim->top_w));
+		json_put_int(row, "gpu_draw_w",
+			     dim->gpus ? llround(job->power.draw_w / dim->gpus) : 0);
+		listings_send_row(connection, row);
+		rows++;
+	}
+}
+
+/* NULL if all is as it should be. */
+static const char *oddity_of(const struct node_power *own, uint32_t g)
+{
+	const struct gpu_report *gpu = &own->report.gpus[g];
+
+	if (!gpu->site_w)
+		return "unreadable";
+	if (gpu->refused_w)
+		return "refuses";
+	if (gpu->enforced_w < gpu->requested_w)
+		return "limited-elsewhere";
+	return own->lease.caps_w[g] && !(own->lease.owned >> g & 1) ? "capped-without-job" : NULL;
+}
+
+static void list_gpus(struct connection *connection)
+{
+	for (uint32_t i = 0, rows = 0; i < world.node_count; i++) {
+		const struct node_power *own = &world.nodes[i]->power;
+
+		for (uint32_t g = 0; own->live && g < own->report.gpu_count && rows < MAX_GPU_ROWS;
+		     g++) {
+			const struct gpu_report *gpu = &own->report.gpus[g];
+
+			if (!oddity_of(own, g))
+				continue;
+
+			json_object *row = row_create("gpus");
+
+			json_put_string(row, "node", world.nodes[i]->name);
+			json_put_int(row, "gpu", g);
+			json_put_string(row, "state", oddity_of(own, g));
+			put_watts(row, "requested_w",
+				  gpu->refused_w ? gpu->refused_w : gpu->requested_w);
+			put_watts(row, "enforced_w", gpu->enforced_w);
+			put_watts(row, "draw_w", gpu->draw_w);
+			listings_send_row(connection, row);
+			rows++;
+		}
+	}
+}
+
+bool power_listing(struct connection *connection, json_object *request, struct diag *diag)
+{
+	(void)request;
+	if (!power.stepped)
+		power_step();
+	if (!power.stepped)
+		return diag_fail(diag, NOWHERE,
+				 power.tree ? "srackd is still waiting for the nodes' readings; "
+					      "try again in a few seconds"
+					    : "srackd has no power tree yet; see 'srack events', "
+					      "and whether slurmctld is up");
+
+	json_object *site = row_create("");
+	float *caps_w = lowest_caps();
+
+	json_put_bool(site, "observe_only", world.config->power.observe_only);
+	json_put_bool(site, "alarm", power.alarm);
+	listings_send_row(connection, site);
+	for (uint32_t d = 0; d + 1 < power.tree->count; d++)
+		listings_send_row(connection, device_row(d, caps_w[d]));
+	free(caps_w);
+	list_jobs(connection);
+	if (connection_is_trusted(connection) || !(slurm_conf.private_data & PRIVATE_DATA_NODES))
+		list_gpus(connection);
+	return true;
+}

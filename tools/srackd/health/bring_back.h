@@ -1,0 +1,18 @@
+/*
+ * Bringing back the nodes that srackd took out, once they are repaired and pass their checks.
+ * Repaired means rebooted, heard from again after a silence, or so declared by an operator.
+ */
+#ifndef NVL72_SRACKD_HEALTH_BRING_BACK_H
+#define NVL72_SRACKD_HEALTH_BRING_BACK_H
+
+#include "tools/srackd/model/world.h"
+
+void returns_tick(void);
+
+/* The node has connected; its agent may have been told to rest by an earlier srackd. */
+void returns_greet(struct node *node);
+
+/* The node's agent has run its checks; `problem` is empty if the site's passed. */
+void returns_take_result(struct node *node, const char *problem);
+
+#endif

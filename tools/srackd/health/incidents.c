@@ -1,0 +1,150 @@
+#include "tools/srackd/health/incidents.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/queue.h>
+
+#include "tools/srackd/health/take_out.h"
+#include "tools/srackd/runtime/journal.h"
+
+#define GATHER_MS 1000
+
+/* For this long after a fault, errors on its rack's links are put down to it. */
+#define AFTERMATH_MS 4000
+
+/* Past the first, only Xids that could condemn a node are kept. */
+#define MANY_SIGHTINGS 128
+#define MAX_SIGHTINGS 512
+
+struct incident {
+	LIST_ENTRY(incident) entry;
+	const struct node *first; /* stands for its rack or, outside the racks, for itself */
+	int64_t opened_ms;	  /* 0: judged, and in its aftermath */
+	int64_t opened_wall_ms;
+	int64_t blamed_ms;
+	struct sighting sightings[MAX_SIGHTINGS];
+	struct node *nodes[MAX_SIGHTINGS];
+	uint32_t count;
+};
+
+static LIST_HEAD(, incident) incidents = LIST_HEAD_INITIALIZER(incidents);
+
+static struct incident *incident_of(const struct node *node)
+{
+	struct incident *incident;
+
+	LIST_FOREACH(incident, &incidents, entry)
+	{
+		if (incident->first == node ||
+		    (node->rack >= 0 && incident->first->rack == node->rack))
+			return incident;
+	}
+	return NULL;
+}
+
+static bool same_xid(const struct xid *a, const struct xid *b)
+{
+	return a->number == b->number && a->gpu == b->gpu;
+}
+
+void incidents_add(struct node *node, const struct xid *xid)
+{
+	struct incident *incident = incident_of(node);
+
+	if (!incident) {
+		incident = alloc_array(1, sizeof(*incident));
+		incident->first = node;
+		LIST_INSERT_HEAD(&incidents, incident, entry);
+	}
+	if (!incident->opened_ms) {
+		incident->opened_ms = monotonic_ms();
+		incident->opened_wall_ms = wall_ms();
+	}
+
+	uint32_t number = incident->count;
+
+	for (uint32_t i = incident->count; i-- > 0;) {
+		struct xid *earlier = &incident->sightings[i].xid;
+
+		number = incident->nodes[i] == node ? i : number;
+		/* NVML and the kernel log report the same error, and only the log has its severity.
+		 */
+		if (incident->nodes[i] == node && same_xid(earlier, xid) &&
+		    !(earlier->fatal_link && xid->fatal_link)) {
+			*earlier = xid_classify(xid) > xid_classify(earlier) ? *xid : *earlier;
+			node->xids.unjudged |= xid_classify(xid) >= XID_DEGRADED;
+			return;
+		}
+	}
+	if (incident->count >= (xid_classify(xid) >= XID_DEGRADED ? MAX_SIGHTINGS : MANY_SIGHTINGS))
+		return;
+	node->xids.unjudged |= xid_classify(xid) >= XID_DEGRADED;
+	incident->nodes[incident->count] = node;
+	incident->sightings[incident->count++] = (struct sighting){.node = number, .xid = *xid};
+}
+
+static void journal_incident(const struct incident *incident, const struct names *culprits)
+{
+	char text[800] = "", xid[REASON_SIZE],
+	     *blamed = names_compress(culprits->name, culprits->count);
+
+	for (uint32_t i = 0; i < incident->count; i++) {
+		verdict_describe_xid(xid, sizeof(xid), &incident->sightings[i].xid);
+		snprintf(text + strlen(text), sizeof(text) - strlen(text), "%s%s %s", i ? ", " : "",
+			 incident->nodes[i]->name, xid);
+	}
+
+	json_object *event =
+		event_create("incident", "%s%s to blame: %s", culprits->count ? blamed : "no node",
+			     culprits->count > 1 ? " are" : " is", text);
+
+	json_put_string(event, "blamed", blamed);
+	json_put_int(event, "xids", incident->count);
+	journal_add(event);
+	free(blamed);
+}
+
+static void judge(struct incident *incident)
+{
+	bool explained =
+		incident->blamed_ms && incident->opened_ms - incident->blamed_ms < AFTERMATH_MS;
+	bool only_echoes = explained;
+	struct names culprits = {0};
+	char evidence[REASON_SIZE];
+
+	verdict_judge_incident(incident->sightings, incident->count, explained);
+	for (uint32_t i = 0; i < incident->count; i++) {
+		const struct sighting *sighting = &incident->sightings[i];
+
+		incident->nodes[i]->xids.unjudged = false;
+		only_echoes &= xid_classify(&sighting->xid) == XID_FOLLOWER;
+		if (!sighting->verdict)
+			continue;
+		names_add(&culprits, incident->nodes[i]->name);
+		verdict_describe_xid(evidence, sizeof(evidence), &sighting->xid);
+		verdicts_pass(incident->nodes[i], sighting->verdict, evidence,
+			      incident->opened_wall_ms);
+		if (sighting->verdict == VERDICT_FAULT)
+			incident->blamed_ms = monotonic_ms();
+	}
+	if (!only_echoes)
+		journal_incident(incident, &culprits);
+	names_clear(&culprits);
+	incident->opened_ms = incident->count = 0;
+}
+
+void incidents_tick(void)
+{
+	for (struct incident *incident = LIST_FIRST(&incidents), *next; incident; incident = next) {
+		next = LIST_NEXT(incident, entry);
+		if (incident->opened_ms && monotonic_ms() - incident->opened_ms >= GATHER_MS)
+			judge(incident);
+		if (!incident->opened_ms &&
+		    (!incident->blamed_ms ||
+		     monotonic_ms() - incident->blamed_ms >= AFTERMATH_MS)) {
+			LIST_REMOVE(incident, entry);
+			free(incident);
+		}
+	}
+}

@@ -1,0 +1,10 @@
+/* Gathering a rack's Xids for a moment, so that one fault blames one node. */
+#ifndef NVL72_SRACKD_HEALTH_INCIDENTS_H
+#define NVL72_SRACKD_HEALTH_INCIDENTS_H
+
+#include "tools/srackd/model/world.h"
+
+void incidents_add(struct node *node, const struct xid *xid);
+void incidents_tick(void);
+
+#endif

@@ -1,0 +1,22 @@
+/* Carrying verdicts out in Slurm, unless there are too many or srackd only observes. */
+#ifndef NVL72_SRACKD_HEALTH_TAKE_OUT_H
+#define NVL72_SRACKD_HEALTH_TAKE_OUT_H
+
+#include "tools/srackd/model/world.h"
+
+/* A milder verdict than the node has already changes nothing. */
+void verdicts_pass(struct node *node, enum verdict verdict, const char *evidence,
+		   int64_t failed_wall_ms);
+
+/* An operator's word, which neither an alarm nor observe-only mode holds back. */
+void verdicts_retire_by_hand(struct node *node, const char *evidence);
+
+/* The evidence for a verdict of this kind is gone, so one that has not been carried out lapses. */
+void verdicts_withdraw(struct node *node, enum verdict verdict);
+
+/* Whether a verdict on the node is about to reach Slurm. */
+bool verdicts_are_due(const struct node *node);
+
+void verdicts_tick(void);
+
+#endif

@@ -1,0 +1,253 @@
+#include "tools/srackd/jobs/checkpoints.h"
+
+#include <string.h>
+
+#include "tools/srackd/runtime/journal.h"
+#include "tools/srackd/slurmctld/requests.h"
+
+/* For every step to say whom it signalled, and for every node to reconnect. */
+#define ANSWERS_MS 2000
+#define REGISTER_MS 3000
+
+#define MAX_CONFIRMS_A_SECOND 10
+#define CLUSTER_ACCOUNT_MS 10000
+
+const char *checkpoints_why_name(enum why why)
+{
+	static const char *const names[] = {"",		  "interval",	"manual",
+					    "time-limit", "preemption", "swap"};
+
+	return names[why];
+}
+
+void checkpoints_register(struct node *node, json_object *message)
+{
+	bool ok = true;
+	uint32_t id = json_read_u32(message, "job_id", &ok),
+		 run = json_read_u32(message, "run", &ok);
+	uint32_t step = json_read_u32(message, "step_id", &ok);
+	struct checkpoint_options options = checkpoint_options_read(message, &ok);
+	const struct ledger_job *known = ledger_find(journal_ledger(), id);
+	struct job *job = job_find(id);
+
+	if (!ok)
+		return;
+
+	json_object *answer = job_message("registered", id, run);
+
+	if (run && known && known->checkpoint)
+		json_put_string(answer, "last_checkpoint", known->checkpoint);
+	node_send(node, answer);
+	/* A step's own options outrank the script's, in whichever order they come. */
+	if (!job || job->run != run ||
+	    (step == SLURM_BATCH_SCRIPT && job->lead && job->lead_step != step))
+		return;
+	job->options = options;
+	job->lead = node;
+	job->lead_step = step;
+}
+
+bool checkpoints_know_options(const struct job *job)
+{
+	return job->lead || monotonic_ms() - job->added_ms >= REGISTER_MS;
+}
+
+static void close_request(struct job *job)
+{
+	job->swap_ready |= job->request.why == WHY_SWAP;
+	job->request = (struct request){0};
+}
+
+void checkpoints_ask(struct job *job, enum why why)
+{
+	job->asked_for |= 1U << why;
+	/* A save that is under way is not disturbed; it serves the more urgent purpose too. */
+	if (job->request.why) {
+		job->request.why = why > job->request.why ? why : job->request.why;
+		return;
+	}
+	job->request = (struct request){.why = why, .sent_ms = monotonic_ms()};
+	job->asked_wall_ms = wall_ms();
+	if (!checkpoint_can_ask(&job->options)) {
+		close_request(job);
+		return;
+	}
+
+	json_object *message = job_message("checkpoint", job->id, job->run);
+	json_object *event =
+		event_create("checkpoint_request", "job %u is asked for a checkpoint: %s", job->id,
+			     checkpoints_why_name(why));
+
+	json_put_string(event, "reason", checkpoints_why_name(why));
+	journal_add(job_event(event, job->id, job->user));
+	json_put_int(message, "signal", job->options.signal);
+	json_put_int(message, "hook_step", job->lead_step);
+	json_put_string(message, "reason", checkpoints_why_name(why));
+	for (uint32_t n = 0; n < job->node_count; n++) {
+		if (job->options.signal || job->nodes[n] == job->lead)
+			node_send(job->nodes[n], json_object_get(message));
+	}
+	json_object_put(message);
+}
+
+void checkpoints_note_signalled(json_object *message)
+{
+	bool ok = true;
+	struct job *job = job_find(json_read_u32(message, "job_id", &ok));
+
+	if (!job || !job->request.why)
+		return;
+	job->request.signalled += json_read_u32(message, "signalled", &ok);
+	job->request.unhandled += json_read_u32(message, "unhandled", &ok);
+}
+
+/* `job` is NULL if the run has ended since, and `path` if the job named none. */
+static void journal_checkpoint(const struct ledger_job *known, struct job *job, const char *path)
+{
+	json_object *event =
+		event_create(EVENT_CHECKPOINT, "job %u has saved a checkpoint", known->id);
+
+	if (path)
+		json_put_string(event, "path", path);
+	if (job && job->request.why) {
+		json_put_int(event, "cost_ms", monotonic_ms() - job->request.sent_ms);
+		job->saved_on_request = job->request.why;
+		close_request(job);
+	}
+	journal_add(job_event(event, known->id, known->user));
+}
+
+bool checkpoints_confirm(uint32_t job_id, uint32_t run, const char *path, struct diag *diag)
+{
+	const struct ledger_job *known = ledger_find(journal_ledger(), job_id);
+	struct job *job = job_find(job_id);
+	int64_t now = wall_ms();
+
+	if (!checkpoint_path_check(path, diag))
+		return false;
+	if (!known || known->finished)
+		return diag_fail(diag, NOWHERE, "job %u is not running", job_id);
+	if (run != NO_VAL && run != known->run)
+		return diag_fail(diag, NOWHERE, "this is run %u of job %u, which is in run %u now",
+				 run, job_id, known->run);
+	/* Every rank may confirm the same checkpoint. */
+	if (known->checkpoint && strcmp(known->checkpoint, path) == 0 &&
+	    now - known->checkpoint_ms < 1000 && !(job && job->request.why))
+		return true;
+	if (now / 1000 == known->checkpoint_ms / 1000 &&
+	    known->checkpoints_that_second >= MAX_CONFIRMS_A_SECOND)
+		return diag_fail(diag, NOWHERE, "a job may confirm at most %d checkpoints a second",
+				 MAX_CONFIRMS_A_SECOND);
+	journal_checkpoint(known, job && job->run == known->run ? job : NULL, path);
+	return true;
+}
+
+static void note_way_of_stopping(struct job *job, enum after_saving way)
+{
+	const struct ledger_job *known = ledger_find(journal_ledger(), job->id);
+
+	if (known && job->request.why && job->options.after_saving == way)
+		journal_checkpoint(known, job, NULL);
+}
+
+void checkpoints_note_requeue(struct job *job)
+{
+	const struct node *worst = job_worst_node(job);
+
+	/* Unless it was srackd, a fault or preemption that requeued it. */
+	if (!job->moving && !job->preempted && (!worst || node_standing(worst) < VERDICT_FAULT))
+		note_way_of_stopping(job, AFTER_SAVING_REQUEUES);
+}
+
+void checkpoints_note_success(struct job *job)
+{
+	note_way_of_stopping(job, AFTER_SAVING_EXITS);
+}
+
+uint32_t checkpoints_interval_s(const struct job *job)
+{
+	static struct account cluster;
+	static int64_t summed_ms;
+	const struct ledger_job *known = ledger_find(journal_ledger(), job->id);
+	uint32_t restarts = known ? known->account.faults + known->account.swaps : 0;
+
+	if (!summed_ms || monotonic_ms() - summed_ms > CLUSTER_ACCOUNT_MS) {
+		cluster = ledger_cluster_account(journal_ledger(), wall_ms());
+		summed_ms = monotonic_ms();
+	}
+	return checkpoint_interval_s(
+		&job->options, &(struct checkpoint_history){
+				       .gpus = job->gpus,
+				       .cost_s = known ? (double)known->cost_ms / 1000 : 0,
+				       .restart_s = restarts ? known->account.down / restarts : 0,
+				       .cluster_gpu_hours = cluster.running / 3600,
+				       .cluster_interruptions = cluster.faults,
+			       });
+}
+
+static void fail_request(struct job *job, const char *why)
+{
+	journal_add(job_event(
+		event_create("checkpoint_failed", "job %u has no new checkpoint: %s", job->id, why),
+		job->id, job->user));
+	close_request(job);
+}
+
+static void follow_request(struct job *job)
+{
+	const struct request *request = &job->request;
+	int64_t age_ms = monotonic_ms() - request->sent_ms;
+
+	if (age_ms >= ANSWERS_MS && request->unhandled && !job->warned) {
+		job->warned = true;
+		order_notice(job->id,
+			     "warning: %u of this job's tasks have no handler for SIG%s, the "
+			     "checkpoint signal, and were not signalled",
+			     request->unhandled,
+			     sigabbrev_np((int)job->options.signal)
+				     ? sigabbrev_np((int)job->options.signal)
+				     : "RT");
+	}
+	if (age_ms >= ANSWERS_MS && request->unhandled && !request->signalled)
+		fail_request(job, "no process has a handler for the signal");
+	else if (age_ms >= (int64_t)checkpoint_timeout_s(&job->options) * 1000)
+		fail_request(job, "it confirmed none before its timeout; the one before stands");
+}
+
+static bool is_new(const struct job *job, enum why why)
+{
+	return !(job->asked_for & 1U << why);
+}
+
+static enum why due(const struct job *job)
+{
+	const struct ledger_job *known = ledger_find(journal_ledger(), job->id);
+	int64_t now = wall_ms(), last_ms = job->asked_wall_ms,
+		interval_s = checkpoints_interval_s(job);
+
+	if (job->preempted && is_new(job, WHY_PREEMPTION))
+		return WHY_PREEMPTION;
+	if (job->end_time && is_new(job, WHY_TIME_LIMIT) &&
+	    now / 1000 >= checkpoint_before_limit(&job->options, job->start_time, job->end_time))
+		return WHY_TIME_LIMIT;
+	last_ms = known && known->saved_ms > last_ms ? known->saved_ms : last_ms;
+	return interval_s && !job->request.why && now - last_ms >= interval_s * 1000 ? WHY_INTERVAL
+										     : WHY_NONE;
+}
+
+void checkpoints_tick(void)
+{
+	for (uint32_t i = 0; i < world.job_count; i++) {
+		struct job *job = world.jobs[i];
+
+		if (job->moving || !checkpoint_can_ask(&job->options))
+			continue;
+		if (job->request.why)
+			follow_request(job);
+
+		enum why why = job->suspended || job->swap_ready ? WHY_NONE : due(job);
+
+		if (why)
+			checkpoints_ask(job, why);
+	}
+}

@@ -1,0 +1,31 @@
+/* Asking jobs for checkpoints, and counting those that they confirm. */
+#ifndef NVL72_SRACKD_JOBS_CHECKPOINTS_H
+#define NVL72_SRACKD_JOBS_CHECKPOINTS_H
+
+#include "tools/srackd/model/world.h"
+
+void checkpoints_tick(void);
+
+/* A step has given the job's options, or its lack of any. */
+void checkpoints_register(struct node *node, json_object *message);
+
+/* False while a job's step has yet to say, as just after it or srackd has started. */
+bool checkpoints_know_options(const struct job *job);
+
+/* For a swap, sets `swap_ready` once there is no more to wait for. */
+void checkpoints_ask(struct job *job, enum why why);
+
+void checkpoints_note_signalled(json_object *message);
+
+/* `run` is NO_VAL if the sender does not know it. */
+bool checkpoints_confirm(uint32_t job_id, uint32_t run, const char *path, struct diag *diag);
+
+/* Programs with a profile show that they have saved by requeueing themselves, or exiting with 0. */
+void checkpoints_note_requeue(struct job *job);
+void checkpoints_note_success(struct job *job);
+
+/* 0: none. */
+uint32_t checkpoints_interval_s(const struct job *job);
+const char *checkpoints_why_name(enum why why);
+
+#endif

@@ -1,0 +1,127 @@
+#include "tools/srackd/jobs/evacuate.h"
+
+#include "common/base/number.h"
+#include "common/racks/roles.h"
+#include "tools/srackd/jobs/checkpoints.h"
+#include "tools/srackd/runtime/journal.h"
+#include "tools/srackd/slurmctld/poll.h"
+#include "tools/srackd/slurmctld/requests.h"
+
+#define FRESH_RACKS_MS 2000
+
+static bool is_hopeless(const struct job *job)
+{
+	const struct ledger_job *known = ledger_find(journal_ledger(), job->id);
+
+	return world.policy.max_failovers && known &&
+	       known->faults_without_progress >= world.policy.max_failovers;
+}
+
+static void hold(struct job *job)
+{
+	static const char format[] =
+		"job %u is held: it has failed over %u times without a new "
+		"checkpoint (MaxFailovers); 'scontrol release' lets it run again";
+
+	journal_add(job_event(event_create("held", format, job->id, world.policy.max_failovers),
+			      job->id, job->user));
+	order_notice(job->id, format, job->id, world.policy.max_failovers);
+	job->end_cause = END_FAULT;
+	order_requeue(job, true);
+}
+
+void moves_hold_hopeless_jobs(const struct node *node)
+{
+	for (uint32_t i = 0; i < world.job_count; i++) {
+		struct job *job = world.jobs[i];
+
+		for (uint32_t n = 0; n < job->node_count; n++) {
+			if (job->nodes[n] == node && job->requeueable && !job->moving &&
+			    is_hopeless(job))
+				hold(job);
+		}
+	}
+}
+
+static uint32_t count_free(const struct rack *rack)
+{
+	return roles_count(rack, world.racks.state.roles, ROLE_IDLE) +
+	       roles_count(rack, world.racks.state.roles, ROLE_SPARE) +
+	       roles_count(rack, world.racks.state.roles, ROLE_LENT);
+}
+
+/* Whether the node's rack has spares for the job's retired nodes, or another has room for all. */
+static bool has_somewhere_to_go(const struct job *job, const struct node *node)
+{
+	const struct cluster *cluster = world.racks.cluster;
+	uint32_t in_rack = 0, leaving = 0;
+
+	for (uint32_t n = 0; n < job->node_count; n++) {
+		in_rack += job->nodes[n]->rack == node->rack;
+		leaving += job->nodes[n]->rack == node->rack && node_is_out(job->nodes[n]);
+	}
+	for (uint32_t r = 0; node->rack >= 0 && r < cluster->rack_count; r++) {
+		if ((int32_t)r == node->rack
+			    ? count_free(&cluster->racks[r]) >= leaving
+			    : min_u32(count_free(&cluster->racks[r]),
+				      minus_u32(cluster->racks[r].slice_nodes,
+						roles_count_used(&cluster->racks[r],
+								 world.racks.state.roles))) >=
+				      in_rack)
+			return true;
+	}
+	return false;
+}
+
+/* A job that still runs is not stopped just to wait in the queue. */
+static bool may_begin_swap(struct job *job, const struct node *node)
+{
+	if (monotonic_ms() - world.racks_ms > FRESH_RACKS_MS) {
+		poll_racks_soon();
+		if (!job->swap_deferred)
+			poll_soon();
+		return false;
+	}
+	if (has_somewhere_to_go(job, node))
+		return true;
+	if (!job->swap_deferred)
+		journal_add(job_event(event_create("swap_deferred",
+						   "job %u stays on %s until a spare is free",
+						   job->id, node->name),
+				      job->id, job->user));
+	job->swap_deferred = true;
+	return false;
+}
+
+static void swap(struct job *job, const struct node *node)
+{
+	if (job->swap_ready) {
+		job->end_cause = END_SWAP;
+		order_requeue(job, false);
+	} else if (job->request.why != WHY_SWAP && !job->suspended &&
+		   checkpoints_know_options(job) && may_begin_swap(job, node)) {
+		checkpoints_ask(job, WHY_SWAP);
+	}
+}
+
+void moves_tick(void)
+{
+	for (uint32_t i = 0; i < world.job_count; i++) {
+		struct job *job = world.jobs[i];
+		const struct node *node =
+			job->moving || !job->requeueable ? NULL : job_worst_node(job);
+
+		if (!node) {
+			job->swap_ready = false;
+		} else if (node_standing(node) < VERDICT_FAULT) {
+			swap(job, node);
+		} else if (node_is_down(node)) {
+			continue; /* Slurm has seen to it */
+		} else if (is_hopeless(job)) {
+			hold(job);
+		} else {
+			job->end_cause = END_FAULT;
+			order_requeue(job, false);
+		}
+	}
+}

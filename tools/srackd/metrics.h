@@ -1,9 +1,0 @@
-/* Serving /metrics over HTTP. srackd goes on without it if the address is not to be had. */
-#ifndef SRACKD_METRICS_H
-#define SRACKD_METRICS_H
-
-#include <event2/event.h>
-
-void metrics_start(struct event_base *base);
-
-#endif

@@ -1,0 +1,180 @@
+#include "tools/srackd/power/jobs.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/number.h"
+#include "tools/srackd/power/nodes.h"
+#include "tools/srackd/runtime/journal.h"
+
+/* A job that started this long before srackd did is taken to have ramped up. */
+#define RAMPED_AFTER_S 10
+
+/* kill -9 loses at most this much of a job's account; with many jobs, a second for each. */
+#define ACCOUNT_EVERY_S 60
+
+static int by_slurm_index(const void *left, const void *right)
+{
+	const struct job_part *a = left, *b = right;
+
+	return compare_u64(a->node->slurm_index, b->node->slurm_index);
+}
+
+/* From "gpu:gb200:2(IDX:0,3),nic:1(IDX:0)". */
+static uint32_t gpus_in_detail(const char *detail)
+{
+	uint32_t gpus = 0;
+
+	for (const char *item = detail; item && *item;) {
+		const char *list = item + strcspn(item, "("), *end = list + strcspn(list, ")");
+
+		if (strncmp(item, "gpu:", strlen("gpu:")) == 0 &&
+		    strncmp(list, "(IDX:", strlen("(IDX:")) == 0)
+			gpus |= gpu_set_parse(list + strlen("(IDX:"));
+		item = end + strspn(end, "),");
+	}
+	return gpus;
+}
+
+void power_jobs_take(struct job *job, const job_info_t *info)
+{
+	struct job_power *own = &job->power;
+
+	alloc_replace(&own->partition, info->partition);
+	alloc_replace(&own->qos, info->qos);
+	own->family = info->het_job_id	   ? info->het_job_id
+		      : info->array_job_id ? info->array_job_id
+					   : job->id;
+	if (own->parts && own->part_count == job->node_count)
+		return;
+	if (!own->parts) {
+		own->dim.ramping = info->start_time + RAMPED_AFTER_S > power.started;
+		own->dim.ceiling_w = own->dim.cap_w = DIM_NO_CAP;
+		own->dim.cause = -1;
+		own->accounted_ms = monotonic_ms();
+	}
+	free(own->parts);
+	own->parts = alloc_array(job->node_count, sizeof(*own->parts));
+	own->part_count = job->node_count;
+	own->tree_number = 0;
+	for (uint32_t i = 0; i < own->part_count; i++)
+		own->parts[i].node = job->nodes[i];
+	/*
+	 * The details are in the order of Slurm's table of nodes, which need not be that of the
+	 * ranks.
+	 */
+	qsort(own->parts, own->part_count, sizeof(*own->parts), by_slurm_index);
+	for (uint32_t i = 0; i < min_u32(own->part_count, info->gres_detail_cnt); i++)
+		own->parts[i].gpus = gpus_in_detail(info->gres_detail_str[i]);
+}
+
+static void journal_account(struct job *job)
+{
+	struct job_power *own = &job->power;
+
+	own->accounted_ms = monotonic_ms();
+	if (own->energy_j <= 0)
+		return;
+
+	json_object *event = event_create(
+		EVENT_ENERGY, "job %u used %.3f kWh more, and was dimmed for %.0f s more", job->id,
+		own->energy_j / 3.6e6, own->dimmed_s);
+
+	json_put_int(event, "energy_j", llround(own->energy_j));
+	json_put_int(event, "gpu_energy_j", llround(own->gpu_energy_j));
+	json_put_int(event, "dimmed_ms", llround(own->dimmed_s * 1000));
+	journal_add(job_event(event, job->id, job->user));
+	own->energy_j = own->gpu_energy_j = own->dimmed_s = 0;
+}
+
+void power_jobs_end(struct job *job)
+{
+	journal_account(job);
+	free(job->power.parts);
+	free(job->power.dim.shares);
+	free(job->power.partition);
+	free(job->power.qos);
+}
+
+/* One share for each device that the job's nodes hang from. */
+static void divide(struct job_power *own)
+{
+	struct dim_job *dim = &own->dim;
+
+	free(dim->shares);
+	dim->shares = NULL;
+	dim->share_count = 0;
+	for (struct job_part *part = own->parts; part < own->parts + own->part_count; part++) {
+		uint32_t d = power_node_feed(part->node)->device,
+			 *latest = &power.devices[d].latest_share;
+
+		if (*latest >= dim->share_count || dim->shares[*latest].device != d) {
+			dim->shares =
+				alloc_grow(dim->shares, dim->share_count, sizeof(*dim->shares));
+			dim->shares[dim->share_count].device = d;
+			*latest = dim->share_count++;
+		}
+		part->share = *latest;
+	}
+	own->tree_number = power.tree_number;
+}
+
+static void gather_part(struct job *job, const struct job_part *part, double seconds)
+{
+	struct node_power *node = &part->node->power;
+	struct job_power *own = &job->power;
+
+	for (uint32_t g = 0; node->live && g < node->report.gpu_count; g++) {
+		const struct gpu_report *gpu = &node->report.gpus[g];
+
+		if (!(part->gpus >> g & 1) || node->owners[g])
+			continue;
+		node->owners[g] = &own->dim;
+		node->shares[g] = &own->dim.shares[part->share];
+		if (gpu->job_id == job->id && gpu->ceiling_w)
+			own->dim.ceiling_w = fminf(own->dim.ceiling_w,
+						   (float)max_u32(gpu->ceiling_w, gpu->min_w));
+		own->draw_w += gpu->draw_w;
+		own->gpu_energy_j += gpu->draw_w * seconds;
+		own->energy_j += (gpu->draw_w + power_feed_rest_w(power_node_feed(part->node),
+								  node->report.cpus_w) /
+							node->report.gpu_count) *
+				 seconds;
+	}
+}
+
+static int by_family(const void *left, const void *right)
+{
+	return compare_u64((*(struct job *const *)left)->power.family,
+			   (*(struct job *const *)right)->power.family);
+}
+
+void power_jobs_gather(double seconds)
+{
+	struct job **jobs = alloc_array(world.job_count, sizeof(struct job *));
+	uint32_t group = 0;
+
+	for (uint32_t i = 0; i < world.job_count; i++)
+		jobs[i] = world.jobs[i];
+	qsort(jobs, world.job_count, sizeof(struct job *), by_family);
+	for (uint32_t i = 0; i < world.job_count; i++) {
+		struct job_power *own = &jobs[i]->power;
+
+		if (own->tree_number != power.tree_number)
+			divide(own);
+		if (i == 0 || own->family != jobs[i - 1]->power.family)
+			group = power.dimmer.job_count;
+		if (own->dim.cause >= 0 && !world.config->power.observe_only)
+			own->dimmed_s += seconds;
+		power_enlist(&own->dim, group,
+			     priorities_of(world.priorities, own->partition, own->qos));
+		own->draw_w = 0;
+		for (uint32_t p = 0; p < own->part_count; p++)
+			gather_part(jobs[i], &own->parts[p], seconds);
+		if (monotonic_ms() - own->accounted_ms >=
+		    1000 * (int64_t)max_u32(ACCOUNT_EVERY_S, world.job_count))
+			journal_account(jobs[i]);
+	}
+	free(jobs);
+}

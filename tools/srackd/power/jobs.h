@@ -1,0 +1,15 @@
+/* The jobs' side of the power loop: whose GPUs are whose, and each job's account. */
+#ifndef NVL72_SRACKD_POWER_JOBS_H
+#define NVL72_SRACKD_POWER_JOBS_H
+
+#include "tools/srackd/power/state.h"
+
+void power_jobs_take(struct job *job, const job_info_t *info);
+
+/* Before the job is removed. */
+void power_jobs_end(struct job *job);
+
+/* Enlists the jobs, marks their GPUs, and charges them for the time since the last step. */
+void power_jobs_gather(double seconds);
+
+#endif

@@ -1,0 +1,275 @@
+#include "tools/srackd/power/nodes.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/number.h"
+#include "tools/srackd/runtime/journal.h"
+
+#define SILENT_MS 3000
+#define RENEW_MS 1500
+#define NOTICE_EVERY_MS 10000
+
+/* A GPU that has drawn little for this many steps is left out of its job's average. */
+#define BUSY_STEPS 50
+#define IDLE_SHARE_OF_MINIMUM 1.25
+
+/* For a node that has let go of NVML. */
+#define RESTING_GPU_W 200
+
+/* The fallback cap moves in steps of this, so that it is seldom news. */
+#define FALLBACK_STEP_W 5
+
+const struct power_feed *power_node_feed(const struct node *node)
+{
+	return node->power.feed ? node->power.feed : &power.tree->elsewhere;
+}
+
+static void tell(const struct node *node, const char *text)
+{
+	journal_add(node_event(event_create("power_fault", "%s: %s", node->name, text), node));
+}
+
+void power_nodes_take_report(struct node *node, json_object *beat)
+{
+	struct node_power *own = &node->power;
+	struct power_report report;
+	int64_t now = monotonic_ms();
+	uint32_t g = 0;
+
+	if (!power_report_read(beat, &report))
+		return;
+	if (report.notice[0] && (!own->noticed_ms || now - own->noticed_ms >= NOTICE_EVERY_MS)) {
+		tell(node, report.notice);
+		own->noticed_ms = now;
+	}
+	while (g < report.gpu_count && (!report.gpus[g].refused_w || own->report.gpus[g].refused_w))
+		g++;
+	if (g < report.gpu_count) {
+		char *text = alloc_format(
+			"GPU %u does not take a limit of %u W, and is budgeted at %u W", g,
+			report.gpus[g].refused_w, report.gpus[g].enforced_w);
+
+		tell(node, text);
+		free(text);
+	}
+	own->fell_back |= report.fell_back && !own->report.fell_back;
+	own->report = report;
+	own->reported_ms = now;
+}
+
+static bool is_switched_off(const struct node *node)
+{
+	return !node->in_slurm || node->state & NODE_STATE_POWERED_DOWN ||
+	       (node->state & NODE_STATE_BASE) == NODE_STATE_FUTURE;
+}
+
+bool power_nodes_all_heard(void)
+{
+	for (uint32_t i = 0; i < world.node_count; i++) {
+		const struct node *node = world.nodes[i];
+
+		if (node->power.feed && !node->power.reported_ms && !is_switched_off(node) &&
+		    !node_is_down(node))
+			return false;
+	}
+	return true;
+}
+
+/* One event for them all, since thousands may change at once. It clears the names. */
+static void tell_of_many(struct names *names, const char *what)
+{
+	if (!names->count)
+		return;
+
+	char *list = names_compress(names->name, names->count);
+
+	journal_add(event_create("power_fault", "%.600s: %s", list, what));
+	free(list);
+	names_clear(names);
+}
+
+void power_nodes_begin(void)
+{
+	struct names silent = {0}, fallen = {0};
+	int64_t now = monotonic_ms();
+
+	for (uint32_t i = 0; i < world.node_count; i++) {
+		struct node *node = world.nodes[i];
+		struct node_power *own = &node->power;
+		bool live = own->reported_ms && now - own->reported_ms < SILENT_MS;
+
+		if (own->live && !live && power.devices[power_node_feed(node)->device].guarded)
+			names_add(&silent, node->name);
+		if (own->fell_back)
+			names_add(&fallen, node->name);
+		own->live = live;
+		own->fell_back = false;
+		memset(own->owners, 0, sizeof(own->owners));
+	}
+	tell_of_many(&silent, "no power readings; budgeted at the last cap granted");
+	tell_of_many(&fallen, "went without a lease, and fell back to a safe cap");
+}
+
+/* Load that no cap changes: now, and at worst. */
+static void add_rest(uint32_t d, double drawn_w, double budget_w, double worst_w)
+{
+	power.devices[d].load_w += drawn_w;
+	power.dimmer.devices[d].rest_w += budget_w;
+	power.dimmer.devices[d].worst.rest_w += worst_w;
+}
+
+/* It may be frozen at its last cap, or cut off from us and at its fallback. */
+static double silent_gpus_w(const struct node *node, const struct platform *platform)
+{
+	const struct node_power *own = &node->power;
+	double total_w = own->report.gpu_count ? 0 : platform->gpus_per_node * platform->gpu_w;
+
+	for (uint32_t g = 0; g < own->report.gpu_count; g++) {
+		const struct gpu_report *gpu = &own->report.gpus[g];
+		uint32_t cap_w = own->lease.caps_w[g] && own->lease.fallback_w
+					 ? max_u32(own->lease.caps_w[g], own->lease.fallback_w)
+					 : UINT32_MAX;
+
+		total_w += gpu->site_w ? max_u32(min_u32(cap_w, gpu->site_w), gpu->enforced_w)
+				       : platform->gpu_w;
+	}
+	return total_w;
+}
+
+/* Something runs on the GPU that Slurm has not told us of. It is dimmed before any job. */
+static void adopt_stray(struct node_power *own, uint32_t g, uint32_t d)
+{
+	bool enlisted = false;
+
+	for (uint32_t other = 0; other < g; other++)
+		enlisted |= own->owners[other] == &own->stray;
+	if (!enlisted) {
+		own->stray = (struct dim_job){
+			.ceiling_w = DIM_NO_CAP, .shares = &own->stray_share, .share_count = 1};
+		own->stray_share.device = d;
+		power_enlist(&own->stray, power.dimmer.job_count, 0);
+	}
+	own->owners[g] = &own->stray;
+	own->shares[g] = &own->stray_share;
+}
+
+static void gather_gpu(struct node_power *own, uint32_t g, uint32_t d)
+{
+	const struct gpu_report *gpu = &own->report.gpus[g];
+	/* A lower limit than we asked for is the BMC's, and raising ours would not lift it. */
+	uint32_t top_w = gpu->enforced_w < gpu->requested_w ? gpu->enforced_w : gpu->site_w;
+	float want_w = dim_want_w((float)gpu->draw_w, (float)gpu->enforced_w, (float)top_w);
+	bool busy = want_w > IDLE_SHARE_OF_MINIMUM * gpu->min_w;
+
+	own->busy_steps[g] = busy ? BUSY_STEPS : (uint8_t)minus_u32(own->busy_steps[g], 1);
+	if (busy && !own->owners[g])
+		adopt_stray(own, g, d);
+
+	struct dim_job *job = own->owners[g];
+
+	if (job) {
+		job->gpus++;
+		job->top_w = fmaxf(job->top_w, (float)gpu->site_w);
+		job->min_w = fmaxf(job->min_w, (float)gpu->min_w);
+	}
+	if (gpu->refused_w) {
+		add_rest(d, gpu->draw_w, job ? gpu->enforced_w : gpu->draw_w, gpu->enforced_w);
+		return;
+	}
+	power.dimmer.devices[d].worst.gpus++;
+	add_rest(d, gpu->draw_w, job && own->busy_steps[g] ? 0 : gpu->draw_w, 0);
+	if (job && own->busy_steps[g])
+		dim_share_add(own->shares[g], (float)gpu->draw_w, want_w);
+}
+
+static void gather_node(struct node *node)
+{
+	const struct power_feed *feed = power_node_feed(node);
+	const struct platform *platform = feed->platform;
+	struct node_power *own = &node->power;
+	double sensed_w = own->reported_ms ? own->report.cpus_w : -1;
+	double worst_w =
+		power_feed_rest_w(feed, sensed_w < 0 ? -1 : fmax(sensed_w, platform->cpus_w));
+	uint32_t d = feed->device;
+
+	if (!own->live && is_switched_off(node)) {
+		add_rest(d, 0, 0, node->in_slurm ? worst_w : 0);
+		power.dimmer.devices[d].worst.gpus += node->in_slurm ? platform->gpus_per_node : 0;
+	} else if (!own->live || (!own->report.gpu_count && !own->report.resting)) {
+		worst_w += silent_gpus_w(node, platform);
+		add_rest(d, worst_w, worst_w, worst_w);
+		power.devices[d].unread_nodes++;
+	} else {
+		uint32_t resting_gpus = own->report.resting ? platform->gpus_per_node : 0;
+		double rest_w = power_feed_rest_w(feed, sensed_w) + resting_gpus * RESTING_GPU_W;
+
+		add_rest(d, rest_w, rest_w, worst_w);
+		power.dimmer.devices[d].worst.gpus += resting_gpus;
+		for (uint32_t g = 0; g < own->report.gpu_count; g++) {
+			if (own->report.gpus[g].site_w)
+				gather_gpu(own, g, d);
+			else
+				add_rest(d, platform->gpu_w, platform->gpu_w, platform->gpu_w);
+		}
+	}
+}
+
+void power_nodes_gather(void)
+{
+	for (uint32_t i = 0; i < world.node_count; i++)
+		gather_node(world.nodes[i]);
+}
+
+static uint32_t whole_w(float cap_w)
+{
+	return cap_w == DIM_NO_CAP ? 0 : (uint32_t)fminf(fmaxf(cap_w, 1), 1e6F);
+}
+
+static struct lease lease_for(const struct node *node)
+{
+	const struct node_power *own = &node->power;
+	uint32_t d = power_node_feed(node)->device,
+		 fallback_w = whole_w(power.dimmer.devices[d].fallback_w);
+	bool observing = world.config->power.observe_only;
+	struct lease lease = {.rest = node_may_rest(node)};
+
+	for (uint32_t g = 0; g < own->report.gpu_count; g++) {
+		const struct dim_job *job = own->owners[g];
+
+		lease.caps_w[g] = job ? whole_w(observing ? job->ceiling_w : job->cap_w) : 0;
+		lease.owned |= (uint32_t)(job && job != &own->stray) << g;
+	}
+	if (observing)
+		return lease;
+	lease.fallback_w =
+		fallback_w - (fallback_w > FALLBACK_STEP_W ? fallback_w % FALLBACK_STEP_W : 0);
+	lease.start_w = power.devices[d].under_cut ? lease.fallback_w : 0;
+	lease.ramp_w = (uint32_t)fmin(power.dimmer.policy.ramp_w, UINT32_MAX);
+	return lease;
+}
+
+void power_nodes_grant(void)
+{
+	int64_t now = monotonic_ms();
+
+	for (uint32_t i = 0; i < world.node_count; i++) {
+		struct node_power *own = &world.nodes[i]->power;
+
+		if (!own->live || !own->connection)
+			continue;
+
+		struct lease lease = lease_for(world.nodes[i]);
+
+		if (lease_equal(&lease, &own->lease) && now - own->granted_ms < RENEW_MS)
+			continue;
+
+		json_object *message = message_create("lease");
+
+		lease_put(message, &lease, own->report.gpu_count);
+		connection_send(own->connection, message);
+		own->lease = lease;
+		own->granted_ms = now;
+	}
+}

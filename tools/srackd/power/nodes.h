@@ -1,0 +1,19 @@
+/* The nodes' side of the power loop: their reports, their budgets, and their leases. */
+#ifndef NVL72_SRACKD_POWER_NODES_H
+#define NVL72_SRACKD_POWER_NODES_H
+
+#include "tools/srackd/power/state.h"
+
+const struct power_feed *power_node_feed(const struct node *node);
+
+void power_nodes_take_report(struct node *node, json_object *beat);
+
+/* Whether every node of the tree that should report has. */
+bool power_nodes_all_heard(void);
+
+/* In the order of a step. The jobs are gathered after the first, and dimmed before the last. */
+void power_nodes_begin(void);
+void power_nodes_gather(void);
+void power_nodes_grant(void);
+
+#endif

@@ -1,0 +1,16 @@
+/* Limits that an operator lowers for a time. They are kept in StateSaveLocation. */
+#ifndef NVL72_SRACKD_POWER_OVERRIDES_H
+#define NVL72_SRACKD_POWER_OVERRIDES_H
+
+#include "tools/srackd/power/state.h"
+
+bool power_overrides_open(const char *folder, struct diag *diag);
+
+/* Lowers the dimmer's limits for this step. */
+void power_overrides_apply(void);
+
+/* Both name a device or a rack, and take effect at the next step. */
+bool power_overrides_lower(const char *name, int64_t limit_w, uint32_t seconds, struct diag *diag);
+bool power_overrides_restore(const char *name, struct diag *diag);
+
+#endif

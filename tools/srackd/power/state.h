@@ -1,0 +1,52 @@
+/* The power tree as srackd holds it, and what the parts of the power loop share. */
+#ifndef NVL72_SRACKD_POWER_STATE_H
+#define NVL72_SRACKD_POWER_STATE_H
+
+#include "common/power/meter.h"
+#include "common/power/overrides.h"
+#include "tools/srackd/model/world.h"
+#include "tools/srackd/power/redfish.h"
+
+/* What the dimmer does not need of a device. The first two take in all that it feeds. */
+struct device_state {
+	double load_w;
+	uint32_t unread_nodes;
+	bool guarded;	     /* it, or one above it, has a limit */
+	bool under_cut;	     /* it, or one above it, dims */
+	enum dim_stage told; /* to the journal */
+	uint32_t quiet_steps;
+	struct meter_reading meter;
+	struct meter_filter filter;
+	bool meter_failing;
+	uint32_t latest_share; /* scratch */
+};
+
+struct power {
+	char *layout;
+	struct cluster *cluster;
+	struct power_tree *tree; /* NULL until slurmctld has answered */
+	uint32_t tree_number;	 /* counts from 1 */
+	struct device_state *devices;
+	struct dimmer dimmer; /* its jobs are valid only during a step */
+	struct meters *meters;
+	struct overrides overrides;
+	time_t started;
+	int64_t first_racks_ms;
+	int64_t step_ms;
+	bool stepped; /* on this tree */
+	bool alarm;
+};
+
+extern struct power power;
+
+/* On success the configuration must become the world's. */
+bool power_configure(const struct config *config, struct diag *diag);
+void power_take_racks(const struct cluster *cluster);
+
+/* Hands a job to this step's dimmer, with no GPUs yet. */
+void power_enlist(struct dim_job *job, uint32_t group, uint64_t priority);
+
+/* Names the device in the event, and returns it. */
+json_object *power_device_event(json_object *event, const char *device);
+
+#endif

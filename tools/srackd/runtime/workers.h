@@ -1,0 +1,21 @@
+/*
+ * Work that may block. All of srackd's state belongs to the main thread: `run` touches only its
+ * task's data, on another thread, and `done` then takes the result in on the main one.
+ */
+#ifndef NVL72_SRACKD_RUNTIME_WORKERS_H
+#define NVL72_SRACKD_RUNTIME_WORKERS_H
+
+#include <event2/event.h>
+#include <stdbool.h>
+
+typedef void task_step(void *data);
+
+bool tasks_start(struct event_base *base);
+
+/* Calls to slurmctld run one after another, so each sees what those before it did. */
+void tasks_queue(task_step *run, task_step *done, void *data);
+
+/* On a thread of its own. False if there is none to be had; neither step then runs. */
+bool tasks_spawn(task_step *run, task_step *done, void *data);
+
+#endif
