@@ -20,7 +20,7 @@ plugins_libnvl72_racks_la_SOURCES = \
 	plugins/ctld/translate.h
 plugins_libnvl72_racks_la_CFLAGS = $(AM_CFLAGS) -fno-semantic-interposition
 plugins_libnvl72_racks_la_LDFLAGS = -avoid-version $(LAZY) \
-	-export-symbols-regex '^(racks|layout|view|job_env)_'
+	-export-symbols-regex '^(racks|layout|translate|job_env)_'
 plugins_libnvl72_racks_la_LIBADD = common/libcommon.la $(YAML_LIBS)
 CONTROLLER_LIBS = plugins/libnvl72_racks.la common/libcommon.la
 

@@ -104,8 +104,8 @@ static uint32_t mark_below(struct search *search, struct process *process, int d
 	return 1;
 }
 
-uint32_t targets_mark(struct process *processes, uint32_t count, int32_t task, uint32_t signal,
-		      bool *has_step)
+uint32_t signal_targets_mark(struct process *processes, uint32_t count, int32_t task,
+			     uint32_t signal, bool *has_step)
 {
 	struct search search = {processes, count, signal, false};
 	uint32_t marked = 0;

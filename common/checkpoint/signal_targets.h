@@ -23,7 +23,7 @@ struct process {
  * only if nothing below it does. Returns how many. Where srun runs, its step gets the signal itself
  * and nothing is marked: `*has_step` says so.
  */
-uint32_t targets_mark(struct process *processes, uint32_t count, int32_t task, uint32_t signal,
-		      bool *has_step);
+uint32_t signal_targets_mark(struct process *processes, uint32_t count, int32_t task,
+			     uint32_t signal, bool *has_step);
 
 #endif

@@ -114,13 +114,12 @@ static bool set_metrics_port(const struct target *target, const struct conf_pair
 static bool set_overhead(const struct target *target, const struct conf_pair *pair)
 {
 	target->settings->has_overhead = true;
-	return config_set_watts(pair, 0, &target->settings->overhead_w, target->diag);
+	return keys_set_watts(pair, 0, &target->settings->overhead_w, target->diag);
 }
 
 static bool set_rack_limit(const struct target *target, const struct conf_pair *pair)
 {
-	return config_set_watts(pair, POWER_LEAST_LIMIT_W, &target->settings->limit_w,
-				target->diag);
+	return keys_set_watts(pair, POWER_LEAST_LIMIT_W, &target->settings->limit_w, target->diag);
 }
 
 static bool set_names(struct name_setting *setting, const struct conf_pair *pair, struct diag *diag)
@@ -169,8 +168,8 @@ static const struct key cluster_keys[] = {
 	{"ObserveOnly", set_observe_only},
 	{"MetricsAddress", set_metrics_address},
 	{"MetricsPort", set_metrics_port},
-	{"PowerFloor", config_set_floor},
-	{"PowerRamp", config_set_ramp},
+	{"PowerFloor", power_keys_set_floor},
+	{"PowerRamp", power_keys_set_ramp},
 	{"NodeOverhead", set_overhead},
 	{NULL, NULL},
 };
@@ -216,7 +215,7 @@ static bool add_rack_rule(struct config *config, const struct conf_line *line, s
 		return false;
 	if (!rule->racks.count)
 		return diag_fail(diag, rule->at, "RackName names no rack");
-	return config_set_pairs(&target, &rack_table, line->pairs + 1, line->count - 1, seen);
+	return keys_set_pairs(&target, &rack_table, line->pairs + 1, line->count - 1, seen);
 }
 
 static bool add_fabric_rule(struct config *config, const struct conf_line *line, struct diag *diag)
@@ -232,7 +231,7 @@ static bool add_fabric_rule(struct config *config, const struct conf_line *line,
 	rule->at = line->pairs[0].at;
 	if (!*rule->name || strpbrk(rule->name, "=,["))
 		return diag_fail(diag, rule->at, "FabricName takes one name, such as hall1");
-	if (!config_set_pairs(&target, &fabric_table, line->pairs + 1, line->count - 1, seen))
+	if (!keys_set_pairs(&target, &fabric_table, line->pairs + 1, line->count - 1, seen))
 		return false;
 	return rule->racks.count ||
 	       diag_fail(diag, rule->at, "fabric %.80s needs Racks=, such as Racks=r[001-288]",
@@ -270,12 +269,12 @@ static bool apply_lines(struct config *config, struct diag *diag)
 		else if (conf_key_is(&line->pairs[0], "FabricName"))
 			ok = add_fabric_rule(config, line, diag);
 		else if (conf_key_is(&line->pairs[0], "PowerName"))
-			ok = config_add_power_rule(&config->power, line, diag);
+			ok = power_keys_add_rule(&config->power, line, diag);
 		else
-			ok = config_set_pairs(&target, &cluster_table, line->pairs, line->count,
-					      seen);
+			ok = keys_set_pairs(&target, &cluster_table, line->pairs, line->count,
+					    seen);
 	}
-	return ok && check_partitions(config, diag) && power_config_finish(&config->power, diag);
+	return ok && check_partitions(config, diag) && power_keys_finish(&config->power, diag);
 }
 
 struct config *config_read(const char *path, const char *cluster_name, struct diag *diag)
@@ -310,7 +309,7 @@ void config_destroy(struct config *config)
 	names_clear(&config->full_rack_partitions.names);
 	names_clear(&config->lend_partitions.names);
 	names_clear(&config->ignore_blocks.names);
-	power_config_clear(&config->power);
+	power_keys_clear(&config->power);
 	conffile_destroy(config->source);
 	free(config);
 }

@@ -2,8 +2,8 @@
 
 #include "common/base/watts.h"
 
-bool config_set_pairs(const struct target *target, const struct key_table *table,
-		      const struct conf_pair *pairs, uint32_t count, struct origin *seen)
+bool keys_set_pairs(const struct target *target, const struct key_table *table,
+		    const struct conf_pair *pairs, uint32_t count, struct origin *seen)
 {
 	for (const struct conf_pair *pair = pairs; pair < pairs + count; pair++) {
 		const struct key *key = table->keys;
@@ -26,8 +26,7 @@ bool config_set_pairs(const struct target *target, const struct key_table *table
 	return true;
 }
 
-bool config_set_watts(const struct conf_pair *pair, double least_w, double *watts,
-		      struct diag *diag)
+bool keys_set_watts(const struct conf_pair *pair, double least_w, double *watts, struct diag *diag)
 {
 	const char *problem = watts_parse(pair->value, watts);
 

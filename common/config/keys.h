@@ -25,10 +25,9 @@ struct key_table {
 };
 
 /* `seen` has one place for each key of the table. */
-bool config_set_pairs(const struct target *target, const struct key_table *table,
-		      const struct conf_pair *pairs, uint32_t count, struct origin *seen);
+bool keys_set_pairs(const struct target *target, const struct key_table *table,
+		    const struct conf_pair *pairs, uint32_t count, struct origin *seen);
 
-bool config_set_watts(const struct conf_pair *pair, double least_w, double *watts,
-		      struct diag *diag);
+bool keys_set_watts(const struct conf_pair *pair, double least_w, double *watts, struct diag *diag);
 
 #endif

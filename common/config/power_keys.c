@@ -8,7 +8,7 @@
 
 #define MAX_URL_BYTES 1024
 
-bool config_set_floor(const struct target *target, const struct conf_pair *pair)
+bool power_keys_set_floor(const struct target *target, const struct conf_pair *pair)
 {
 	struct dim_policy *policy = &target->power_config->dimming;
 	double percent = 0;
@@ -16,7 +16,7 @@ bool config_set_floor(const struct target *target, const struct conf_pair *pair)
 
 	policy->floor_share = policy->floor_w = 0;
 	if (!strchr(pair->value, '%'))
-		return config_set_watts(pair, 100, &policy->floor_w, target->diag);
+		return keys_set_watts(pair, 100, &policy->floor_w, target->diag);
 	policy->floor_share = percent / 100;
 	return (end != pair->value && strcmp(end, "%") == 0 && percent <= 100) ||
 	       diag_fail(target->diag, pair->at,
@@ -24,7 +24,7 @@ bool config_set_floor(const struct target *target, const struct conf_pair *pair)
 			 pair->value);
 }
 
-bool config_set_ramp(const struct target *target, const struct conf_pair *pair)
+bool power_keys_set_ramp(const struct target *target, const struct conf_pair *pair)
 {
 	struct conf_pair rate = *pair;
 	const char *slash = strrchr(pair->value, '/');
@@ -33,7 +33,7 @@ bool config_set_ramp(const struct target *target, const struct conf_pair *pair)
 	if (slash && strcasecmp(slash, "/s") == 0)
 		rate.value[slash - pair->value] = '\0';
 
-	bool ok = config_set_watts(&rate, 0, &target->power_config->dimming.ramp_w, target->diag);
+	bool ok = keys_set_watts(&rate, 0, &target->power_config->dimming.ramp_w, target->diag);
 
 	free(rate.value);
 	return ok;
@@ -41,12 +41,12 @@ bool config_set_ramp(const struct target *target, const struct conf_pair *pair)
 
 static bool set_limit(const struct target *target, const struct conf_pair *pair)
 {
-	return config_set_watts(pair, POWER_LEAST_LIMIT_W, &target->power->limit_w, target->diag);
+	return keys_set_watts(pair, POWER_LEAST_LIMIT_W, &target->power->limit_w, target->diag);
 }
 
 static bool set_fixed(const struct target *target, const struct conf_pair *pair)
 {
-	return config_set_watts(pair, 0, &target->power->fixed_w, target->diag);
+	return keys_set_watts(pair, 0, &target->power->fixed_w, target->diag);
 }
 
 static bool set_racks(const struct target *target, const struct conf_pair *pair)
@@ -122,8 +122,8 @@ static const struct key_table device_table = {
 	"and MeterCA",
 };
 
-bool config_add_power_rule(struct power_config *power, const struct conf_line *line,
-			   struct diag *diag)
+bool power_keys_add_rule(struct power_config *power, const struct conf_line *line,
+			 struct diag *diag)
 {
 	const char *name = line->pairs[0].value;
 
@@ -142,7 +142,7 @@ bool config_add_power_rule(struct power_config *power, const struct conf_line *l
 	if (power->names.count > NAMES_MAX)
 		return diag_fail(diag, rule->at, "there are more than %d PowerName lines",
 				 NAMES_MAX);
-	if (!config_set_pairs(&target, &device_table, line->pairs + 1, line->count - 1, seen))
+	if (!keys_set_pairs(&target, &device_table, line->pairs + 1, line->count - 1, seen))
 		return false;
 	for (int kind = 0; kind < FEEDS_KINDS; kind++) {
 		power->member_counts[kind] += rule->members[kind].count;
@@ -239,7 +239,7 @@ static bool check_no_cycle(const struct power_config *power, struct diag *diag)
 	return ok;
 }
 
-bool power_config_finish(struct power_config *power, struct diag *diag)
+bool power_keys_finish(struct power_config *power, struct diag *diag)
 {
 	struct name_index *index = name_index_create(&power->names);
 	bool ok = true;
@@ -252,7 +252,7 @@ bool power_config_finish(struct power_config *power, struct diag *diag)
 	return ok && check_no_cycle(power, diag);
 }
 
-void power_config_clear(struct power_config *power)
+void power_keys_clear(struct power_config *power)
 {
 	for (uint32_t r = 0; r < power->names.count; r++) {
 		for (int kind = 0; kind < FEEDS_KINDS; kind++)

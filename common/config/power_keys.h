@@ -44,13 +44,13 @@ struct power_config {
 };
 
 /* These read PowerFloor, PowerRamp and a PowerName line. */
-bool config_set_floor(const struct target *target, const struct conf_pair *pair);
-bool config_set_ramp(const struct target *target, const struct conf_pair *pair);
-bool config_add_power_rule(struct power_config *power, const struct conf_line *line,
-			   struct diag *diag);
+bool power_keys_set_floor(const struct target *target, const struct conf_pair *pair);
+bool power_keys_set_ramp(const struct target *target, const struct conf_pair *pair);
+bool power_keys_add_rule(struct power_config *power, const struct conf_line *line,
+			 struct diag *diag);
 
 /* After the last line: links the rules, and checks that they form a tree. */
-bool power_config_finish(struct power_config *power, struct diag *diag);
-void power_config_clear(struct power_config *power);
+bool power_keys_finish(struct power_config *power, struct diag *diag);
+void power_keys_clear(struct power_config *power);
 
 #endif

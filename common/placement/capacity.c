@@ -50,8 +50,8 @@ static uint32_t room_in(const struct rack *rack, const struct tally *tally, bool
 	return minus_u32(full_rack ? rack->node_count : rack->slice_nodes, tally->in_use);
 }
 
-struct survey survey_take(const struct cluster *cluster, struct node_view view,
-			  enum survey_time time, bool full_rack)
+struct survey capacity_survey(const struct cluster *cluster, struct node_view view,
+			      enum survey_time time, bool full_rack)
 {
 	struct survey survey = {
 		.offers = alloc_array(cluster->rack_count, sizeof(*survey.offers)),
@@ -86,7 +86,7 @@ struct survey survey_take(const struct cluster *cluster, struct node_view view,
 	return survey;
 }
 
-void survey_clear(struct survey *survey)
+void capacity_clear_survey(struct survey *survey)
 {
 	free(survey->offers);
 	free(survey->quota);
@@ -110,8 +110,8 @@ static bool goes_before(struct node_view view, uint32_t a, uint32_t b)
 	return differ & view.flags[a] & NODE_IN_USE;
 }
 
-void survey_choose_nodes(const struct rack *rack, struct node_view view, bool full_rack,
-			 uint32_t count, bool *chosen)
+void capacity_choose_nodes(const struct rack *rack, struct node_view view, bool full_rack,
+			   uint32_t count, bool *chosen)
 {
 	struct tally tally = tally_rack(rack, view, SURVEY_NOW);
 	uint32_t room = room_in(rack, &tally, full_rack);
@@ -138,10 +138,10 @@ void survey_choose_nodes(const struct rack *rack, struct node_view view, bool fu
 	}
 }
 
-void survey_allow_most(const struct cluster *cluster, struct node_view view, bool full_rack,
-		       bool *allowed)
+void capacity_allow_most(const struct cluster *cluster, struct node_view view, bool full_rack,
+			 bool *allowed)
 {
-	struct survey survey = survey_take(cluster, view, SURVEY_NOW, full_rack);
+	struct survey survey = capacity_survey(cluster, view, SURVEY_NOW, full_rack);
 
 	for (int required = 1; required >= 0; required--) {
 		for (const struct rack_offer *o = survey.offers; o < survey.offers + survey.count;
@@ -151,13 +151,13 @@ void survey_allow_most(const struct cluster *cluster, struct node_view view, boo
 			if ((o->required > 0) != required || !(o->open || survey.quota[rack->pool]))
 				continue;
 			survey.quota[rack->pool] -= !o->open;
-			survey_choose_nodes(rack, view, full_rack, o->capacity, allowed);
+			capacity_choose_nodes(rack, view, full_rack, o->capacity, allowed);
 		}
 	}
-	survey_clear(&survey);
+	capacity_clear_survey(&survey);
 }
 
-void survey_add_role_flags(const struct cluster *cluster, const char *roles, uint8_t *flags)
+void capacity_add_role_flags(const struct cluster *cluster, const char *roles, uint8_t *flags)
 {
 	for (uint32_t n = 0, count = cluster->nodes.count; n < count; n++)
 		flags[n] |= (roles[n] == ROLE_IN_USE || roles[n] == ROLE_HELD ? NODE_IN_USE : 0) |

@@ -20,7 +20,7 @@ enum node_flag {
 };
 
 /* Adds NODE_IN_USE and NODE_LENT. */
-void survey_add_role_flags(const struct cluster *cluster, const char *roles, uint8_t *flags);
+void capacity_add_role_flags(const struct cluster *cluster, const char *roles, uint8_t *flags);
 
 /* Arrays with one place for each node of the cluster. */
 struct node_view {
@@ -51,16 +51,16 @@ struct survey {
 };
 
 /* With `full_rack`, spares count as part of the slice. */
-struct survey survey_take(const struct cluster *cluster, struct node_view view,
-			  enum survey_time time, bool full_rack);
-void survey_clear(struct survey *survey);
+struct survey capacity_survey(const struct cluster *cluster, struct node_view view,
+			      enum survey_time time, bool full_rack);
+void capacity_clear_survey(struct survey *survey);
 
 /* Sets `chosen` for `count` nodes of a rack; the count is within what a survey of now offered. */
-void survey_choose_nodes(const struct rack *rack, struct node_view view, bool full_rack,
-			 uint32_t count, bool *chosen);
+void capacity_choose_nodes(const struct rack *rack, struct node_view view, bool full_rack,
+			   uint32_t count, bool *chosen);
 
 /* Sets `allowed` for offered nodes that a job can all take at once, and keep both rules. */
-void survey_allow_most(const struct cluster *cluster, struct node_view view, bool full_rack,
-		       bool *allowed);
+void capacity_allow_most(const struct cluster *cluster, struct node_view view, bool full_rack,
+			 bool *allowed);
 
 #endif

@@ -33,8 +33,8 @@ struct extent {
 	uint32_t job;
 };
 
-uint32_t wide_rack_share(const struct cluster *cluster, struct node_view view,
-			 const struct plan_request *request)
+uint32_t multi_rack_nodes_per_rack(const struct cluster *cluster, struct node_view view,
+				   const struct plan_request *request)
 {
 	uint32_t segment = request->segment, slice = 0, size = 0;
 
@@ -66,10 +66,10 @@ static int by_place(const void *left, const void *right)
 static struct supply supply_create(const struct cluster *cluster, struct node_view view,
 				   enum survey_time time, const struct plan_request *request)
 {
-	uint32_t share = wide_rack_share(cluster, view, request);
+	uint32_t share = multi_rack_nodes_per_rack(cluster, view, request);
 	struct supply supply = {
 		.cluster = cluster,
-		.survey = survey_take(cluster, view, time, request->full_rack),
+		.survey = capacity_survey(cluster, view, time, request->full_rack),
 		.slices = alloc_array(cluster->rack_count, sizeof(struct slice)),
 		.racks_per_segment = max_u32(request->segment / max_u32(share, 1), 1),
 		.quota = alloc_array(cluster->pool_count, sizeof(uint32_t)),
@@ -90,7 +90,7 @@ static struct supply supply_create(const struct cluster *cluster, struct node_vi
 
 static void supply_clear(struct supply *supply)
 {
-	survey_clear(&supply->survey);
+	capacity_clear_survey(&supply->survey);
 	free(supply->slices);
 	free(supply->quota);
 }
@@ -224,8 +224,8 @@ static uint32_t most_segments(struct supply *supply)
 	return take(supply, (struct extent){FABRIC, EVERYWHERE}, supply->count);
 }
 
-uint32_t wide_plan_job(const struct cluster *cluster, struct node_view view,
-		       const struct plan_request *request, bool *chosen)
+uint32_t multi_rack_plan_job(const struct cluster *cluster, struct node_view view,
+			     const struct plan_request *request, bool *chosen)
 {
 	struct supply empty = supply_create(cluster, view, SURVEY_EMPTY, request);
 	struct supply now = supply_create(cluster, view, SURVEY_NOW, request);
@@ -244,17 +244,17 @@ uint32_t wide_plan_job(const struct cluster *cluster, struct node_view view,
 	}
 	for (uint32_t i = 0; segments >= least && i < now.count; i++) {
 		if (now.slices[i].taken)
-			survey_choose_nodes(&cluster->racks[now.slices[i].offer.rack], view,
-					    request->full_rack,
-					    request->segment / now.racks_per_segment, chosen);
+			capacity_choose_nodes(&cluster->racks[now.slices[i].offer.rack], view,
+					      request->full_rack,
+					      request->segment / now.racks_per_segment, chosen);
 	}
 	supply_clear(&empty);
 	supply_clear(&now);
 	return segments >= least ? segments * request->segment : 0;
 }
 
-uint32_t wide_most_nodes(const struct cluster *cluster, struct node_view view,
-			 const struct plan_request *request)
+uint32_t multi_rack_most_nodes(const struct cluster *cluster, struct node_view view,
+			       const struct plan_request *request)
 {
 	struct supply empty = supply_create(cluster, view, SURVEY_EMPTY, request);
 	uint32_t nodes = most_segments(&empty) * request->segment;

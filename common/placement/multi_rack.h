@@ -8,13 +8,13 @@
 #include "common/placement/plan.h"
 
 /* The nodes that each rack gives to such a segment; 0 if the request has no such segments. */
-uint32_t wide_rack_share(const struct cluster *cluster, struct node_view view,
-			 const struct plan_request *request);
+uint32_t multi_rack_nodes_per_rack(const struct cluster *cluster, struct node_view view,
+				   const struct plan_request *request);
 
 /* As plan_job() and plan_most_nodes(), for a request that has a share. */
-uint32_t wide_plan_job(const struct cluster *cluster, struct node_view view,
-		       const struct plan_request *request, bool *chosen);
-uint32_t wide_most_nodes(const struct cluster *cluster, struct node_view view,
-			 const struct plan_request *request);
+uint32_t multi_rack_plan_job(const struct cluster *cluster, struct node_view view,
+			     const struct plan_request *request, bool *chosen);
+uint32_t multi_rack_most_nodes(const struct cluster *cluster, struct node_view view,
+			       const struct plan_request *request);
 
 #endif

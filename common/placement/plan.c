@@ -39,7 +39,7 @@ static struct search search_create(const struct cluster *cluster, struct node_vi
 {
 	struct search search = {
 		.cluster = cluster,
-		.survey = survey_take(cluster, view, time, full_rack),
+		.survey = capacity_survey(cluster, view, time, full_rack),
 		.segment = request->segment,
 		.spread = request->spread && request->segment,
 		.full_rack = full_rack,
@@ -54,7 +54,7 @@ static struct search search_create(const struct cluster *cluster, struct node_vi
 
 static void search_clear(struct search *search)
 {
-	survey_clear(&search->survey);
+	capacity_clear_survey(&search->survey);
 	free(search->candidates);
 	free(search->take);
 }
@@ -320,8 +320,8 @@ static void choose_nodes(const struct search *search, struct node_view view, boo
 {
 	for (uint32_t r = 0; r < search->cluster->rack_count; r++) {
 		if (search->take[r])
-			survey_choose_nodes(&search->cluster->racks[r], view, search->full_rack,
-					    search->take[r], chosen);
+			capacity_choose_nodes(&search->cluster->racks[r], view, search->full_rack,
+					      search->take[r], chosen);
 	}
 }
 
@@ -370,16 +370,16 @@ static uint32_t plan_in_racks(const struct cluster *cluster, struct node_view vi
 uint32_t plan_job(const struct cluster *cluster, struct node_view view,
 		  const struct plan_request *request, bool *chosen)
 {
-	return wide_rack_share(cluster, view, request)
-		       ? wide_plan_job(cluster, view, request, chosen)
+	return multi_rack_nodes_per_rack(cluster, view, request)
+		       ? multi_rack_plan_job(cluster, view, request, chosen)
 		       : plan_in_racks(cluster, view, request, chosen);
 }
 
 uint32_t plan_most_nodes(const struct cluster *cluster, struct node_view view,
 			 const struct plan_request *request)
 {
-	if (wide_rack_share(cluster, view, request))
-		return wide_most_nodes(cluster, view, request);
+	if (multi_rack_nodes_per_rack(cluster, view, request))
+		return multi_rack_most_nodes(cluster, view, request);
 
 	struct search empty =
 		search_create(cluster, view, SURVEY_EMPTY, request, request->full_rack);

@@ -15,12 +15,12 @@ struct case_file {
 
 static uint32_t largest_segment(const struct case_file *c, bool full_rack)
 {
-	struct survey survey = survey_take(c->cluster, c->view, SURVEY_EMPTY, full_rack);
+	struct survey survey = capacity_survey(c->cluster, c->view, SURVEY_EMPTY, full_rack);
 	uint32_t largest = 0;
 
 	for (uint32_t i = 0; i < survey.count; i++)
 		largest = max_u32(largest, survey.offers[i].capacity);
-	survey_clear(&survey);
+	capacity_clear_survey(&survey);
 	return largest;
 }
 
@@ -100,8 +100,8 @@ static char *too_many_nodes(const struct case_file *c, uint32_t most)
 	return text;
 }
 
-char *advice_refusal(const struct cluster *cluster, struct node_view view,
-		     const struct plan_request *request, const char *partition)
+char *refusal_for_request(const struct cluster *cluster, struct node_view view,
+			  const struct plan_request *request, const char *partition)
 {
 	struct case_file c = {cluster, view, request, partition};
 	uint32_t largest = largest_segment(&c, request->full_rack), segment = request->segment;
@@ -111,7 +111,7 @@ char *advice_refusal(const struct cluster *cluster, struct node_view view,
 				    "--segment out, or choose another partition.",
 				    segment, partition);
 	if (segment > largest &&
-	    !(wide_rack_share(cluster, view, request) && most_nodes(&c, segment)))
+	    !(multi_rack_nodes_per_rack(cluster, view, request) && most_nodes(&c, segment)))
 		return segment_too_large(&c, largest);
 	if (!largest || !request->min_nodes)
 		return NULL;
@@ -124,8 +124,8 @@ char *advice_refusal(const struct cluster *cluster, struct node_view view,
 	return smallest > most ? too_many_nodes(&c, most) : NULL;
 }
 
-char *advice_for_borrower(const struct cluster *cluster, uint8_t *flags,
-			  const struct plan_request *request, const char *partition)
+char *refusal_for_borrower(const struct cluster *cluster, uint8_t *flags,
+			   const struct plan_request *request, const char *partition)
 {
 	struct plan_request whole = *request;
 	struct case_file c = {cluster, {flags, NULL}, &whole, partition};
@@ -135,7 +135,7 @@ char *advice_for_borrower(const struct cluster *cluster, uint8_t *flags,
 		flags[n] |= flags[n] & NODE_ELIGIBLE ? NODE_OFFERED : 0;
 	lending_offer_on_empty(cluster, flags);
 	if (most_nodes(&c, whole.segment) >= max_u32(whole.min_nodes, 1))
-		return advice_refusal(cluster, c.view, &whole, partition);
+		return refusal_for_request(cluster, c.view, &whole, partition);
 	return alloc_format(
 		"Jobs in partition %s borrow spares and reserve racks, which are at most %u nodes, "
 		"and %u of one rack. Ask for fewer, or a smaller --segment.",

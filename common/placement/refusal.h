@@ -9,11 +9,11 @@
  * otherwise the reason and what would work, which the caller frees. A request whose min_nodes is
  * 0 has a size that is not known yet; only its segment is judged.
  */
-char *advice_refusal(const struct cluster *cluster, struct node_view view,
-		     const struct plan_request *request, const char *partition);
+char *refusal_for_request(const struct cluster *cluster, struct node_view view,
+			  const struct plan_request *request, const char *partition);
 
 /* The same for a job of LendPartitions. It rewrites the flags. */
-char *advice_for_borrower(const struct cluster *cluster, uint8_t *flags,
-			  const struct plan_request *request, const char *partition);
+char *refusal_for_borrower(const struct cluster *cluster, uint8_t *flags,
+			   const struct plan_request *request, const char *partition);
 
 #endif

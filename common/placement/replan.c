@@ -83,8 +83,8 @@ static void mend_rack(struct replan *replan, uint32_t r, uint32_t segment)
 	keep_survivors(replan, had, had_count, segment, staying);
 	claim_chosen(replan, rack);
 	if (staying > survivors) {
-		survey_choose_nodes(rack, replan->view, replan->full_rack, staying - survivors,
-				    replan->chosen);
+		capacity_choose_nodes(rack, replan->view, replan->full_rack, staying - survivors,
+				      replan->chosen);
 		claim_chosen(replan, rack);
 	}
 	for (; staying < had_count; staying += segment) {
@@ -136,7 +136,8 @@ static int largest_move_first(const void *left, const void *right)
 static bool move_segments(struct replan *replan)
 {
 	const struct cluster *cluster = replan->cluster;
-	struct survey survey = survey_take(cluster, replan->view, SURVEY_NOW, replan->full_rack);
+	struct survey survey =
+		capacity_survey(cluster, replan->view, SURVEY_NOW, replan->full_rack);
 	uint32_t moved = 0;
 
 	for (struct rack_offer *o = survey.offers;
@@ -156,15 +157,15 @@ static bool move_segments(struct replan *replan)
 
 		const struct rack *rack = &cluster->racks[place->rack];
 
-		survey_choose_nodes(rack, replan->view, replan->full_rack, move->nodes,
-				    replan->chosen);
+		capacity_choose_nodes(rack, replan->view, replan->full_rack, move->nodes,
+				      replan->chosen);
 		claim_chosen(replan, rack);
 		survey.quota[rack->pool] = minus_u32(survey.quota[rack->pool], !place->open);
 		place->capacity = replan->spread ? 0 : place->capacity - move->nodes;
 		place->unlent = minus_u32(place->unlent, move->nodes);
 		place->open = true;
 	}
-	survey_clear(&survey);
+	capacity_clear_survey(&survey);
 	return moved == replan->move_count;
 }
 

@@ -35,11 +35,13 @@ static void count_rack(const struct rack *rack, const char *roles, const uint8_t
 		shortage->busy_racks++;
 }
 
-struct shortage explain_count(const struct cluster *cluster, const char *roles, const bool *reserve,
-			      const uint8_t *flags, const struct plan_request *request)
+struct shortage shortage_count(const struct cluster *cluster, const char *roles,
+			       const bool *reserve, const uint8_t *flags,
+			       const struct plan_request *request)
 {
 	struct shortage shortage = {0};
-	uint32_t share = wide_rack_share(cluster, (struct node_view){flags, NULL}, request);
+	uint32_t share =
+		multi_rack_nodes_per_rack(cluster, (struct node_view){flags, NULL}, request);
 	uint32_t segment = share ? share : request->segment, largest = 1;
 
 	for (const struct rack *r = cluster->racks; r < cluster->racks + cluster->rack_count; r++) {
@@ -68,7 +70,7 @@ static char *append_racks(char *text, uint32_t racks, const char *state)
 	return longer;
 }
 
-char *explain_describe(const struct shortage *s)
+char *shortage_describe(const struct shortage *s)
 {
 	char *text = alloc_format(
 		"It needs %u %s%s of %u node%s, %s in one rack; %u %s free.%s", s->needed,

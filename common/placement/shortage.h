@@ -14,10 +14,11 @@ struct shortage {
 	uint32_t busy_racks, lent_racks, broken_racks, reserve_racks;
 };
 
-struct shortage explain_count(const struct cluster *cluster, const char *roles, const bool *reserve,
-			      const uint8_t *flags, const struct plan_request *request);
+struct shortage shortage_count(const struct cluster *cluster, const char *roles,
+			       const bool *reserve, const uint8_t *flags,
+			       const struct plan_request *request);
 
 /* The caller frees it. */
-char *explain_describe(const struct shortage *shortage);
+char *shortage_describe(const struct shortage *shortage);
 
 #endif

@@ -33,7 +33,7 @@ static void gather(const struct name_index *index, char *const *names, uint32_t 
 	}
 }
 
-uint32_t *order_keys(const struct names *nodes, const struct blocks *blocks)
+uint32_t *rank_order_keys(const struct names *nodes, const struct blocks *blocks)
 {
 	uint32_t *sorted = alloc_array(nodes->count, sizeof(*sorted));
 	uint32_t *keys = alloc_array(nodes->count, sizeof(*keys));

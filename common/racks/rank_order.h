@@ -9,6 +9,6 @@
  * that each block is gathered where its first node stands. `blocks` may be NULL. The low 16 bits
  * of a key are the node's place by name.
  */
-uint32_t *order_keys(const struct names *nodes, const struct blocks *blocks);
+uint32_t *rank_order_keys(const struct names *nodes, const struct blocks *blocks);
 
 #endif

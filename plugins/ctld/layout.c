@@ -52,7 +52,7 @@ void layout_rank_nodes(void)
 	for (int i = 0; (node = next_node(&i)); i++)
 		names_add(&names, node->name);
 
-	uint32_t *keys = order_keys(&names, blocks);
+	uint32_t *keys = rank_order_keys(&names, blocks);
 
 	for (int i = 0, n = 0; (node = next_node(&i)); i++)
 		node->node_rank = keys[n++];

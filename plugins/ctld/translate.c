@@ -22,7 +22,7 @@ static int drop_if_lacking_gres(void *item, void *context)
 	return 0;
 }
 
-bitstr_t *view_eligible_nodes(job_record_t *job)
+bitstr_t *translate_eligible_nodes(job_record_t *job)
 {
 	const slurmctld_resv_t *reservation = job->resv_ptr;
 	bitstr_t *eligible = bit_alloc(node_record_count), *excluded = NULL, *pool = NULL;
@@ -56,7 +56,7 @@ bitstr_t *view_eligible_nodes(job_record_t *job)
 	return eligible;
 }
 
-void view_add_flag(uint8_t *flags, bitstr_t *nodes, enum node_flag flag)
+void translate_add_flag(uint8_t *flags, bitstr_t *nodes, enum node_flag flag)
 {
 	const struct racks *racks = racks_get();
 	uint32_t count = nodes ? racks->cluster->nodes.count : 0;
@@ -68,13 +68,13 @@ void view_add_flag(uint8_t *flags, bitstr_t *nodes, enum node_flag flag)
 	}
 }
 
-uint8_t *view_flags_for(const part_record_t *partition)
+uint8_t *translate_flags_for(const part_record_t *partition)
 {
 	const struct cluster *cluster = racks_get()->cluster;
 	uint8_t *flags = alloc_array(cluster->nodes.count, sizeof(*flags));
 	bool *kept = alloc_array(cluster->rack_count, sizeof(*kept));
 
-	view_add_flag(flags, partition ? partition->node_bitmap : NULL, NODE_IN_PARTITION);
+	translate_add_flag(flags, partition ? partition->node_bitmap : NULL, NODE_IN_PARTITION);
 	racks_mark_only_racks(kept);
 	for (uint32_t r = 0; r < cluster->rack_count; r++)
 		flags[cluster->racks[r].first_node] |= kept[r] ? NODE_LAST_RACK : 0;
@@ -92,7 +92,7 @@ static int add_gpus_per_job(void *item, void *total)
 	return 0;
 }
 
-uint64_t view_gpus_per_job(const job_record_t *job)
+uint64_t translate_gpus_per_job(const job_record_t *job)
 {
 	uint64_t gpus = 0;
 
@@ -101,7 +101,7 @@ uint64_t view_gpus_per_job(const job_record_t *job)
 	return gpus;
 }
 
-struct plan_request view_plan_request(const job_record_t *job, uint32_t least, uint32_t most)
+struct plan_request translate_plan_request(const job_record_t *job, uint32_t least, uint32_t most)
 {
 	uint32_t segment = job->details->segment_size;
 

@@ -10,18 +10,18 @@
  * The nodes that the job could have on an empty, healthy cluster. Slurm hands the planner only
  * those that it could have now.
  */
-bitstr_t *view_eligible_nodes(job_record_t *job);
+bitstr_t *translate_eligible_nodes(job_record_t *job);
 
 /* Flags for each node of the cluster, with NODE_IN_PARTITION and NODE_LAST_RACK set. */
-uint8_t *view_flags_for(const part_record_t *partition);
+uint8_t *translate_flags_for(const part_record_t *partition);
 
 /* Adds the flag to the nodes of the bitmap, which may be NULL. */
-void view_add_flag(uint8_t *flags, bitstr_t *nodes, enum node_flag flag);
+void translate_add_flag(uint8_t *flags, bitstr_t *nodes, enum node_flag flag);
 
 /* Those of --gpus; 0 for a job that counts them by node or task. */
-uint64_t view_gpus_per_job(const job_record_t *job);
+uint64_t translate_gpus_per_job(const job_record_t *job);
 
 /* What the job asks for, with these numbers of nodes. */
-struct plan_request view_plan_request(const job_record_t *job, uint32_t least, uint32_t most);
+struct plan_request translate_plan_request(const job_record_t *job, uint32_t least, uint32_t most);
 
 #endif

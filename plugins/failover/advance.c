@@ -47,7 +47,7 @@ static void follow_nodes(struct failover *failover, job_record_t *job)
 	bit_not(newly_failed);
 	bit_and(newly_failed, failover->failed);
 	for (int i = 0; (node = next_node_bitmap(newly_failed, &i)); i++) {
-		place_note_failure(node, job->job_id);
+		replacement_note_failure(node, job->job_id);
 		if (IS_NODE_DOWN(node) && bit_test(failover->previous, i))
 			teardown_abort_once(job, node);
 	}
@@ -56,7 +56,7 @@ static void follow_nodes(struct failover *failover, job_record_t *job)
 
 	if (bit_ffs(newly_failed) >= 0 ||
 	    (unsettled && monotonic_ms() - failover->planned_ms >= REPLAN_MS))
-		place_and_hold(failover, job);
+		replacement_choose_and_hold(failover, job);
 	FREE_NULL_BITMAP(newly_failed);
 }
 
@@ -82,11 +82,11 @@ static bool awaits_response(struct failover *failover)
 static bool nodes_are_clean(struct failover *failover, job_record_t *job)
 {
 	bool fresh = credentials_are_fresh(failover, job);
-	bool lent = recall_nodes(failover->held, job->job_id);
+	bool lent = lend_recall_nodes(failover->held, job->job_id);
 
 	return teardown_advance(failover, job, is_on_record(failover)) && fresh && !lent &&
 	       monotonic_ms() >= failover->not_before_ms && !hold_any_completing(failover->held) &&
-	       !place_has_fresh_return(failover) && !awaits_response(failover);
+	       !replacement_has_fresh_return(failover) && !awaits_response(failover);
 }
 
 /* The record says that the run may have started before it does, so a crash never starts it twice.
@@ -95,7 +95,7 @@ static void announce_launch(struct failover *failover, job_record_t *job)
 {
 	struct failover_record *record = &failover->record;
 
-	place_and_hold(failover, job);
+	replacement_choose_and_hold(failover, job);
 
 	char *nodes = bitmap2node_name(failover->held);
 

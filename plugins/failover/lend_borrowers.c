@@ -14,7 +14,7 @@ static struct {
 	uint32_t layout_version; /* that their nodes are numbered by */
 } known;
 
-void borrowers_forget(void)
+void lend_borrowers_forget(void)
 {
 	for (uint32_t i = 0; i < known.count; i++)
 		free(known.list[i].nodes);
@@ -59,7 +59,7 @@ static int note_job(void *item, void *ordinary)
 	return 0;
 }
 
-void borrowers_survey(void)
+void lend_borrowers_survey(void)
 {
 	struct racks *racks = racks_get();
 
@@ -70,7 +70,7 @@ void borrowers_survey(void)
 
 	bitstr_t *ordinary = bit_alloc(node_record_count);
 
-	borrowers_forget();
+	lend_borrowers_forget();
 	memset(racks->borrowed, 0, (size_t)node_record_count * sizeof(*racks->borrowed));
 	list_for_each_ro(job_list, note_job, ordinary);
 	for (int i = 0; next_node_bitmap(ordinary, &i); i++) {
@@ -82,18 +82,18 @@ void borrowers_survey(void)
 	FREE_NULL_BITMAP(ordinary);
 }
 
-const struct borrower *borrowers_list(uint32_t *count)
+const struct borrower *lend_borrowers_list(uint32_t *count)
 {
 	if (known.layout_version != racks_get()->layout_version)
-		borrowers_forget();
+		lend_borrowers_forget();
 	*count = known.count;
 	return known.list;
 }
 
-void borrowers_choose(const uint8_t *flags, bool *chosen)
+void lend_borrowers_choose(const uint8_t *flags, bool *chosen)
 {
 	uint32_t count = 0;
-	const struct borrower *list = borrowers_list(&count);
+	const struct borrower *list = lend_borrowers_list(&count);
 	struct borrower *copy = alloc_array(count, sizeof(*copy));
 
 	for (uint32_t i = 0; i < count; i++)

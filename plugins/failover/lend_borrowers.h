@@ -7,13 +7,13 @@
 #include "common/placement/lending.h"
 
 /* Looks at Slurm's jobs, unless it just has. Not from a hook, which may hold the list of jobs. */
-void borrowers_survey(void);
-void borrowers_forget(void);
+void lend_borrowers_survey(void);
+void lend_borrowers_forget(void);
 
 /* As of the last survey. */
-const struct borrower *borrowers_list(uint32_t *count);
+const struct borrower *lend_borrowers_list(uint32_t *count);
 
 /* Exchanges chosen lent nodes for those that cost the fewest borrowers. */
-void borrowers_choose(const uint8_t *flags, bool *chosen);
+void lend_borrowers_choose(const uint8_t *flags, bool *chosen);
 
 #endif

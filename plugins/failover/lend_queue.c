@@ -62,7 +62,7 @@ static struct plan_request request_of(job_record_t *job, bitstr_t *eligible)
 
 	if (node) {
 		nodes = max_u32(nodes, divide_up(details->min_cpus, max_u32(node->cpus_efctv, 1)));
-		nodes = max_u32(nodes, divide_up(view_gpus_per_job(job),
+		nodes = max_u32(nodes, divide_up(translate_gpus_per_job(job),
 						 racks->cluster->racks[racks->rack_of[first]]
 							 .platform->gpus_per_node));
 	}
@@ -70,19 +70,19 @@ static struct plan_request request_of(job_record_t *job, bitstr_t *eligible)
 		nodes = max_u32(nodes, (uint32_t)bit_set_count(details->req_node_bitmap));
 	if (!RELEASE_DROPS_LONG_SEGMENT || unit <= nodes)
 		nodes = divide_up(nodes, unit) * unit;
-	return view_plan_request(job, nodes, nodes);
+	return translate_plan_request(job, nodes, nodes);
 }
 
 static void make_room(job_record_t *job, struct lending_case c)
 {
-	bitstr_t *eligible = place_allowed_nodes(job, 0);
-	uint8_t *flags = view_flags_for(job->part_ptr);
+	bitstr_t *eligible = replacement_allowed_nodes(job, 0);
+	uint8_t *flags = translate_flags_for(job->part_ptr);
 	bool *wanted = alloc_array(c.cluster->nodes.count, sizeof(*wanted));
 
 	bit_and(eligible, racks_get()->in_racks);
-	view_add_flag(flags, eligible, NODE_ELIGIBLE);
-	view_add_flag(flags, job->details->req_node_bitmap, NODE_REQUIRED);
-	survey_add_role_flags(c.cluster, c.roles, flags);
+	translate_add_flag(flags, eligible, NODE_ELIGIBLE);
+	translate_add_flag(flags, job->details->req_node_bitmap, NODE_REQUIRED);
+	capacity_add_role_flags(c.cluster, c.roles, flags);
 	for (uint32_t n = 0; n < c.cluster->nodes.count; n++) {
 		if (flags[n] & NODE_ELIGIBLE && !(flags[n] & NODE_IN_USE) &&
 		    bit_test(avail_node_bitmap, racks_get()->slurm_index[n]))
@@ -91,11 +91,11 @@ static void make_room(job_record_t *job, struct lending_case c)
 	c.request = request_of(job, eligible);
 	c.is_next = is_next(job);
 	if (lending_want(&c, flags, wanted)) {
-		borrowers_choose(flags, wanted);
+		lend_borrowers_choose(flags, wanted);
 
 		bitstr_t *nodes = racks_to_bitmap(wanted);
 
-		recall_nodes(nodes, job->job_id);
+		lend_recall_nodes(nodes, job->job_id);
 		FREE_NULL_BITMAP(nodes);
 	}
 	free(wanted);
@@ -121,14 +121,14 @@ static void look_at(job_record_t *job, const struct lending_case *c)
 	job->part_ptr = own;
 }
 
-void waiting_make_room(void)
+void lend_queue_make_room(void)
 {
 	/* Where the last look ran out of time, so that every job gets its turn. */
 	static uint32_t resume_at;
 	struct shortlist list = {0};
 	uint32_t borrowers = 0;
 
-	borrowers_list(&borrowers);
+	lend_borrowers_list(&borrowers);
 	if (borrowers)
 		list_for_each_ro(job_list, consider, &list);
 	if (!list.count)

@@ -2,6 +2,6 @@
 #ifndef NVL72_FAILOVER_LEND_QUEUE_H
 #define NVL72_FAILOVER_LEND_QUEUE_H
 
-void waiting_make_room(void);
+void lend_queue_make_room(void);
 
 #endif

@@ -49,11 +49,11 @@ static void begin(uint32_t job_id, uint32_t for_job_id)
 	recall->due_ms += 1000 * (int64_t)racks_get()->config->lend_grace_s;
 }
 
-bool recall_nodes(bitstr_t *nodes, uint32_t for_job_id)
+bool lend_recall_nodes(bitstr_t *nodes, uint32_t for_job_id)
 {
 	struct racks *racks = racks_get();
 	uint32_t count = 0;
-	const struct borrower *borrowers = borrowers_list(&count);
+	const struct borrower *borrowers = lend_borrowers_list(&count);
 	node_record_t *node;
 	bool any = false;
 
@@ -115,7 +115,7 @@ static void drop(struct recall **link)
 	free(recall);
 }
 
-bool recall_advance(void)
+bool lend_recall_advance(void)
 {
 	for (struct recall **link = &recalls; *link;) {
 		if (advance(*link)) {
@@ -128,7 +128,7 @@ bool recall_advance(void)
 	return recalls != NULL;
 }
 
-void recall_forget(void)
+void lend_recall_forget(void)
 {
 	while (recalls)
 		drop(&recalls);

@@ -8,11 +8,11 @@
 #include "plugins/ctld/racks.h"
 
 /* Recalls every borrower on these nodes. Returns whether one of them is still lent. */
-bool recall_nodes(bitstr_t *nodes, uint32_t for_job_id);
+bool lend_recall_nodes(bitstr_t *nodes, uint32_t for_job_id);
 
 /* Returns whether any recall is under way. */
-bool recall_advance(void);
+bool lend_recall_advance(void);
 
-void recall_forget(void);
+void lend_recall_forget(void);
 
 #endif

@@ -80,9 +80,9 @@ static void begin(job_record_t *job, time_t end_time)
 	failover_note_outages(failover);
 	failovers_save(failover);
 	for (int i = 0; (node = next_node_bitmap(failover->failed, &i)); i++)
-		place_note_failure(node, job->job_id);
+		replacement_note_failure(node, job->job_id);
 	hold_back_job(job);
-	place_and_hold(failover, job);
+	replacement_choose_and_hold(failover, job);
 	teardown_skip_down_nodes(job);
 }
 

@@ -17,18 +17,18 @@ struct failure {
 
 static struct failure *last_failures; /* for each of Slurm's nodes */
 
-void place_forget_failures(void)
+void replacement_forget_failures(void)
 {
 	free(last_failures);
 	last_failures = alloc_array((size_t)node_record_count, sizeof(*last_failures));
 }
 
-void place_note_failure(const node_record_t *node, uint32_t job_id)
+void replacement_note_failure(const node_record_t *node, uint32_t job_id)
 {
 	last_failures[node->index] = (struct failure){job_id, time(NULL)};
 }
 
-bool place_has_fresh_return(const struct failover *failover)
+bool replacement_has_fresh_return(const struct failover *failover)
 {
 	node_record_t *node;
 
@@ -43,9 +43,9 @@ bool place_has_fresh_return(const struct failover *failover)
 	return false;
 }
 
-bitstr_t *place_allowed_nodes(job_record_t *job, time_t end_time)
+bitstr_t *replacement_allowed_nodes(job_record_t *job, time_t end_time)
 {
-	bitstr_t *nodes = view_eligible_nodes(job);
+	bitstr_t *nodes = translate_eligible_nodes(job);
 	time_t now = time(NULL);
 	uint32_t time_limit = job->time_limit;
 	bitstr_t *allowed = NULL;
@@ -71,7 +71,7 @@ bitstr_t *place_allowed_nodes(job_record_t *job, time_t end_time)
  */
 static bitstr_t *free_nodes(const struct failover *failover, job_record_t *job)
 {
-	bitstr_t *nodes = place_allowed_nodes(job, failover->record.end_time);
+	bitstr_t *nodes = replacement_allowed_nodes(job, failover->record.end_time);
 	node_record_t *node;
 
 	for (int i = 0; (node = next_node_bitmap(nodes, &i)); i++) {
@@ -111,7 +111,7 @@ static bool is_own(const struct failover *failover, const job_record_t *job, int
 static void weigh_borrowers(const uint8_t *flags, uint64_t *weights)
 {
 	uint32_t count = 0;
-	const struct borrower *borrowers = borrowers_list(&count);
+	const struct borrower *borrowers = lend_borrowers_list(&count);
 
 	for (const struct borrower *b = borrowers; b < borrowers + count; b++) {
 		for (uint32_t i = 0; !b->recalled && i < b->node_count; i++)
@@ -126,17 +126,17 @@ static bitstr_t *find_place(const struct failover *failover, job_record_t *job, 
 {
 	const struct racks *racks = racks_get();
 	uint32_t count = racks->cluster->nodes.count;
-	uint8_t *flags = view_flags_for(job->part_ptr);
+	uint8_t *flags = translate_flags_for(job->part_ptr);
 	uint64_t *weights = alloc_array(count, sizeof(*weights));
 	bool *chosen = alloc_array(count, sizeof(*chosen));
 	char *roles = racks_roles();
 	bitstr_t *place = NULL;
 	uint32_t nodes = (uint32_t)bit_set_count(failover->previous);
-	struct plan_request request = view_plan_request(job, nodes, nodes);
+	struct plan_request request = translate_plan_request(job, nodes, nodes);
 
-	view_add_flag(flags, failover->previous, NODE_PREVIOUS);
-	view_add_flag(flags, offered, NODE_OFFERED);
-	survey_add_role_flags(racks->cluster, roles, flags);
+	translate_add_flag(flags, failover->previous, NODE_PREVIOUS);
+	translate_add_flag(flags, offered, NODE_OFFERED);
+	capacity_add_role_flags(racks->cluster, roles, flags);
 	for (uint32_t n = 0; n < count; n++) {
 		int index = racks->slurm_index[n];
 
@@ -151,7 +151,7 @@ static bitstr_t *find_place(const struct failover *failover, job_record_t *job, 
 	weigh_borrowers(flags, weights);
 	if (replan_job(racks->cluster, (struct node_view){flags, weights}, &request, chosen)) {
 		if (racks_are_lent())
-			borrowers_choose(flags, chosen);
+			lend_borrowers_choose(flags, chosen);
 		place = racks_to_bitmap(chosen);
 	}
 	free(roles);
@@ -161,7 +161,7 @@ static bitstr_t *find_place(const struct failover *failover, job_record_t *job, 
 	return place;
 }
 
-void place_and_hold(struct failover *failover, job_record_t *job)
+void replacement_choose_and_hold(struct failover *failover, job_record_t *job)
 {
 	bitstr_t *offered = free_nodes(failover, job);
 

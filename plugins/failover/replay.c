@@ -26,9 +26,9 @@ static struct {
 void replay_prepare(void)
 {
 	failovers_forget();
-	recall_forget();
-	borrowers_forget();
-	place_forget_failures();
+	lend_recall_forget();
+	lend_borrowers_forget();
+	replacement_forget_failures();
 	saved.records = store_read(&saved.count);
 	saved.nodes_saved_ms = store_node_state_saved_ms();
 	racks_get()->failover.replay_pending = true;
@@ -81,7 +81,7 @@ static void adopt(struct failover_record *record)
 
 		if (node) {
 			bit_set(failover->failed, node->index);
-			place_note_failure(node, failover->record.job_id);
+			replacement_note_failure(node, failover->record.job_id);
 		}
 	}
 }
@@ -134,7 +134,7 @@ static void resume(struct failover *failover, job_record_t *job)
 	if (!IS_JOB_COMPLETING(job))
 		job->details->begin_time =
 			MAX(job->details->begin_time, time(NULL) + cred_expiration());
-	place_and_hold(failover, job);
+	replacement_choose_and_hold(failover, job);
 	info("nvl72: resuming the failover of %pJ", job);
 }
 

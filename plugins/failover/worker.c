@@ -36,10 +36,10 @@ static int tend_borrowers(void)
 	static int64_t looked_ms;
 
 	if (monotonic_ms() - looked_ms >= LENDING_TICK_MS) {
-		waiting_make_room();
+		lend_queue_make_room();
 		looked_ms = monotonic_ms();
 	}
-	return recall_advance() ? RECALL_TICK_MS : LENDING_TICK_MS;
+	return lend_recall_advance() ? RECALL_TICK_MS : LENDING_TICK_MS;
 }
 
 static int work_once(void)
@@ -55,7 +55,7 @@ static int work_once(void)
 
 	lock_slurmctld(locks);
 	layout_refresh();
-	borrowers_survey();
+	lend_borrowers_survey();
 	if (racks_get()->failover.replay_pending)
 		replay_run();
 	if (controller_is_in_charge())

@@ -64,18 +64,18 @@ static char *refusal_in(const job_desc_msg_t *job, const part_record_t *partitio
 	if (!request.segment && !bit_super_set(partition->node_bitmap, racks->in_racks))
 		return NULL;
 
-	uint8_t *flags = view_flags_for(partition);
+	uint8_t *flags = translate_flags_for(partition);
 
-	view_add_flag(flags, partition->node_bitmap, NODE_ELIGIBLE);
+	translate_add_flag(flags, partition->node_bitmap, NODE_ELIGIBLE);
 	read_size(job, gpus_per_node(racks->cluster, flags), &request);
 	if (RELEASE_DROPS_LONG_SEGMENT && request.max_nodes && request.segment > request.max_nodes)
 		request.segment = 0;
 
 	char *refusal =
 		racks_is_lend_partition(partition)
-			? advice_for_borrower(racks->cluster, flags, &request, partition->name)
-			: advice_refusal(racks->cluster, (struct node_view){flags, NULL}, &request,
-					 partition->name);
+			? refusal_for_borrower(racks->cluster, flags, &request, partition->name)
+			: refusal_for_request(racks->cluster, (struct node_view){flags, NULL},
+					      &request, partition->name);
 
 	free(flags);
 	return refusal;

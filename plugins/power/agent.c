@@ -32,8 +32,8 @@ static struct {
 	int64_t started_ms;
 	int64_t open_at_ms;
 	struct limits limits;
-	struct grace grace;
-	struct memory memory;
+	struct grace_cpu grace;
+	struct saved_limits memory;
 	struct claim claims[POWER_MAX_GPUS];
 	struct power_report report;
 } agent;
@@ -92,7 +92,7 @@ static void apply_caps(const uint32_t *caps_w)
 		agent.memory.site_mw[g] =
 			wanted_mw[g] != site_mw || gpu->limit.seen_mw != site_mw ? site_mw : 0;
 	}
-	memory_save(&agent.memory);
+	saved_limits_save(&agent.memory);
 	for (uint32_t g = 0; g < limits->count; g++) {
 		if (limits->gpus[g].readable)
 			limits_apply(limits, g, wanted_mw[g]);
@@ -172,7 +172,7 @@ static void send_report(void)
 		report->gpus[g].ceiling_w = agent.claims[g].ceiling_w;
 		gpus_w += report->gpus[g].draw_w;
 	}
-	report->cpus_w = grace_read_w(&agent.grace, gpus_w);
+	report->cpus_w = grace_cpu_read_w(&agent.grace, gpus_w);
 
 	json_object *beat = message_create("beat");
 
@@ -186,11 +186,11 @@ static void *run_agent(void *unused)
 	int64_t began_ms = monotonic_ms(), report_ms = 0;
 
 	(void)unused;
-	if (!memory_load(agent.folder, &agent.memory))
+	if (!saved_limits_load(agent.folder, &agent.memory))
 		claims_drop_older(monotonic_ms() - began_ms);
 	for (uint32_t g = 0; g < POWER_MAX_GPUS; g++)
 		agent.limits.gpus[g].limit.site_mw = agent.memory.site_mw[g];
-	grace_find(&agent.grace);
+	grace_cpu_find(&agent.grace);
 	agent.started_ms = monotonic_ms();
 	while (!stopping) {
 		enforce();

@@ -21,7 +21,7 @@ static bool read_line(const char *path, char *line, int size)
 	return ok;
 }
 
-void grace_find(struct grace *grace)
+void grace_cpu_find(struct grace_cpu *grace)
 {
 	const char *folder = getenv("NVL72_HWMON");
 	char *pattern = alloc_format("%s/hwmon*/device/power1_oem_info", folder ? folder : HWMON);
@@ -60,7 +60,7 @@ static int64_t sum_w(const struct names *sensors)
 	return sensors->count ? total_w : -1;
 }
 
-int32_t grace_read_w(const struct grace *grace, uint32_t gpus_w)
+int32_t grace_cpu_read_w(const struct grace_cpu *grace, uint32_t gpus_w)
 {
 	int64_t watts = sum_w(&grace->cpus);
 

@@ -5,14 +5,14 @@
 #include "common/base/names.h"
 
 /* The sensors' paths. */
-struct grace {
+struct grace_cpu {
 	struct names cpus;
 	struct names modules;
 };
 
-void grace_find(struct grace *grace);
+void grace_cpu_find(struct grace_cpu *grace);
 
 /* What the node's CPUs and their memory draw, given what its GPUs do; -1 if that is not known. */
-int32_t grace_read_w(const struct grace *grace, uint32_t gpus_w);
+int32_t grace_cpu_read_w(const struct grace_cpu *grace, uint32_t gpus_w);
 
 #endif

@@ -14,7 +14,7 @@
 static struct {
 	char *path;
 	char boot_id[64];
-	struct memory saved;
+	struct saved_limits saved;
 	bool failing;
 } file;
 
@@ -39,7 +39,7 @@ static void read_boot_id(void)
 		fclose(stream);
 }
 
-bool memory_load(const char *folder, struct memory *memory)
+bool saved_limits_load(const char *folder, struct saved_limits *memory)
 {
 	wait_for_old_slurmd(folder);
 	read_boot_id();
@@ -53,7 +53,7 @@ bool memory_load(const char *folder, struct memory *memory)
 	bool same_boot = strcmp(json_read_string(root, "boot_id", &ok), file.boot_id) == 0;
 
 	ok &= json_read_u32(root, "nvl72_power_limits", &ok) == VERSION;
-	*memory = (struct memory){.fallback_w = json_read_u32(root, "fallback_w", &ok)};
+	*memory = (struct saved_limits){.fallback_w = json_read_u32(root, "fallback_w", &ok)};
 	for (uint32_t g = 0; ok && same_boot && g < count && g < POWER_MAX_GPUS; g++)
 		memory->site_mw[g] =
 			(uint32_t)json_object_get_int64(json_object_array_get_idx(limits, g));
@@ -68,7 +68,7 @@ bool memory_load(const char *folder, struct memory *memory)
 	return same_boot || !ok;
 }
 
-void memory_save(const struct memory *memory)
+void saved_limits_save(const struct saved_limits *memory)
 {
 	if (memcmp(memory, &file.saved, sizeof(*memory)) == 0)
 		return;

@@ -4,15 +4,15 @@
 
 #include "common/power/lease.h"
 
-struct memory {
+struct saved_limits {
 	uint32_t site_mw[POWER_MAX_GPUS]; /* of the GPUs that are not at it; else 0 */
 	uint32_t fallback_w;
 };
 
 /* Waits until no other slurmd uses the folder. False if the node has booted since the last save. */
-bool memory_load(const char *folder, struct memory *memory);
+bool saved_limits_load(const char *folder, struct saved_limits *memory);
 
 /* Writes only a change. */
-void memory_save(const struct memory *memory);
+void saved_limits_save(const struct saved_limits *memory);
 
 #endif

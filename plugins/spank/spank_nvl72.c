@@ -35,7 +35,7 @@ int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 	(void)argc, (void)argv;
 	if (spank_context() == S_CTX_REMOTE)
 		step_begin(spank);
-	else if (!options_check() || (spank_context() == S_CTX_LOCAL && stale_refuse()))
+	else if (!options_check() || (spank_context() == S_CTX_LOCAL && stale_run_refuse()))
 		exit(EXIT_FAILURE);
 	return 0;
 }
@@ -43,7 +43,7 @@ int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 int slurm_spank_local_user_init(spank_t spank, int argc, char **argv)
 {
 	(void)argc, (void)argv;
-	if (stale_refuse_step(spank))
+	if (stale_run_refuse_step(spank))
 		exit(EXIT_FAILURE);
 	return 0;
 }

@@ -7,14 +7,14 @@
 
 #include <src/plugins/topology/block/block_record.h>
 
-void placed_record_segments(job_record_t *job, bitstr_t *nodes, uint32_t segment)
+void job_layout_record_segments(job_record_t *job, bitstr_t *nodes, uint32_t segment)
 {
 	if (!segment || !stock_is_block() || !xstrstr(job->network, "unique-channel-per-segment"))
 		return;
 
 	topology_jobinfo_t *info = xmalloc(sizeof(*info));
 
-	info->segment_list = placed_list_segments(nodes, segment);
+	info->segment_list = job_layout_list_segments(nodes, segment);
 	topology_g_jobinfo_free(job->topo_jobinfo);
 	job->topo_jobinfo = xmalloc(sizeof(*job->topo_jobinfo));
 	*job->topo_jobinfo = (dynamic_plugin_data_t){info, TOPOLOGY_PLUGIN_BLOCK};
@@ -47,7 +47,7 @@ void topology_p_get_topology_str(node_record_t *node, char **text, topology_ctx_
 
 #else
 
-void placed_record_segments(job_record_t *job, bitstr_t *nodes, uint32_t segment)
+void job_layout_record_segments(job_record_t *job, bitstr_t *nodes, uint32_t segment)
 {
 	(void)job;
 	(void)nodes;

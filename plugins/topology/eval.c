@@ -40,7 +40,7 @@ static struct sized_request describe_request(const topology_eval_t *eval)
 	const job_record_t *job = eval->job_ptr;
 	const job_details_t *details = job->details;
 	uint32_t least = eval->min_nodes, limit = eval->max_nodes;
-	uint64_t gpus = view_gpus_per_job(job);
+	uint64_t gpus = translate_gpus_per_job(job);
 
 	if (details->req_node_bitmap)
 		least = MAX(least, (uint32_t)bit_set_count(details->req_node_bitmap));
@@ -52,14 +52,14 @@ static struct sized_request describe_request(const topology_eval_t *eval)
 
 	/* A range gets as many nodes as fit, unless it only bounds a number of GPUs. */
 	uint32_t most = MIN(MAX(eval->req_nodes, least), limit);
-	uint32_t segment = view_plan_request(job, least, most).segment;
+	uint32_t segment = translate_plan_request(job, least, most).segment;
 
 	if (segment && details->max_nodes && (gpus || most == least))
 		most = MIN(ROUNDUP(least, segment) * segment, limit);
 	else if (gpus)
 		most = least;
 	return (struct sized_request){
-		.plan = view_plan_request(job, least, most),
+		.plan = translate_plan_request(job, least, most),
 		.node_limit = limit,
 		.total = {details->min_cpus, (uint32_t)MIN(gpus, UINT32_MAX)},
 		.only_leftovers = true,
@@ -79,11 +79,11 @@ static bool is_wholly_free(const struct question *q, int index)
 static void describe_nodes(struct question *q)
 {
 	const topology_eval_t *eval = q->eval;
-	bitstr_t *eligible = view_eligible_nodes(q->job);
+	bitstr_t *eligible = translate_eligible_nodes(q->job);
 
-	view_add_flag(q->flags, eligible, NODE_ELIGIBLE);
-	view_add_flag(q->flags, q->job->details->req_node_bitmap, NODE_REQUIRED);
-	survey_add_role_flags(q->racks->cluster, q->roles, q->flags);
+	translate_add_flag(q->flags, eligible, NODE_ELIGIBLE);
+	translate_add_flag(q->flags, q->job->details->req_node_bitmap, NODE_REQUIRED);
+	capacity_add_role_flags(q->racks->cluster, q->roles, q->flags);
 	for (uint32_t n = 0; n < q->racks->cluster->nodes.count; n++) {
 		int index = q->racks->slurm_index[n];
 
@@ -154,8 +154,8 @@ static bool let_slurm_place(struct question *q)
 	bool *allowed = alloc_array(q->racks->cluster->nodes.count, sizeof(*allowed));
 	bitstr_t *outside = bit_copy(q->eval->node_map);
 
-	survey_allow_most(q->racks->cluster, (struct node_view){q->flags, q->weights},
-			  q->request.plan.full_rack, allowed);
+	capacity_allow_most(q->racks->cluster, (struct node_view){q->flags, q->weights},
+			    q->request.plan.full_rack, allowed);
 
 	bitstr_t *nodes = racks_to_bitmap(allowed);
 
@@ -329,7 +329,7 @@ static bool place_job(struct question *q)
 	if (racks_are_lent())
 		avoid_borrowers(q);
 	if (restart)
-		view_add_flag(q->flags, failover->restart_nodes, NODE_PREVIOUS);
+		translate_add_flag(q->flags, failover->restart_nodes, NODE_PREVIOUS);
 	if (backfill_is_asking(q->job))
 		look_ahead(q);
 	if (!restart)
@@ -364,7 +364,7 @@ static int choose_nodes(topology_eval_t *eval)
 		.job = job,
 		.racks = racks,
 		.roles = racks_roles(),
-		.flags = view_flags_for(job->part_ptr),
+		.flags = translate_flags_for(job->part_ptr),
 		.weights = alloc_array(racks->cluster->nodes.count, sizeof(*q.weights)),
 		.supply = alloc_array(racks->cluster->nodes.count, sizeof(*q.supply)),
 		.request = describe_request(eval),
@@ -378,8 +378,8 @@ static int choose_nodes(topology_eval_t *eval)
 	bool placed = job->job_id ? place_job(&q) : place_reservation(&q);
 
 	if (placed && job->job_id && job->best_switch && !backfill_is_asking(job)) {
-		placed_set_variables(job, eval->node_map, q.request.plan.segment);
-		placed_record_segments(job, eval->node_map, q.request.plan.segment);
+		job_layout_set_variables(job, eval->node_map, q.request.plan.segment);
+		job_layout_record_segments(job, eval->node_map, q.request.plan.segment);
 	}
 	if (placed && job->job_id && racks_are_lent())
 		note_borrowed(&q);

@@ -48,7 +48,7 @@ static void set_racks(job_record_t *job, const struct stretches *stretches)
 	free(names);
 }
 
-void placed_set_variables(job_record_t *job, bitstr_t *nodes, uint32_t segment)
+void job_layout_set_variables(job_record_t *job, bitstr_t *nodes, uint32_t segment)
 {
 	struct stretches stretches = find_stretches(nodes);
 	char *text = segments_describe(stretches.nodes, stretches.count, segment);
@@ -69,7 +69,7 @@ static void add_segment(list_t *list, bitstr_t *nodes)
 	bit_clear_all(nodes);
 }
 
-list_t *placed_list_segments(bitstr_t *nodes, uint32_t segment)
+list_t *job_layout_list_segments(bitstr_t *nodes, uint32_t segment)
 {
 	const struct racks *racks = racks_get();
 	list_t *list = list_create(xfree_ptr);

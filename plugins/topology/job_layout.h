@@ -7,12 +7,12 @@
 
 #include "plugins/ctld/racks.h"
 
-void placed_set_variables(job_record_t *job, bitstr_t *nodes, uint32_t segment);
+void job_layout_set_variables(job_record_t *job, bitstr_t *nodes, uint32_t segment);
 
 /* For switch/nvidia_imex, where the release has a channel for each segment; in entry_25_11.c. */
-void placed_record_segments(job_record_t *job, bitstr_t *nodes, uint32_t segment);
+void job_layout_record_segments(job_record_t *job, bitstr_t *nodes, uint32_t segment);
 
 /* The node list of each segment. */
-list_t *placed_list_segments(bitstr_t *nodes, uint32_t segment);
+list_t *job_layout_list_segments(bitstr_t *nodes, uint32_t segment);
 
 #endif

@@ -13,7 +13,7 @@
  */
 #define WINDOW_RACKS 16
 
-struct floor floor_create(const struct cluster *cluster)
+struct floor sim_nodes_create(const struct cluster *cluster)
 {
 	struct floor floor = {
 		.cluster = cluster,
@@ -34,7 +34,7 @@ struct floor floor_create(const struct cluster *cluster)
 	return floor;
 }
 
-void floor_clear(struct floor *floor)
+void sim_nodes_clear(struct floor *floor)
 {
 	free(floor->nodes);
 	free(floor->roles);
@@ -69,7 +69,7 @@ static void refresh(struct floor *floor, uint32_t n)
 	floor->open[r] = used > 0;
 }
 
-void floor_count_outage(struct floor *floor, uint32_t n, int change)
+void sim_nodes_count_outage(struct floor *floor, uint32_t n, int change)
 {
 	floor->nodes[n].outages += change;
 	refresh(floor, n);
@@ -98,7 +98,7 @@ static uint8_t flags_of(const struct floor *floor, uint32_t n, const struct occu
 				  : 0));
 }
 
-uint8_t *floor_flags(const struct floor *floor, const struct occupant *occupant)
+uint8_t *sim_nodes_flags(const struct floor *floor, const struct occupant *occupant)
 {
 	uint8_t *flags = alloc_array(floor->cluster->nodes.count, sizeof(*flags));
 
@@ -107,7 +107,8 @@ uint8_t *floor_flags(const struct floor *floor, const struct occupant *occupant)
 	return flags;
 }
 
-bool *floor_plan(const struct floor *floor, const uint8_t *flags, const struct occupant *occupant)
+bool *sim_nodes_plan(const struct floor *floor, const uint8_t *flags,
+		     const struct occupant *occupant)
 {
 	bool *chosen = alloc_array(floor->cluster->nodes.count, sizeof(*chosen));
 	struct plan_request request = {occupant->nodes, occupant->nodes,
@@ -119,7 +120,7 @@ bool *floor_plan(const struct floor *floor, const uint8_t *flags, const struct o
 	return NULL;
 }
 
-void floor_take(struct floor *floor, const struct occupant *occupant, const bool *chosen)
+void sim_nodes_take(struct floor *floor, const struct occupant *occupant, const bool *chosen)
 {
 	for (uint32_t n = 0; n < floor->cluster->nodes.count; n++) {
 		if (chosen[n])
@@ -127,7 +128,7 @@ void floor_take(struct floor *floor, const struct occupant *occupant, const bool
 	}
 }
 
-void floor_release(struct floor *floor, const struct occupant *occupant)
+void sim_nodes_release(struct floor *floor, const struct occupant *occupant)
 {
 	for (uint32_t n = 0; n < floor->cluster->nodes.count; n++) {
 		if (gpus_of(floor, n, occupant->job))
@@ -219,7 +220,7 @@ static void show_racks_with_room(struct window *window, const struct floor *floo
 	}
 }
 
-enum mending floor_mend(struct floor *floor, uint32_t r, const struct occupant *occupant)
+enum mending sim_nodes_mend(struct floor *floor, uint32_t r, const struct occupant *occupant)
 {
 	const struct cluster *cluster = floor->cluster;
 	struct window window;
@@ -244,7 +245,7 @@ enum mending floor_mend(struct floor *floor, uint32_t r, const struct occupant *
 	return mending;
 }
 
-uint32_t floor_lendable_gpus(const struct floor *floor)
+uint32_t sim_nodes_lendable_gpus(const struct floor *floor)
 {
 	const struct cluster *cluster = floor->cluster;
 	bool *kept = alloc_array(cluster->rack_count, sizeof(*kept)),

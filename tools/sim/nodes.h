@@ -7,20 +7,20 @@
 
 #include "common/placement/plan.h"
 
-#define FLOOR_MAX_GPUS 4
+#define SIM_NODE_MAX_GPUS 4
 #define NO_JOB 0
 
-struct floor_node {
+struct sim_node {
 	uint32_t rack;
 	int32_t outages;
-	uint32_t
-		jobs[FLOOR_MAX_GPUS]; /* a job keeps a node that is down until its rack is mended */
+	uint32_t jobs[SIM_NODE_MAX_GPUS]; /* a job keeps a node that is down until its rack is
+					     mended */
 };
 
 struct floor {
 	const struct cluster *cluster;
 	uint32_t node_gpus;
-	struct floor_node *nodes;
+	struct sim_node *nodes;
 	char *roles;
 	uint8_t *rooms;	      /* for each rack, the idle nodes that its slice could take */
 	bool *open;	      /* for each rack, whether a node is in use */
@@ -38,20 +38,21 @@ enum mending {
 	NOT_MENDED
 };
 
-struct floor floor_create(const struct cluster *cluster);
-void floor_clear(struct floor *floor);
-void floor_count_outage(struct floor *floor, uint32_t n, int change);
+struct floor sim_nodes_create(const struct cluster *cluster);
+void sim_nodes_clear(struct floor *floor);
+void sim_nodes_count_outage(struct floor *floor, uint32_t n, int change);
 
 /* The caller frees what these return. The plan is the chosen nodes, or NULL. */
-uint8_t *floor_flags(const struct floor *floor, const struct occupant *occupant);
-bool *floor_plan(const struct floor *floor, const uint8_t *flags, const struct occupant *occupant);
+uint8_t *sim_nodes_flags(const struct floor *floor, const struct occupant *occupant);
+bool *sim_nodes_plan(const struct floor *floor, const uint8_t *flags,
+		     const struct occupant *occupant);
 
-void floor_take(struct floor *floor, const struct occupant *occupant, const bool *chosen);
-void floor_release(struct floor *floor, const struct occupant *occupant);
+void sim_nodes_take(struct floor *floor, const struct occupant *occupant, const bool *chosen);
+void sim_nodes_release(struct floor *floor, const struct occupant *occupant);
 
 /* Replaces the job's nodes that are down in one rack. */
-enum mending floor_mend(struct floor *floor, uint32_t r, const struct occupant *occupant);
+enum mending sim_nodes_mend(struct floor *floor, uint32_t r, const struct occupant *occupant);
 
-uint32_t floor_lendable_gpus(const struct floor *floor);
+uint32_t sim_nodes_lendable_gpus(const struct floor *floor);
 
 #endif

@@ -22,14 +22,14 @@ struct pass {
 static bool *plan_at(const struct run *run, const struct sim_job *job, const double *free_s,
 		     double time_s)
 {
-	uint8_t *flags = floor_flags(&run->floor, &job->occupant);
+	uint8_t *flags = sim_nodes_flags(&run->floor, &job->occupant);
 
 	for (uint32_t n = 0; n < run->cluster.nodes.count; n++) {
 		if (flags[n] & NODE_IN_USE && free_s[n] <= time_s)
 			flags[n] = (flags[n] & ~NODE_IN_USE) | NODE_OFFERED;
 	}
 
-	bool *chosen = floor_plan(&run->floor, flags, &job->occupant);
+	bool *chosen = sim_nodes_plan(&run->floor, flags, &job->occupant);
 
 	free(flags);
 	return chosen;
@@ -83,12 +83,12 @@ static bool try_start(struct pass *pass, struct sim_job *job)
 	if (job->eligible_s > run->now_s || has_failed(pass, keeps_off, job->gpus))
 		return false;
 
-	uint8_t *flags = floor_flags(&run->floor, &job->occupant);
+	uint8_t *flags = sim_nodes_flags(&run->floor, &job->occupant);
 
 	for (uint32_t n = 0; keeps_off && n < run->cluster.nodes.count; n++)
 		flags[n] = pass->promised[n] ? (flags[n] & ~NODE_OFFERED) | NODE_IN_USE : flags[n];
 
-	bool *chosen = floor_plan(&run->floor, flags, &job->occupant), started = chosen != NULL;
+	bool *chosen = sim_nodes_plan(&run->floor, flags, &job->occupant), started = chosen != NULL;
 
 	if (started)
 		run_start_job(run, job, chosen);

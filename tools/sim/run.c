@@ -62,7 +62,7 @@ static void launch(struct run *run, struct sim_job *job, double launch_s)
 
 void run_start_job(struct run *run, struct sim_job *job, const bool *chosen)
 {
-	floor_take(&run->floor, &job->occupant, chosen);
+	sim_nodes_take(&run->floor, &job->occupant, chosen);
 	if (job->started_s < 0)
 		job->started_s = job->progress.since_s = run->now_s;
 	launch(run, job, run->now_s);
@@ -78,7 +78,7 @@ void run_end_job(struct run *run, struct sim_job *job)
 
 static void requeue(struct run *run, struct sim_job *job, double wait_s)
 {
-	floor_release(&run->floor, &job->occupant);
+	sim_nodes_release(&run->floor, &job->occupant);
 	count_busy(run, job, false);
 	job->eligible_s = run->now_s + wait_s;
 	run_enqueue(run, job->occupant.job);
@@ -111,7 +111,7 @@ static void interrupt(struct run *run, struct sim_job *job, uint32_t rack, enum 
 	if (has_hole(run, job->occupant.job, rack))
 		return;
 
-	enum mending mending = floor_mend(&run->floor, rack, &job->occupant);
+	enum mending mending = sim_nodes_mend(&run->floor, rack, &job->occupant);
 
 	run->result.node_faults++;
 	run->result.no_spare += mending != MENDED_IN_RACK;
@@ -141,7 +141,7 @@ void run_take_fault(struct run *run, const struct fault *fault)
 {
 	enum verdict verdict = judge(fault);
 	uint32_t end = fault->first_node + fault->node_count,
-		 hit[RACK_MAX_NODES * FLOOR_MAX_GPUS + 1], count = 0;
+		 hit[RACK_MAX_NODES * SIM_NODE_MAX_GPUS + 1], count = 0;
 
 	/* A rate speaks of the nodes that run. */
 	if (!verdict || (!run->scenario->faults.trace && fault->node_count == 1 &&
@@ -157,7 +157,7 @@ void run_take_fault(struct run *run, const struct fault *fault)
 			hit[i] = job;
 			count += i == count && job != NO_JOB;
 		}
-		floor_count_outage(&run->floor, n, 1);
+		sim_nodes_count_outage(&run->floor, n, 1);
 	}
 	agenda_add(&run->agenda,
 		   (struct event){run->now_s + fault->repair_s, .kind = EVENT_REPAIR,
@@ -171,7 +171,7 @@ static bool try_hole(struct run *run, uint32_t i)
 {
 	struct sim_job *job = &run->jobs[run->holes[i].job];
 
-	if (floor_mend(&run->floor, run->holes[i].rack, &job->occupant) == NOT_MENDED)
+	if (sim_nodes_mend(&run->floor, run->holes[i].rack, &job->occupant) == NOT_MENDED)
 		return false;
 	run->holes[i] = run->holes[--run->hole_count];
 	if (--job->holes == 0)
@@ -184,7 +184,7 @@ void run_repair(struct run *run, uint32_t first_node, uint32_t node_count)
 	uint32_t rack = run->floor.nodes[first_node].rack;
 
 	for (uint32_t n = first_node; n < first_node + node_count; n++)
-		floor_count_outage(&run->floor, n, -1);
+		sim_nodes_count_outage(&run->floor, n, -1);
 	for (uint32_t i = run->hole_count; i-- > 0;) {
 		if (run->holes[i].rack == rack)
 			try_hole(run, i);

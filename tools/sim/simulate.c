@@ -99,7 +99,7 @@ static void submit(struct run *run, struct sim_job *job)
 
 static void find_most_nodes(struct run *run)
 {
-	uint8_t *flags = floor_flags(&run->floor, &run->jobs[1].occupant);
+	uint8_t *flags = sim_nodes_flags(&run->floor, &run->jobs[1].occupant);
 	uint32_t segment = 0;
 
 	for (uint32_t j = 1; j <= run->job_count; j++)
@@ -119,7 +119,7 @@ static void take_event(struct run *run, struct event event)
 		run_repair(run, event.subject, event.detail);
 	} else if (job && job->run == event.detail) {
 		run_end_job(run, job);
-		floor_release(&run->floor, &job->occupant);
+		sim_nodes_release(&run->floor, &job->occupant);
 		run->unfinished--;
 	}
 }
@@ -163,7 +163,7 @@ static void play(struct run *run, struct faults *faults, simulate_watcher *watch
 
 			run_take_fault(run, &fault);
 		} else {
-			run->lent_gpus = floor_lendable_gpus(&run->floor);
+			run->lent_gpus = sim_nodes_lendable_gpus(&run->floor);
 			sample_s += fmax(span_s, sample_s) / LENDING_SAMPLES;
 			continue;
 		}
@@ -202,7 +202,7 @@ struct result simulate(const struct scenario *scenario, const struct policy *pol
 	struct faults faults;
 
 	copy_cluster(&run);
-	run.floor = floor_create(&run.cluster);
+	run.floor = sim_nodes_create(&run.cluster);
 	add_jobs(&run);
 	find_most_nodes(&run);
 	run.unfinished = run.job_count;
@@ -215,7 +215,7 @@ struct result simulate(const struct scenario *scenario, const struct policy *pol
 	run.result.duration_s = run.now_s;
 	run.result.all_gpu_s = run.now_s * run.cluster.nodes.count * run.floor.node_gpus;
 	faults_clear(&faults);
-	floor_clear(&run.floor);
+	sim_nodes_clear(&run.floor);
 	free(run.agenda.events);
 	free(run.holes);
 	free(run.waiting);

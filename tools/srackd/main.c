@@ -77,10 +77,10 @@ static void on_tick(evutil_socket_t fd, short events, void *unused)
 	if (world.racks.cluster) {
 		incidents_tick();
 		silence_tick();
-		verdicts_tick();
+		take_out_tick();
 		checkpoints_tick();
-		moves_tick();
-		returns_tick();
+		evacuate_tick();
+		bring_back_tick();
 	}
 	power_tick();
 	deferred_tick();
@@ -134,7 +134,7 @@ static bool serve(struct diag *diag)
 	bool own_address_only =
 		slurm_conf.comm_params && strcasestr(slurm_conf.comm_params, "NoCtldInAddrAny");
 
-	if (!base || !tasks_start(base))
+	if (!base || !workers_start(base))
 		return diag_fail(diag, NOWHERE, "cannot start the event loop");
 	if (!journal_open(slurm_conf.state_save_location, diag) ||
 	    !power_overrides_open(slurm_conf.state_save_location, diag) ||

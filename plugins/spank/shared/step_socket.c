@@ -36,7 +36,7 @@ static bool peer_is_us(int fd)
 	return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == getuid();
 }
 
-int local_listen(const char *path)
+int step_socket_listen(const char *path)
 {
 	struct sockaddr_un address;
 	int fd = open_socket(path, &address);
@@ -48,14 +48,14 @@ int local_listen(const char *path)
 		       fd);
 }
 
-int local_accept(int listener)
+int step_socket_accept(int listener)
 {
 	int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 
 	return keep_if(fd >= 0 && peer_is_us(fd), fd);
 }
 
-int local_connect(const char *path)
+int step_socket_connect(const char *path)
 {
 	struct sockaddr_un address;
 	int fd = open_socket(path, &address);
@@ -65,7 +65,7 @@ int local_connect(const char *path)
 		       fd);
 }
 
-bool local_send(int fd, json_object *message)
+bool step_socket_send(int fd, json_object *message)
 {
 	size_t length = 0;
 	const char *text = json_object_to_json_string_length(
@@ -74,7 +74,7 @@ bool local_send(int fd, json_object *message)
 	return send(fd, text, length, MSG_NOSIGNAL) == (ssize_t)length;
 }
 
-json_object *local_receive(int fd)
+json_object *step_socket_receive(int fd)
 {
 	char *text = alloc_array(LINK_MAX_FRAME_BYTES, 1);
 	ssize_t size = recv(fd, text, LINK_MAX_FRAME_BYTES, 0);

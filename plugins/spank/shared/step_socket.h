@@ -5,14 +5,14 @@
 #include "common/link/link.h"
 
 /* These three return a descriptor or -1. Both ends must run as the same user. */
-int local_listen(const char *path);
-int local_accept(int listener);
-int local_connect(const char *path);
+int step_socket_listen(const char *path);
+int step_socket_accept(int listener);
+int step_socket_connect(const char *path);
 
 /* Never waits: a peer that does not read loses the message. The caller keeps it. */
-bool local_send(int fd, json_object *message);
+bool step_socket_send(int fd, json_object *message);
 
 /* NULL once the peer has gone. */
-json_object *local_receive(int fd);
+json_object *step_socket_receive(int fd);
 
 #endif

@@ -23,7 +23,7 @@ static void tell_link(int fd, bool up)
 	json_object *message = message_create("link");
 
 	json_put_bool(message, "up", up);
-	local_send(fd, message);
+	step_socket_send(fd, message);
 	json_object_put(message);
 }
 
@@ -43,14 +43,14 @@ void relay_deliver(json_object *message)
 	pthread_mutex_lock(&relay.lock);
 	for (uint32_t i = 1; ok && i < relay.count; i++) {
 		if (relay.job_ids[i] == job_id)
-			local_send(relay.sockets[i].fd, message);
+			step_socket_send(relay.sockets[i].fd, message);
 	}
 	pthread_mutex_unlock(&relay.lock);
 }
 
 static void add_step(void)
 {
-	int fd = local_accept(relay.sockets[0].fd);
+	int fd = step_socket_accept(relay.sockets[0].fd);
 
 	if (fd < 0) {
 		usleep(10000); /* out of descriptors, perhaps */
@@ -69,7 +69,7 @@ static void add_step(void)
 
 static void read_step(uint32_t i)
 {
-	json_object *message = local_receive(relay.sockets[i].fd);
+	json_object *message = step_socket_receive(relay.sockets[i].fd);
 	bool ok = true;
 
 	pthread_mutex_lock(&relay.lock);
@@ -105,7 +105,7 @@ static void *run_relay(void *unused)
 
 void relay_start(const char *socket_path)
 {
-	relay.sockets[0] = (struct pollfd){.fd = local_listen(socket_path), .events = POLLIN};
+	relay.sockets[0] = (struct pollfd){.fd = step_socket_listen(socket_path), .events = POLLIN};
 	relay.count = 1;
 	if (relay.sockets[0].fd >= 0)
 		thread_start("nvl72-relay", run_relay, NULL);

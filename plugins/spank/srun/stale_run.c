@@ -6,7 +6,7 @@
 #include "common/slurm/environment.h"
 #include "common/slurm/libslurm.h"
 
-bool stale_refuse(void)
+bool stale_run_refuse(void)
 {
 	job_info_msg_t *jobs = NULL;
 	uint32_t job_id = 0, run = 0, latest = 0;
@@ -28,11 +28,11 @@ bool stale_refuse(void)
 	return true;
 }
 
-bool stale_refuse_step(spank_t spank)
+bool stale_run_refuse_step(spank_t spank)
 {
 	uint32_t job_id = 0, step_id = 0;
 
-	if (!stale_refuse())
+	if (!stale_run_refuse())
 		return false;
 	if (spank_get_item(spank, S_JOB_ID, &job_id) == ESPANK_SUCCESS &&
 	    spank_get_item(spank, S_JOB_STEPID, &step_id) == ESPANK_SUCCESS)

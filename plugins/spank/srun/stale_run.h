@@ -9,9 +9,9 @@
 #include <stdbool.h>
 
 /* Before the step is created. True, with a message, if this srun belongs to an earlier run. */
-bool stale_refuse(void);
+bool stale_run_refuse(void);
 
 /* Again before it is launched, in case the run ended in between; this also cancels the step. */
-bool stale_refuse_step(spank_t spank);
+bool stale_run_refuse_step(spank_t spank);
 
 #endif

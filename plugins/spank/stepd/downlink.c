@@ -46,7 +46,7 @@ bool downlink_send(json_object *message)
 {
 	pthread_mutex_lock(&line.lock);
 
-	bool sent = line.reach != REACH_DOWN && local_send(line.fd, message);
+	bool sent = line.reach != REACH_DOWN && step_socket_send(line.fd, message);
 
 	pthread_mutex_unlock(&line.lock);
 	json_object_put(message);
@@ -64,7 +64,7 @@ static void set_reach(enum reach reach, int fd)
 
 static void attach(void)
 {
-	int fd = local_connect(line.path);
+	int fd = step_socket_connect(line.path);
 
 	set_reach(fd < 0 ? REACH_DOWN : REACH_UNKNOWN, fd);
 	downlink_send(downlink_message("attach"));
@@ -77,7 +77,7 @@ static json_object *next_message(int fd)
 		if (errno != EINTR)
 			return NULL;
 	}
-	return local_receive(fd);
+	return step_socket_receive(fd);
 }
 
 static void serve(int fd)

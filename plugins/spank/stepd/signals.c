@@ -97,7 +97,7 @@ struct signal_count signals_send(uid_t user, uint32_t signal)
 
 		if (!is_task(&processes[task]))
 			continue;
-		if (!targets_mark(processes, count, processes[task].pid, signal, &has_step))
+		if (!signal_targets_mark(processes, count, processes[task].pid, signal, &has_step))
 			result.unhandled += !has_step;
 		for (uint32_t i = 0; i < count; i++)
 			result.signalled +=

@@ -64,7 +64,7 @@ static const char *targets_in(struct process *chain, uint32_t count)
 		chain[i].pid = (int32_t)i + 10;
 		chain[i].parent = (int32_t)i + 9;
 	}
-	targets_mark(chain, count, 10, SIGUSR1, &has_step);
+	signal_targets_mark(chain, count, 10, SIGUSR1, &has_step);
 	memset(text, 0, sizeof(text));
 	for (uint32_t i = 0; i < count; i++)
 		text[i] = chain[i].is_target ? 'T' : '.';

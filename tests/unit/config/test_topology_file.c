@@ -109,7 +109,8 @@ Test(topology_file, nodes_go_by_name_with_each_rack_gathered)
 
 	names_expand(&nodes, "n11,n10,n2,n1,cpu1");
 
-	uint32_t *named = order_keys(&nodes, NULL), *gathered = order_keys(&nodes, blocks);
+	uint32_t *named = rank_order_keys(&nodes, NULL),
+		 *gathered = rank_order_keys(&nodes, blocks);
 
 	cr_assert(named[4] < named[3] && named[3] < named[2] && named[2] < named[1] &&
 		  named[1] < named[0]);

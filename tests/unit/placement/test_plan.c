@@ -267,6 +267,6 @@ Test(plan, another_plugin_is_offered_no_spare_and_no_reserve)
 	struct cluster *cluster = SMALL(3, "ReserveRacks=1\n");
 	bool *allowed = nothing_chosen(cluster);
 
-	survey_allow_most(cluster, view_of(cluster, "##... ..... ....R"), false, allowed);
+	capacity_allow_most(cluster, view_of(cluster, "##... ..... ....R"), false, allowed);
 	cr_assert_str_eq(names_of(cluster, allowed), "n[3-4,11-13,15]");
 }

@@ -6,7 +6,7 @@ static const char *advice(const struct cluster *cluster, struct plan_request req
 	static char *text;
 
 	free(text);
-	text = advice_refusal(cluster, all_idle(cluster), &request, "train");
+	text = refusal_for_request(cluster, all_idle(cluster), &request, "train");
 	return text;
 }
 

@@ -57,8 +57,8 @@ static void check_power(const struct site *site, const struct cluster *cluster,
 			  "slurm.conf has no node named %.80s", tree->nodes.name[n]);
 		break;
 	}
-	if (has_limit && !site_lists_plugin(site, "PrEpPlugins", "nvl72_power"))
-		diag_warn(&findings->diag, site_origin(site, "PrEpPlugins"),
+	if (has_limit && !slurm_conf_file_lists_plugin(site, "PrEpPlugins", "nvl72_power"))
+		diag_warn(&findings->diag, slurm_conf_file_origin(site, "PrEpPlugins"),
 			  "without nvl72_power in PrEpPlugins, nothing keeps to the power limits "
 			  "of nvl72.conf");
 	power_tree_destroy(tree);
@@ -67,7 +67,7 @@ static void check_power(const struct site *site, const struct cluster *cluster,
 static struct totals check_racks(const struct site *site, const char *slurm_conf,
 				 struct findings *findings)
 {
-	const char *cluster_name = site_value(site, "ClusterName", NULL);
+	const char *cluster_name = slurm_conf_file_value(site, "ClusterName", NULL);
 	char *topology_path = topology_file_beside(slurm_conf);
 	char *config_path = file_beside(slurm_conf, "nvl72.conf");
 	struct diag *diag = &findings->diag;
@@ -85,13 +85,13 @@ static struct totals check_racks(const struct site *site, const char *slurm_conf
 		check_partitions(site, &config->full_rack_partitions, diag);
 		check_partitions(site, &config->lend_partitions, diag);
 		if (config->lend_partitions.names.count &&
-		    !site_lists_plugin(site, "PrEpPlugins", "nvl72_failover"))
+		    !slurm_conf_file_lists_plugin(site, "PrEpPlugins", "nvl72_failover"))
 			diag_warn(diag, config->lend_partitions.at,
 				  "without nvl72_failover in PrEpPlugins, nothing is lent: jobs of "
 				  "LendPartitions are ordinary ones");
 	}
 	if (blocks && config) {
-		cluster = cluster_create(blocks, config, site_directory(site), diag);
+		cluster = cluster_create(blocks, config, slurm_conf_file_directory(site), diag);
 		findings_require(findings, cluster);
 	}
 	if (cluster) {
@@ -156,11 +156,11 @@ static int run_check(const struct command *command, int argc, char **argv)
 	if (argc - optind > 1)
 		return command_fail(EXIT_USAGE, "give at most one file, the slurm.conf to check");
 
-	const char *path = optind < argc ? argv[optind] : site_default_path();
+	const char *path = optind < argc ? argv[optind] : slurm_conf_file_default_path();
 
 	findings_init(&findings);
 
-	struct site *site = site_read(path, &findings.diag);
+	struct site *site = slurm_conf_file_read(path, &findings.diag);
 
 	findings_require(&findings, site);
 	if (site) {
@@ -171,7 +171,7 @@ static int run_check(const struct command *command, int argc, char **argv)
 
 	int status = findings.errors.count ? EXIT_FAILURE : EXIT_SUCCESS;
 
-	site_destroy(site);
+	slurm_conf_file_destroy(site);
 	findings_clear(&findings);
 	return status;
 }

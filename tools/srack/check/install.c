@@ -17,22 +17,23 @@
 
 static char *find_plugin(const struct site *site, const char *file)
 {
-	return plugin_dir_find(site_plugin_dirs(site), file, 0);
+	return plugin_dir_find(slurm_conf_file_plugin_dirs(site), file, 0);
 }
 
 /* Loads the file without starting it. Returns the Slurm version it was built for; 0 on an error. */
 static uint32_t plugin_version(const struct site *site, const char *file, bool stock,
 			       struct diag *diag)
 {
-	struct origin at = site_origin(site, "PluginDir");
-	char *path = stock ? plugin_dir_find_stock(site_plugin_dirs(site), file)
+	struct origin at = slurm_conf_file_origin(site, "PluginDir");
+	char *path = stock ? plugin_dir_find_stock(slurm_conf_file_plugin_dirs(site), file)
 			   : find_plugin(site, file);
 	void *plugin = path ? dlopen(path, RTLD_LAZY) : NULL;
 	const uint32_t *symbol = plugin ? dlsym(plugin, "plugin_version") : NULL;
 	uint32_t version = symbol ? *symbol : 0;
 
 	if (!path)
-		diag_fail(diag, at, "%s is not in PluginDir (%s)", file, site_plugin_dirs(site));
+		diag_fail(diag, at, "%s is not in PluginDir (%s)", file,
+			  slurm_conf_file_plugin_dirs(site));
 	else if (!plugin)
 		diag_fail(diag, at, "%s does not load: %s", file, dlerror());
 	else if (!version)
@@ -52,7 +53,7 @@ static void check_plugin(const struct site *site, const char *file, uint32_t slu
 	if (own && slurm && own != slurm)
 		findings_require(
 			findings,
-			diag_fail(&findings->diag, site_origin(site, "PluginDir"),
+			diag_fail(&findings->diag, slurm_conf_file_origin(site, "PluginDir"),
 				  "%s was built for Slurm %u.%02u.%u and this is %u.%02u.%u; "
 				  "build it again",
 				  file, SLURM_VERSION_MAJOR(own), SLURM_VERSION_MINOR(own),
@@ -68,8 +69,8 @@ bool install_has_rack_model(const struct site *site)
 	bool ours = block && plugin_dir_is_ours(block);
 
 	if (!topology_file_is_yaml(file))
-		ours = site_lists_plugin(site, "TopologyPlugin", "nvl72") ||
-		       (ours && site_lists_plugin(site, "TopologyPlugin", "block"));
+		ours = slurm_conf_file_lists_plugin(site, "TopologyPlugin", "nvl72") ||
+		       (ours && slurm_conf_file_lists_plugin(site, "TopologyPlugin", "block"));
 	free(block);
 	free(file);
 	return ours;
@@ -85,14 +86,15 @@ static void check_topology(const struct site *site, uint32_t slurm, struct findi
 		findings_require(
 			findings,
 			install_has_rack_model(site) ||
-				diag_fail(diag, site_origin(site, "PluginDir"),
+				diag_fail(diag, slurm_conf_file_origin(site, "PluginDir"),
 					  "with a topology.yaml, PluginDir must start with %s",
 					  YAML_PLUGIN_DIR));
 		check_plugin(site, "topology_block.so", slurm, findings);
 	} else {
 		findings_require(findings,
 				 install_has_rack_model(site) ||
-					 diag_fail(diag, site_origin(site, "TopologyPlugin"),
+					 diag_fail(diag,
+						   slurm_conf_file_origin(site, "TopologyPlugin"),
 						   "set TopologyPlugin=topology/nvl72"));
 		check_plugin(site, "topology_nvl72.so", slurm, findings);
 		if (access(yaml, F_OK) == 0)
@@ -111,15 +113,15 @@ static void check_placement(const struct site *site, uint32_t slurm, struct find
 	check_topology(site, slurm, findings);
 	findings_require(
 		findings,
-		!site_find(site, "SelectType") ||
-			site_lists_plugin(site, "SelectType", "cons_tres") ||
-			diag_fail(diag, site_origin(site, "SelectType"),
+		!slurm_conf_file_find(site, "SelectType") ||
+			slurm_conf_file_lists_plugin(site, "SelectType", "cons_tres") ||
+			diag_fail(diag, slurm_conf_file_origin(site, "SelectType"),
 				  "only SelectType=select/cons_tres asks the topology plugin "
 				  "where jobs go; with any other, no spares are kept"));
-	if (site_lists_plugin(site, "JobSubmitPlugins", "nvl72"))
+	if (slurm_conf_file_lists_plugin(site, "JobSubmitPlugins", "nvl72"))
 		check_plugin(site, "job_submit_nvl72.so", slurm, findings);
 	else
-		diag_warn(diag, site_origin(site, "JobSubmitPlugins"),
+		diag_warn(diag, slurm_conf_file_origin(site, "JobSubmitPlugins"),
 			  "without nvl72 in JobSubmitPlugins, users are not told why a job is "
 			  "refused");
 }
@@ -127,19 +129,20 @@ static void check_placement(const struct site *site, uint32_t slurm, struct find
 static void check_teardown(const struct site *site, uint32_t slurm, struct findings *findings)
 {
 	struct diag *diag = &findings->diag;
-	struct origin at = site_origin(site, "TaskPlugin");
+	struct origin at = slurm_conf_file_origin(site, "TaskPlugin");
 	uint32_t unkillable_s = 0;
 
-	if (site_lists_plugin(site, "TaskPlugin", "nvl72")) {
+	if (slurm_conf_file_lists_plugin(site, "TaskPlugin", "nvl72")) {
 		check_plugin(site, "task_nvl72.so", slurm, findings);
 		findings_require(findings,
-				 !site_lists_plugin(site, "TaskPlugin", "none") ||
+				 !slurm_conf_file_lists_plugin(site, "TaskPlugin", "none") ||
 					 diag_fail(diag, at,
 						   "with task/none in TaskPlugin, Slurm drops "
 						   "the whole list; leave it out"));
 		return;
 	}
-	parse_u32(site_value(site, "UnkillableStepTimeout", ""), UINT32_MAX, &unkillable_s);
+	parse_u32(slurm_conf_file_value(site, "UnkillableStepTimeout", ""), UINT32_MAX,
+		  &unkillable_s);
 	diag_warn(diag, at,
 		  "without nvl72 in TaskPlugin, failing over from a dead node takes minutes%s",
 		  unkillable_s >= SAFE_UNKILLABLE_S
@@ -150,23 +153,23 @@ static void check_teardown(const struct site *site, uint32_t slurm, struct findi
 static void check_failover(const struct site *site, uint32_t slurm, struct findings *findings)
 {
 	struct diag *diag = &findings->diag;
-	struct origin at = site_origin(site, "PrEpPlugins");
+	struct origin at = slurm_conf_file_origin(site, "PrEpPlugins");
 
-	if (!site_lists_plugin(site, "PrEpPlugins", "nvl72_failover")) {
+	if (!slurm_conf_file_lists_plugin(site, "PrEpPlugins", "nvl72_failover")) {
 		diag_warn(diag, at, "without nvl72_failover in PrEpPlugins, no job fails over");
 		return;
 	}
 	check_plugin(site, "prep_nvl72_failover.so", slurm, findings);
-	if (!site_lists_plugin(site, "PrEpPlugins", "script"))
+	if (!slurm_conf_file_lists_plugin(site, "PrEpPlugins", "script"))
 		diag_warn(diag, at,
 			  "without script in PrEpPlugins, no Prolog or Epilog runs; write "
 			  "PrEpPlugins=script,nvl72_failover");
-	if (!site_find(site, "Epilog"))
-		diag_warn(diag, site_origin(site, "Epilog"),
+	if (!slurm_conf_file_find(site, "Epilog"))
+		diag_warn(diag, slurm_conf_file_origin(site, "Epilog"),
 			  "without an Epilog, a second dead node can delay a failover by 20 s; "
 			  "Epilog=/bin/true is enough");
-	if (strcmp(site_value(site, "JobRequeue", "1"), "0") == 0)
-		diag_warn(diag, site_origin(site, "JobRequeue"),
+	if (strcmp(slurm_conf_file_value(site, "JobRequeue", "1"), "0") == 0)
+		diag_warn(diag, slurm_conf_file_origin(site, "JobRequeue"),
 			  "with JobRequeue=0, only jobs submitted with --requeue fail over");
 	check_teardown(site, slurm, findings);
 }
@@ -187,7 +190,7 @@ static bool may_load_spank(char *plugstack)
 
 static void check_spank(const struct site *site, uint32_t slurm, struct findings *findings)
 {
-	const char *named = site_value(site, "PlugStackConfig", "plugstack.conf");
+	const char *named = slurm_conf_file_value(site, "PlugStackConfig", "plugstack.conf");
 	char *path = named[0] == '/' ? alloc_string(named)
 				     : file_beside(site->file->paths.name[0], named);
 	char *text = file_read(path, 1, &(size_t){0}, NOWHERE, &(struct diag){0});
@@ -212,6 +215,6 @@ void install_check(const struct site *site, struct findings *findings)
 	check_placement(site, slurm, findings);
 	check_failover(site, slurm, findings);
 	check_spank(site, slurm, findings);
-	if (site_lists_plugin(site, "PrEpPlugins", "nvl72_power"))
+	if (slurm_conf_file_lists_plugin(site, "PrEpPlugins", "nvl72_power"))
 		check_plugin(site, "prep_nvl72_power.so", slurm, findings);
 }

@@ -115,11 +115,11 @@ void reorder_check(const struct site *site, const struct blocks *blocks, bool ga
 {
 	/* Slurm's plugin then ranks the nodes, with or without the suite. */
 	if (RELEASE_HAS_TOPOLOGY_YAML &&
-	    strcasestr(site_value(site, "TopologyParam", ""), "AsNodeRank"))
+	    strcasestr(slurm_conf_file_value(site, "TopologyParam", ""), "AsNodeRank"))
 		return;
 
-	uint32_t *gathered = order_keys(&site->nodes, blocks),
-		 *named = order_keys(&site->nodes, NULL);
+	uint32_t *gathered = rank_order_keys(&site->nodes, blocks),
+		 *named = rank_order_keys(&site->nodes, NULL);
 
 	/* Where each rack's nodes are together by name, a switch changes nothing. */
 	if (!same_order(gathered, site->nodes.count) &&

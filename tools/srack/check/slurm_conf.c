@@ -11,7 +11,7 @@
 /* Built into Slurm's library. */
 extern char *default_slurm_config_file, *default_plugin_path;
 
-const char *site_default_path(void)
+const char *slurm_conf_file_default_path(void)
 {
 	const char *path = getenv("SLURM_CONF");
 
@@ -33,7 +33,7 @@ static bool is_record(const struct conf_line *line)
 	return false;
 }
 
-const struct conf_pair *site_find(const struct site *site, const char *key)
+const struct conf_pair *slurm_conf_file_find(const struct site *site, const char *key)
 {
 	const struct conf_pair *found = NULL;
 
@@ -48,23 +48,23 @@ const struct conf_pair *site_find(const struct site *site, const char *key)
 	return found;
 }
 
-const char *site_value(const struct site *site, const char *key, const char *otherwise)
+const char *slurm_conf_file_value(const struct site *site, const char *key, const char *otherwise)
 {
-	const struct conf_pair *pair = site_find(site, key);
+	const struct conf_pair *pair = slurm_conf_file_find(site, key);
 
 	return pair ? pair->value : otherwise;
 }
 
-struct origin site_origin(const struct site *site, const char *key)
+struct origin slurm_conf_file_origin(const struct site *site, const char *key)
 {
-	const struct conf_pair *pair = site_find(site, key);
+	const struct conf_pair *pair = slurm_conf_file_find(site, key);
 
 	return pair ? pair->at : (struct origin){site->file->paths.name[0], 0};
 }
 
-bool site_lists_plugin(const struct site *site, const char *key, const char *name)
+bool slurm_conf_file_lists_plugin(const struct site *site, const char *key, const char *name)
 {
-	char *list = alloc_string(site_value(site, key, "")), *rest = NULL;
+	char *list = alloc_string(slurm_conf_file_value(site, key, "")), *rest = NULL;
 	bool found = false;
 
 	for (char *word = strtok_r(list, ",", &rest); word; word = strtok_r(NULL, ",", &rest)) {
@@ -76,9 +76,9 @@ bool site_lists_plugin(const struct site *site, const char *key, const char *nam
 	return found;
 }
 
-const char *site_plugin_dirs(const struct site *site)
+const char *slurm_conf_file_plugin_dirs(const struct site *site)
 {
-	return site_value(site, "PluginDir", default_plugin_path);
+	return slurm_conf_file_value(site, "PluginDir", default_plugin_path);
 }
 
 static int32_t rank_of(const void *site, const char *name)
@@ -86,10 +86,10 @@ static int32_t rank_of(const void *site, const char *name)
 	return name_index_find(((const struct site *)site)->node_index, name);
 }
 
-struct node_directory site_directory(const struct site *site)
+struct node_directory slurm_conf_file_directory(const struct site *site)
 {
 	/* Dynamic nodes are not in slurm.conf. */
-	if (site_find(site, "MaxNodeCount"))
+	if (slurm_conf_file_find(site, "MaxNodeCount"))
 		return (struct node_directory){0};
 	return (struct node_directory){rank_of, site};
 }
@@ -113,18 +113,18 @@ static bool collect_names(struct site *site, struct diag *diag)
 	return true;
 }
 
-struct site *site_read(const char *path, struct diag *diag)
+struct site *slurm_conf_file_read(const char *path, struct diag *diag)
 {
 	struct site *site = alloc_array(1, sizeof(*site));
 
 	site->file = conffile_read(path, NULL, diag);
 	if (site->file && collect_names(site, diag))
 		return site;
-	site_destroy(site);
+	slurm_conf_file_destroy(site);
 	return NULL;
 }
 
-void site_destroy(struct site *site)
+void slurm_conf_file_destroy(struct site *site)
 {
 	if (!site)
 		return;

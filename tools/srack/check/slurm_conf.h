@@ -15,23 +15,23 @@ struct site {
 };
 
 /* SLURM_CONF, or where this Slurm looks by default. */
-const char *site_default_path(void);
+const char *slurm_conf_file_default_path(void);
 
 /* Returns NULL on an error. */
-struct site *site_read(const char *path, struct diag *diag);
-void site_destroy(struct site *site);
+struct site *slurm_conf_file_read(const char *path, struct diag *diag);
+void slurm_conf_file_destroy(struct site *site);
 
 /* The last setting of a key outside node and partition lines; NULL if there is none. */
-const struct conf_pair *site_find(const struct site *site, const char *key);
-const char *site_value(const struct site *site, const char *key, const char *otherwise);
+const struct conf_pair *slurm_conf_file_find(const struct site *site, const char *key);
+const char *slurm_conf_file_value(const struct site *site, const char *key, const char *otherwise);
 
 /* Where the key is set; if it is not, the file. */
-struct origin site_origin(const struct site *site, const char *key);
+struct origin slurm_conf_file_origin(const struct site *site, const char *key);
 
 /* Whether a list such as TaskPlugin names the plugin, with or without its type before it. */
-bool site_lists_plugin(const struct site *site, const char *key, const char *name);
+bool slurm_conf_file_lists_plugin(const struct site *site, const char *key, const char *name);
 
-const char *site_plugin_dirs(const struct site *site);
-struct node_directory site_directory(const struct site *site);
+const char *slurm_conf_file_plugin_dirs(const struct site *site);
+struct node_directory slurm_conf_file_directory(const struct site *site);
 
 #endif

@@ -8,8 +8,8 @@
 #include "common/config/topology_file.h"
 #include "common/slurm/release.h"
 
-struct cluster *layout_read(const char *topology_path, const char *config_path,
-			    struct config **config, struct diag *diag)
+struct cluster *offline_racks_read(const char *topology_path, const char *config_path,
+				   struct config **config, struct diag *diag)
 {
 	char *beside = file_beside(topology_path, "nvl72.conf");
 	struct blocks *blocks =
@@ -34,8 +34,8 @@ struct cluster *layout_read(const char *topology_path, const char *config_path,
 	return cluster;
 }
 
-struct cluster *layout_invent(uint32_t racks, const struct platform *platform,
-			      struct reserve_policy reserve)
+struct cluster *offline_racks_invent(uint32_t racks, const struct platform *platform,
+				     struct reserve_policy reserve)
 {
 	struct cluster *cluster = alloc_array(1, sizeof(*cluster));
 	char name[32];

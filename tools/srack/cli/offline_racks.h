@@ -8,11 +8,11 @@
  * Without `config_path`, an nvl72.conf beside the topology counts. NULL on an error. The caller
  * destroys `*config`.
  */
-struct cluster *layout_read(const char *topology_path, const char *config_path,
-			    struct config **config, struct diag *diag);
+struct cluster *offline_racks_read(const char *topology_path, const char *config_path,
+				   struct config **config, struct diag *diag);
 
 /* Named as in the lab. */
-struct cluster *layout_invent(uint32_t racks, const struct platform *platform,
-			      struct reserve_policy reserve);
+struct cluster *offline_racks_invent(uint32_t racks, const struct platform *platform,
+				     struct reserve_policy reserve);
 
 #endif

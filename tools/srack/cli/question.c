@@ -97,9 +97,9 @@ static void refuse(const struct question *q, const struct plan_request *request,
 	uint8_t *flags =
 		memcpy(alloc_array(cluster->nodes.count, 1), q->flags, cluster->nodes.count);
 
-	answer->reason = borrows ? advice_for_borrower(cluster, flags, request, q->partition)
-				 : advice_refusal(cluster, (struct node_view){flags, NULL}, request,
-						  q->partition);
+	answer->reason = borrows ? refusal_for_borrower(cluster, flags, request, q->partition)
+				 : refusal_for_request(cluster, (struct node_view){flags, NULL},
+						       request, q->partition);
 	answer->never = answer->reason != NULL;
 	free(flags);
 }
@@ -110,9 +110,9 @@ static void explain(const struct question *q, const struct plan_request *request
 	const struct live_racks *racks = q->racks;
 
 	if (!borrows) {
-		answer->shortage = explain_count(racks->cluster, racks->state.roles, racks->reserve,
-						 q->flags, request);
-		answer->reason = explain_describe(&answer->shortage);
+		answer->shortage = shortage_count(racks->cluster, racks->state.roles,
+						  racks->reserve, q->flags, request);
+		answer->reason = shortage_describe(&answer->shortage);
 		return;
 	}
 	answer->shortage = (struct shortage){
@@ -147,7 +147,7 @@ struct answer question_answer(struct question *q)
 	uint64_t *weights = alloc_array(cluster->nodes.count, sizeof(*weights));
 
 	refuse(q, &request, borrows, &answer);
-	survey_add_role_flags(cluster, racks->state.roles, q->flags);
+	capacity_add_role_flags(cluster, racks->state.roles, q->flags);
 	for (uint32_t n = 0; n < cluster->nodes.count; n++) {
 		if (q->flags[n] & NODE_ELIGIBLE &&
 		    (racks->state.roles[n] == ROLE_IDLE || racks->state.roles[n] == ROLE_SPARE))

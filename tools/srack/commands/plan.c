@@ -22,7 +22,7 @@ static bool load_files(const struct order *order, struct live_racks *racks, stru
 	struct config *config = NULL;
 
 	*racks = (struct live_racks){
-		.cluster = layout_read(order->topology, order->conf, &config, diag)};
+		.cluster = offline_racks_read(order->topology, order->conf, &config, diag)};
 	if (racks->cluster) {
 		uint32_t count = racks->cluster->nodes.count;
 

@@ -213,7 +213,7 @@ static bool invent_cluster(struct order *order)
 		return diag_fail(&order->diag, NOWHERE,
 				 "that takes %u racks, and at most %d can be simulated", racks,
 				 MAX_RACKS);
-	order->cluster = layout_invent(racks, platform, reserve);
+	order->cluster = offline_racks_invent(racks, platform, reserve);
 	return true;
 }
 
@@ -221,8 +221,8 @@ static bool read_cluster(struct order *order)
 {
 	struct config *config = NULL;
 
-	order->cluster =
-		layout_read(order->given[TOPOLOGY], order->given[CONF], &config, &order->diag);
+	order->cluster = offline_racks_read(order->given[TOPOLOGY], order->given[CONF], &config,
+					    &order->diag);
 	config_destroy(config);
 	for (uint32_t r = 1; order->cluster && r < order->cluster->rack_count; r++) {
 		if (order->cluster->racks[r].platform->gpus_per_node !=

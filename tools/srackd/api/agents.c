@@ -20,7 +20,7 @@ static void note_sign_of_life(struct node *node)
 {
 	node->heard_ms = monotonic_ms();
 	node->suspected = false;
-	verdicts_withdraw(node, VERDICT_DEAD);
+	take_out_withdraw(node, VERDICT_DEAD);
 }
 
 void agents_admit(struct connection *connection, json_object *hello)
@@ -57,12 +57,12 @@ void agents_admit(struct connection *connection, json_object *hello)
 	}
 	/* A verdict that is still held back was about the node before its reboot. */
 	if (boot_time > node->failed_wall_ms / 1000)
-		verdicts_withdraw(node, node->verdict);
+		take_out_withdraw(node, node->verdict);
 	node->connection = connection;
 	node->boot_time = boot_time;
 	node->beats = node->xid_sequence = 0;
 	node->check_sent_ms = node->checked_ms = 0;
-	returns_greet(node);
+	bring_back_greet(node);
 	note_sign_of_life(node);
 }
 
@@ -112,7 +112,7 @@ static void take_health(struct node *node, json_object *message)
 	if (!ok || health > VERDICT_FAULT)
 		return;
 	if (health != node->health) {
-		verdicts_withdraw(node, node->health);
+		take_out_withdraw(node, node->health);
 		node->health_since_ms = monotonic_ms();
 	}
 	node->health = (enum verdict)health;
@@ -151,7 +151,7 @@ void agents_receive(struct node *node, json_object *message)
 	else if (message_is(message, "health"))
 		take_health(node, message);
 	else if (message_is(message, "checked"))
-		returns_take_result(node, json_read_string(message, "problem", &ok));
+		bring_back_take_result(node, json_read_string(message, "problem", &ok));
 	else if (message_is(message, "register") || message_is(message, "confirm"))
 		deferred_handle(node, message, take_job_message);
 	else if (message_is(message, "signalled"))

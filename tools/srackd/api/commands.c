@@ -93,7 +93,7 @@ static bool retire(struct connection *connection, json_object *request, struct d
 		if (undo)
 			node_find(names.name[i])->return_wanted = true;
 		else
-			verdicts_retire_by_hand(node_find(names.name[i]), evidence);
+			take_out_by_hand(node_find(names.name[i]), evidence);
 	}
 	names_clear(&names);
 	return ok;

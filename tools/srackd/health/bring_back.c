@@ -35,7 +35,7 @@ static void set_resting(struct node *node, bool resting)
 	node->health = VERDICT_NONE;
 }
 
-void returns_greet(struct node *node)
+void bring_back_greet(struct node *node)
 {
 	set_resting(node, node_may_rest(node));
 }
@@ -63,7 +63,7 @@ static void watch(struct node *node)
 	}
 }
 
-void returns_tick(void)
+void bring_back_tick(void)
 {
 	for (uint32_t i = 0; i < world.node_count; i++)
 		watch(world.nodes[i]);
@@ -108,7 +108,7 @@ static void quarantined(struct node *node, bool ok)
 			node));
 }
 
-void returns_take_result(struct node *node, const char *problem)
+void bring_back_take_result(struct node *node, const char *problem)
 {
 	bool ours = node_standing(node) && !node->unnamed;
 	char reason[REASON_SIZE];
@@ -126,14 +126,14 @@ void returns_take_result(struct node *node, const char *problem)
 	if (passes(node, problem, &diag)) {
 		node->applying = ours;
 		if (ours)
-			order_node_state(node, NODE_RESUME, NULL, resumed);
+			request_node_state(node, NODE_RESUME, NULL, resumed);
 		return;
 	}
 	verdict_write_reason(reason, VERDICT_QUARANTINE, diag.error);
 	if (!ours) {
-		verdicts_pass(node, VERDICT_QUARANTINE, diag.error, wall_ms());
+		take_out_node(node, VERDICT_QUARANTINE, diag.error, wall_ms());
 	} else if (strcmp(reason, node->reason) != 0 && !node->job_count) {
 		node->applying = true;
-		order_node_state(node, NODE_STATE_DRAIN, reason, quarantined);
+		request_node_state(node, NODE_STATE_DRAIN, reason, quarantined);
 	}
 }

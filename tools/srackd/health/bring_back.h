@@ -7,12 +7,12 @@
 
 #include "tools/srackd/model/world.h"
 
-void returns_tick(void);
+void bring_back_tick(void);
 
 /* The node has connected; its agent may have been told to rest by an earlier srackd. */
-void returns_greet(struct node *node);
+void bring_back_greet(struct node *node);
 
 /* The node's agent has run its checks; `problem` is empty if the site's passed. */
-void returns_take_result(struct node *node, const char *problem);
+void bring_back_take_result(struct node *node, const char *problem);
 
 #endif

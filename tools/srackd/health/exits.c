@@ -41,7 +41,7 @@ static bool awaits_evidence(const struct held_exit *held, struct node *node)
 			      node->heard_ms < held->since_ms + EVIDENCE_MS && !node_is_down(node);
 
 	node->suspected |= owes_heartbeat && monotonic_ms() - held->since_ms >= SUSPECT_MS;
-	return owes_heartbeat || node->xids.unjudged || verdicts_are_due(node);
+	return owes_heartbeat || node->xids.unjudged || take_out_is_due(node);
 }
 
 /* Slurm takes minutes to miss a slurmd, and until then a failover may pick its node as the spare.
@@ -54,7 +54,7 @@ static void blame_absent_nodes(const struct job *job)
 		if (!node->connection && node->hung_up_ms && node->hung_up_ms < job->added_ms &&
 		    monotonic_ms() - job->added_ms < LAUNCH_MS &&
 		    node_standing(node) < VERDICT_FAULT && node->observed != VERDICT_DEAD)
-			verdicts_pass(node, VERDICT_DEAD,
+			take_out_node(node, VERDICT_DEAD,
 				      "slurmd is away, and a restarted job could not launch",
 				      wall_ms());
 	}
@@ -98,7 +98,7 @@ static bool must_wait(const struct held_exit *held)
 	if (held->succeeded)
 		checkpoints_note_success(job);
 	job->end_cause = worst ? END_SWAP : END_REQUEUE;
-	order_requeue(job, false);
+	request_requeue(job, false);
 	return true;
 }
 

@@ -123,7 +123,7 @@ static void judge(struct incident *incident)
 			continue;
 		names_add(&culprits, incident->nodes[i]->name);
 		verdict_describe_xid(evidence, sizeof(evidence), &sighting->xid);
-		verdicts_pass(incident->nodes[i], sighting->verdict, evidence,
+		take_out_node(incident->nodes[i], sighting->verdict, evidence,
 			      incident->opened_wall_ms);
 		if (sighting->verdict == VERDICT_FAULT)
 			incident->blamed_ms = monotonic_ms();

@@ -63,7 +63,7 @@ static void probe_ended(void *data)
 	if (probe->alive) {
 		probe->node->alive_ms = monotonic_ms();
 		probe->node->suspected = false;
-		verdicts_withdraw(probe->node, VERDICT_DEAD);
+		take_out_withdraw(probe->node, VERDICT_DEAD);
 	}
 	free(probe->address);
 	free(probe);
@@ -75,7 +75,7 @@ static void start_probe(struct node *node)
 
 	*probe = (struct probe){node, alloc_string(node->address ? node->address : node->name),
 				node->port, false};
-	node->probing = tasks_spawn(run_probe, probe_ended, probe);
+	node->probing = workers_spawn(run_probe, probe_ended, probe);
 	if (!node->probing) {
 		free(probe->address);
 		free(probe);
@@ -124,7 +124,7 @@ static void watch(struct node *node, int64_t now)
 			 "no heartbeat for %d s, and slurmd does not answer",
 			 (int)((now - last_sign_ms) / 1000));
 		if (node->observed != VERDICT_DEAD)
-			verdicts_pass(node, VERDICT_DEAD, evidence,
+			take_out_node(node, VERDICT_DEAD, evidence,
 				      wall_ms() - (now - last_sign_ms));
 	} else if (!unanswered && !node->probing && probes < MAX_PROBES && is_overdue(node, now)) {
 		start_probe(node);

@@ -25,7 +25,7 @@ static const char *const event_kinds[] = {
 	[VERDICT_DEAD] = "dead",
 };
 
-void verdicts_pass(struct node *node, enum verdict verdict, const char *evidence,
+void take_out_node(struct node *node, enum verdict verdict, const char *evidence,
 		   int64_t failed_wall_ms)
 {
 	if (verdict <= node->verdict || verdict <= node_standing(node) || node->applying)
@@ -35,13 +35,13 @@ void verdicts_pass(struct node *node, enum verdict verdict, const char *evidence
 	snprintf(node->evidence, sizeof(node->evidence), "%s", evidence);
 }
 
-void verdicts_retire_by_hand(struct node *node, const char *evidence)
+void take_out_by_hand(struct node *node, const char *evidence)
 {
-	verdicts_pass(node, VERDICT_RETIRE, evidence, wall_ms());
+	take_out_node(node, VERDICT_RETIRE, evidence, wall_ms());
 	node->by_hand = node->verdict != VERDICT_NONE;
 }
 
-void verdicts_withdraw(struct node *node, enum verdict verdict)
+void take_out_withdraw(struct node *node, enum verdict verdict)
 {
 	if (node->verdict == verdict && !node->applying && !node->by_hand)
 		node->verdict = VERDICT_NONE;
@@ -54,7 +54,7 @@ static bool may_act(const struct node *node)
 	return node->by_hand || (!world.alarm && !world.policy.observe_only);
 }
 
-bool verdicts_are_due(const struct node *node)
+bool take_out_is_due(const struct node *node)
 {
 	return node->verdict && may_act(node);
 }
@@ -95,10 +95,10 @@ static void apply(struct node *node)
 		return;
 	}
 	if (node->verdict == VERDICT_DEAD)
-		moves_hold_hopeless_jobs(node);
+		evacuate_hold_hopeless_jobs(node);
 	node->applying = true;
-	order_node_state(node, node->verdict == VERDICT_DEAD ? NODE_STATE_DOWN : NODE_STATE_DRAIN,
-			 theirs && node->reason ? node->reason : reason, applied);
+	request_node_state(node, node->verdict == VERDICT_DEAD ? NODE_STATE_DOWN : NODE_STATE_DRAIN,
+			   theirs && node->reason ? node->reason : reason, applied);
 }
 
 static void observe(struct node *node)
@@ -121,7 +121,7 @@ static void watch_health(struct node *node)
 	if (node->health > node->observed && node_standing(node) != VERDICT_QUARANTINE &&
 	    !node->resting && !node_is_down(node) &&
 	    monotonic_ms() - node->health_since_ms >= HEALTH_WAITS_MS && !node->xids.unjudged)
-		verdicts_pass(node, node->health, node->health_evidence,
+		take_out_node(node, node->health, node->health_evidence,
 			      wall_ms() - HEALTH_WAITS_MS);
 }
 
@@ -167,7 +167,7 @@ static void update_alarm(void)
 	world.alarm = alarm;
 }
 
-void verdicts_tick(void)
+void take_out_tick(void)
 {
 	for (uint32_t i = 0; i < world.node_count; i++)
 		watch_health(world.nodes[i]);

@@ -5,18 +5,18 @@
 #include "tools/srackd/model/world.h"
 
 /* A milder verdict than the node has already changes nothing. */
-void verdicts_pass(struct node *node, enum verdict verdict, const char *evidence,
+void take_out_node(struct node *node, enum verdict verdict, const char *evidence,
 		   int64_t failed_wall_ms);
 
 /* An operator's word, which neither an alarm nor observe-only mode holds back. */
-void verdicts_retire_by_hand(struct node *node, const char *evidence);
+void take_out_by_hand(struct node *node, const char *evidence);
 
 /* The evidence for a verdict of this kind is gone, so one that has not been carried out lapses. */
-void verdicts_withdraw(struct node *node, enum verdict verdict);
+void take_out_withdraw(struct node *node, enum verdict verdict);
 
 /* Whether a verdict on the node is about to reach Slurm. */
-bool verdicts_are_due(const struct node *node);
+bool take_out_is_due(const struct node *node);
 
-void verdicts_tick(void);
+void take_out_tick(void);
 
 #endif

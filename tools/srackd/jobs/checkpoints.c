@@ -200,13 +200,13 @@ static void follow_request(struct job *job)
 
 	if (age_ms >= ANSWERS_MS && request->unhandled && !job->warned) {
 		job->warned = true;
-		order_notice(job->id,
-			     "warning: %u of this job's tasks have no handler for SIG%s, the "
-			     "checkpoint signal, and were not signalled",
-			     request->unhandled,
-			     sigabbrev_np((int)job->options.signal)
-				     ? sigabbrev_np((int)job->options.signal)
-				     : "RT");
+		request_job_notice(job->id,
+				   "warning: %u of this job's tasks have no handler for SIG%s, the "
+				   "checkpoint signal, and were not signalled",
+				   request->unhandled,
+				   sigabbrev_np((int)job->options.signal)
+					   ? sigabbrev_np((int)job->options.signal)
+					   : "RT");
 	}
 	if (age_ms >= ANSWERS_MS && request->unhandled && !request->signalled)
 		fail_request(job, "no process has a handler for the signal");

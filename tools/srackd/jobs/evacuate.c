@@ -25,12 +25,12 @@ static void hold(struct job *job)
 
 	journal_add(job_event(event_create("held", format, job->id, world.policy.max_failovers),
 			      job->id, job->user));
-	order_notice(job->id, format, job->id, world.policy.max_failovers);
+	request_job_notice(job->id, format, job->id, world.policy.max_failovers);
 	job->end_cause = END_FAULT;
-	order_requeue(job, true);
+	request_requeue(job, true);
 }
 
-void moves_hold_hopeless_jobs(const struct node *node)
+void evacuate_hold_hopeless_jobs(const struct node *node)
 {
 	for (uint32_t i = 0; i < world.job_count; i++) {
 		struct job *job = world.jobs[i];
@@ -97,14 +97,14 @@ static void swap(struct job *job, const struct node *node)
 {
 	if (job->swap_ready) {
 		job->end_cause = END_SWAP;
-		order_requeue(job, false);
+		request_requeue(job, false);
 	} else if (job->request.why != WHY_SWAP && !job->suspended &&
 		   checkpoints_know_options(job) && may_begin_swap(job, node)) {
 		checkpoints_ask(job, WHY_SWAP);
 	}
 }
 
-void moves_tick(void)
+void evacuate_tick(void)
 {
 	for (uint32_t i = 0; i < world.job_count; i++) {
 		struct job *job = world.jobs[i];
@@ -121,7 +121,7 @@ void moves_tick(void)
 			hold(job);
 		} else {
 			job->end_cause = END_FAULT;
-			order_requeue(job, false);
+			request_requeue(job, false);
 		}
 	}
 }

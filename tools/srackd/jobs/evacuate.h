@@ -4,9 +4,9 @@
 
 #include "tools/srackd/model/world.h"
 
-void moves_tick(void);
+void evacuate_tick(void);
 
 /* Before a node is set down, which has Slurm requeue its jobs. */
-void moves_hold_hopeless_jobs(const struct node *node);
+void evacuate_hold_hopeless_jobs(const struct node *node);
 
 #endif

@@ -195,7 +195,7 @@ static void *run_meters(void *context)
 	return NULL;
 }
 
-struct meters *meters_start(const struct power_config *config)
+struct meters *redfish_start(const struct power_config *config)
 {
 	struct meters *meters = alloc_array(1, sizeof(*meters));
 	pthread_t thread;
@@ -226,13 +226,13 @@ struct meters *meters_start(const struct power_config *config)
 	return NULL;
 }
 
-void meters_stop(struct meters *meters)
+void redfish_stop(struct meters *meters)
 {
 	if (meters)
 		meters->stopping = true;
 }
 
-struct meter_reading meters_read(struct meters *meters, uint32_t rule)
+struct meter_reading redfish_read(struct meters *meters, uint32_t rule)
 {
 	struct meter_reading reading = {.fresh = true};
 

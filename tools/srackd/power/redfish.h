@@ -16,12 +16,12 @@ struct meter_reading {
 struct meters;
 
 /* It copies what it needs. NULL if there are none. */
-struct meters *meters_start(const struct power_config *config);
+struct meters *redfish_start(const struct power_config *config);
 
 /* The thread frees them. */
-void meters_stop(struct meters *meters);
+void redfish_stop(struct meters *meters);
 
 /* The sum of one rule's meters. */
-struct meter_reading meters_read(struct meters *meters, uint32_t rule);
+struct meter_reading redfish_read(struct meters *meters, uint32_t rule);
 
 #endif

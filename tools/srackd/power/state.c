@@ -50,8 +50,8 @@ bool power_configure(const struct config *config, struct diag *diag)
 	diag->warn = warn;
 	if (power.layout && !plant(config, power.layout, diag))
 		return false;
-	meters_stop(power.meters);
-	power.meters = meters_start(&config->power);
+	redfish_stop(power.meters);
+	power.meters = redfish_start(&config->power);
 	power.started = power.started ? power.started : time(NULL);
 	return true;
 }

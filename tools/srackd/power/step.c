@@ -42,7 +42,7 @@ static void correct_by_meter(uint32_t d)
 	const struct power_device *device = &power.tree->devices[d];
 	struct device_state *state = &power.devices[d];
 	struct meter_reading reading =
-		meters_read(power.meters, (uint32_t)(device->rule - world.config->power.rules));
+		redfish_read(power.meters, (uint32_t)(device->rule - world.config->power.rules));
 	bool failing = !reading.fresh && reading.problem[0];
 
 	if (reading.fresh && reading.read_ms != state->meter.read_ms)

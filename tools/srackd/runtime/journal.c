@@ -222,7 +222,7 @@ void journal_tend(void)
 	if (journal.size >= FULL_BYTES)
 		start_new_file();
 	if (journal.unsynced) {
-		journal.syncing = tasks_spawn(sync_file, synced, NULL);
+		journal.syncing = workers_spawn(sync_file, synced, NULL);
 		journal.unsynced = !journal.syncing;
 	}
 }

@@ -77,7 +77,7 @@ static bool start_thread(void *(*run)(void *), void *context)
 	return pthread_create(&thread, NULL, run, context) == 0 && pthread_detach(thread) == 0;
 }
 
-bool tasks_start(struct event_base *base)
+bool workers_start(struct event_base *base)
 {
 	return pipe2(finished, O_CLOEXEC) == 0 &&
 	       event_add(event_new(base, finished[0], EV_READ | EV_PERSIST, take_result, NULL),
@@ -85,7 +85,7 @@ bool tasks_start(struct event_base *base)
 	       start_thread(run_queue, NULL);
 }
 
-void tasks_queue(task_step *run, task_step *done, void *data)
+void workers_queue(task_step *run, task_step *done, void *data)
 {
 	struct task *task = task_create(run, done, data);
 
@@ -95,7 +95,7 @@ void tasks_queue(task_step *run, task_step *done, void *data)
 	pthread_mutex_unlock(&lock);
 }
 
-bool tasks_spawn(task_step *run, task_step *done, void *data)
+bool workers_spawn(task_step *run, task_step *done, void *data)
 {
 	struct task *task = task_create(run, done, data);
 

@@ -10,12 +10,12 @@
 
 typedef void task_step(void *data);
 
-bool tasks_start(struct event_base *base);
+bool workers_start(struct event_base *base);
 
 /* Calls to slurmctld run one after another, so each sees what those before it did. */
-void tasks_queue(task_step *run, task_step *done, void *data);
+void workers_queue(task_step *run, task_step *done, void *data);
 
 /* On a thread of its own. False if there is none to be had; neither step then runs. */
-bool tasks_spawn(task_step *run, task_step *done, void *data);
+bool workers_spawn(task_step *run, task_step *done, void *data);
 
 #endif

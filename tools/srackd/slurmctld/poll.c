@@ -162,7 +162,7 @@ void poll_tick(void)
 			      monotonic_ms() - world.racks_ms > RACKS_MS;
 	state.running = true;
 	state.hurried = state.racks_wanted = false;
-	tasks_queue(ask, take_answer, answer);
+	workers_queue(ask, take_answer, answer);
 }
 
 void poll_soon(void)

@@ -55,14 +55,14 @@ static void node_updated(void *data)
 	free(order);
 }
 
-void order_node_state(struct node *node, uint32_t state, const char *reason,
-		      void (*done)(struct node *node, bool ok))
+void request_node_state(struct node *node, uint32_t state, const char *reason,
+			void (*done)(struct node *node, bool ok))
 {
 	struct order *order = alloc_array(1, sizeof(*order));
 
 	*order = (struct order){.node = node, .node_done = done, .state = state};
 	snprintf(order->text, sizeof(order->text), "%s", reason ? reason : "");
-	tasks_queue(update_node, node_updated, order);
+	workers_queue(update_node, node_updated, order);
 }
 
 /* The job may have requeued itself, and be running again already. */
@@ -99,13 +99,13 @@ static void job_requeued(void *data)
 	free(order);
 }
 
-void order_requeue(struct job *job, bool hold)
+void request_requeue(struct job *job, bool hold)
 {
 	struct order *order = alloc_array(1, sizeof(*order));
 
 	*order = (struct order){.job_id = job->id, .run = job->run, .hold = hold};
 	job->moving = true;
-	tasks_queue(requeue_job, job_requeued, order);
+	workers_queue(requeue_job, job_requeued, order);
 }
 
 static void notify_job(void *data)
@@ -115,7 +115,7 @@ static void notify_job(void *data)
 	slurm_notify_job(release_job(order->job_id), order->text);
 }
 
-void order_notice(uint32_t job_id, const char *format, ...)
+void request_job_notice(uint32_t job_id, const char *format, ...)
 {
 	struct order *order = alloc_array(1, sizeof(*order));
 	int used = snprintf(order->text, sizeof(order->text), REASON_PREFIX);
@@ -125,5 +125,5 @@ void order_notice(uint32_t job_id, const char *format, ...)
 	vsnprintf(order->text + used, sizeof(order->text) - (size_t)used, format, args);
 	va_end(args);
 	order->job_id = job_id;
-	tasks_queue(notify_job, free, order);
+	workers_queue(notify_job, free, order);
 }

@@ -5,13 +5,13 @@
 #include "tools/srackd/model/world.h"
 
 /* Sets NODE_STATE_DRAIN, NODE_STATE_DOWN or NODE_RESUME, and then calls `done`. */
-void order_node_state(struct node *node, uint32_t state, const char *reason,
-		      void (*done)(struct node *node, bool ok));
+void request_node_state(struct node *node, uint32_t state, const char *reason,
+			void (*done)(struct node *node, bool ok));
 
 /* Only if that run of the job still runs. */
-void order_requeue(struct job *job, bool hold);
+void request_requeue(struct job *job, bool hold);
 
 /* A line in the job's output. */
-void order_notice(uint32_t job_id, const char *format, ...) PRINTF_LIKE(2, 3);
+void request_job_notice(uint32_t job_id, const char *format, ...) PRINTF_LIKE(2, 3);
 
 #endif
