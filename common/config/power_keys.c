@@ -14,10 +14,10 @@ bool power_keys_set_floor(const struct target *target, const struct conf_pair *p
 	double percent = 0;
 	const char *end = decimal_read(pair->value, &percent);
 
-	policy->floor_share = policy->floor_w = 0;
+	policy->floor_fraction = policy->floor_w = 0;
 	if (!strchr(pair->value, '%'))
 		return keys_set_watts(pair, 100, &policy->floor_w, target->diag);
-	policy->floor_share = percent / 100;
+	policy->floor_fraction = percent / 100;
 	return (end != pair->value && strcmp(end, "%") == 0 && percent <= 100) ||
 	       diag_fail(target->diag, pair->at,
 			 "PowerFloor=%.80s is not a share of at most 100%%, such as 40%%",

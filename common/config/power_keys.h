@@ -7,11 +7,11 @@
 #define POWER_MAX_NAME_BYTES 80
 #define POWER_LEAST_LIMIT_W 1000
 
-#define DIM_DEFAULT_POLICY ((struct dim_policy){.floor_share = 0.4, .ramp_w = 500e3})
+#define DIM_DEFAULT_POLICY ((struct dim_policy){.floor_fraction = 0.4, .ramp_w = 500e3})
 
 /* PowerFloor and PowerRamp. */
 struct dim_policy {
-	double floor_share; /* of a GPU's own limit; it adds to floor_w */
+	double floor_fraction; /* of a GPU's own limit; it adds to floor_w */
 	double floor_w;
 	double ramp_w; /* what a starting job may add in a step, over all its GPUs; 0: any amount */
 };

@@ -8,7 +8,7 @@
 /* At most one of the two is set. */
 struct reserve_policy {
 	uint32_t racks;
-	uint32_t share_ppm; /* of the racks in ordinary use: 2% is 20,000 */
+	uint32_t fraction_ppm; /* of the racks in ordinary use: 2% is 20,000 */
 };
 
 /* Reads "3", "2%" or "1.5%". */

@@ -21,7 +21,7 @@ static const char *reason_to_let_go(const struct hold_facts *facts)
 		return "its partition is not up";
 	if (facts->time_left_s <= 0)
 		return "its time is up";
-	if (facts->no_place_ms >= FAILOVER_NO_PLACE_MS)
+	if (facts->no_replacement_ms >= FAILOVER_NO_PLACE_MS)
 		return "no spare, free slice or reserve rack will take it";
 	if (facts->held_ms >= FAILOVER_MAX_HOLD_MS)
 		return "its nodes did not finish the old run";

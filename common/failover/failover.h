@@ -35,7 +35,7 @@ struct hold_facts {
 	bool nodes_clean; /* the old run is gone, and no message about it is on its way */
 	int64_t time_left_s;
 	int64_t held_ms;
-	int64_t no_place_ms; /* since the first restart that found no place */
+	int64_t no_replacement_ms; /* since the first restart that found no place */
 };
 
 enum hold_step {

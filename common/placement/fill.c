@@ -8,7 +8,7 @@
 struct filling {
 	struct candidate *candidates;
 	uint32_t count;
-	const struct fill_order *order;
+	const struct fill_request *request;
 	uint32_t unit; /* every rack gives a multiple of this */
 	uint32_t *quota;
 	uint32_t wanted;
@@ -61,20 +61,20 @@ void fill_sort(struct candidate *candidates, uint32_t count)
 
 static bool in_scope(const struct filling *filling, const struct candidate *candidate)
 {
-	return !filling->order->in_fabric || filling->order->in_fabric[candidate->fabric];
+	return !filling->request->in_fabric || filling->request->in_fabric[candidate->fabric];
 }
 
 static bool may_add(const struct filling *filling, const struct candidate *candidate)
 {
 	return !candidate->take && in_scope(filling, candidate) &&
 	       candidate->offer.capacity >= filling->unit &&
-	       filling->racks < filling->order->max_racks &&
+	       filling->racks < filling->request->max_racks &&
 	       (candidate->offer.open || filling->quota[candidate->pool]);
 }
 
 static uint32_t most_from(const struct filling *filling, const struct candidate *candidate)
 {
-	return min_u32(candidate->offer.capacity, filling->order->max_per_rack);
+	return min_u32(candidate->offer.capacity, filling->request->max_per_rack);
 }
 
 /* Takes up to `most` more nodes from a rack, in whole units. */
@@ -96,9 +96,9 @@ static bool take_required(struct filling *filling)
 {
 	struct candidate *end = filling->candidates + filling->count;
 
-	memcpy(filling->quota, filling->order->quota,
-	       filling->order->pool_count * sizeof(*filling->quota));
-	filling->wanted = filling->order->nodes;
+	memcpy(filling->quota, filling->request->quota,
+	       filling->request->pool_count * sizeof(*filling->quota));
+	filling->wanted = filling->request->nodes;
 	filling->racks = 0;
 	for (struct candidate *c = filling->candidates; c < end; c++)
 		c->take = 0;
@@ -162,7 +162,7 @@ static void take_tightest(struct filling *filling)
 
 static struct fill_cost cost_of(const struct filling *filling)
 {
-	struct fill_cost cost = {.racks = filling->order->segment ? 0 : filling->racks};
+	struct fill_cost cost = {.racks = filling->request->segment ? 0 : filling->racks};
 
 	for (uint32_t i = 0; i < filling->count; i++) {
 		const struct candidate *c = &filling->candidates[i];
@@ -193,22 +193,22 @@ static void pack_segments(struct filling *filling)
 }
 
 struct fill_result fill_racks(struct candidate *candidates, uint32_t count,
-			      const struct fill_order *order)
+			      const struct fill_request *request)
 {
 	struct filling filling = {
 		.candidates = candidates,
 		.count = count,
-		.order = order,
-		.unit = max_u32(order->segment, 1),
-		.quota = alloc_array(order->pool_count, sizeof(*filling.quota)),
+		.request = request,
+		.unit = max_u32(request->segment, 1),
+		.quota = alloc_array(request->pool_count, sizeof(*filling.quota)),
 	};
 	struct fill_result result = {0};
 
 	if (take_required(&filling)) {
 		take_largest(&filling);
-		if (order->segment && !filling.wanted)
+		if (request->segment && !filling.wanted)
 			pack_segments(&filling);
-		result = (struct fill_result){order->nodes - filling.wanted, cost_of(&filling)};
+		result = (struct fill_result){request->nodes - filling.wanted, cost_of(&filling)};
 	}
 	free(filling.quota);
 	return result;

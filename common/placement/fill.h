@@ -15,7 +15,7 @@ struct candidate {
 	uint32_t take;	     /* the result */
 };
 
-struct fill_order {
+struct fill_request {
 	uint32_t nodes;
 	uint32_t segment; /* 0: none */
 	uint32_t max_racks;
@@ -35,7 +35,7 @@ struct fill_cost {
 };
 
 struct fill_result {
-	uint32_t placed; /* the order's nodes, or else the most that would fit */
+	uint32_t placed; /* the request's nodes, or else the most that would fit */
 	struct fill_cost cost;
 };
 
@@ -44,7 +44,7 @@ void fill_sort(struct candidate *candidates, uint32_t count);
 
 /* Sets every candidate's `take`. They come as fill_sort() left them. */
 struct fill_result fill_racks(struct candidate *candidates, uint32_t count,
-			      const struct fill_order *order);
+			      const struct fill_request *request);
 
 bool fill_is_cheaper(const struct fill_cost *a, const struct fill_cost *b);
 

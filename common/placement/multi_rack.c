@@ -17,7 +17,7 @@ struct slice {
 	bool taken;
 };
 
-struct supply {
+struct free_slices {
 	const struct cluster *cluster;
 	struct survey survey;
 	struct slice *slices; /* the racks that have a whole share, by fabric and block */
@@ -63,11 +63,12 @@ static int by_place(const void *left, const void *right)
 				      : compare_u64(a->block, b->block);
 }
 
-static struct supply supply_create(const struct cluster *cluster, struct node_view view,
-				   enum survey_time time, const struct plan_request *request)
+static struct free_slices free_slices_create(const struct cluster *cluster, struct node_view view,
+					     enum survey_time time,
+					     const struct plan_request *request)
 {
 	uint32_t share = multi_rack_nodes_per_rack(cluster, view, request);
-	struct supply supply = {
+	struct free_slices free_slices = {
 		.cluster = cluster,
 		.survey = capacity_survey(cluster, view, time, request->full_rack),
 		.slices = alloc_array(cluster->rack_count, sizeof(struct slice)),
@@ -75,24 +76,24 @@ static struct supply supply_create(const struct cluster *cluster, struct node_vi
 		.quota = alloc_array(cluster->pool_count, sizeof(uint32_t)),
 	};
 
-	for (uint32_t i = 0; !supply.survey.blocked && i < supply.survey.count; i++) {
-		const struct rack_offer *offer = &supply.survey.offers[i];
+	for (uint32_t i = 0; !free_slices.survey.blocked && i < free_slices.survey.count; i++) {
+		const struct rack_offer *offer = &free_slices.survey.offers[i];
 		const struct rack *rack = &cluster->racks[offer->rack];
 
-		supply.required_racks += offer->required > 0;
+		free_slices.required_racks += offer->required > 0;
 		if (offer->capacity >= share && offer->required <= share)
-			supply.slices[supply.count++] = (struct slice){
+			free_slices.slices[free_slices.count++] = (struct slice){
 				*offer, rack->fabric, rack->block, rack->pool, false};
 	}
-	qsort(supply.slices, supply.count, sizeof(struct slice), by_place);
-	return supply;
+	qsort(free_slices.slices, free_slices.count, sizeof(struct slice), by_place);
+	return free_slices;
 }
 
-static void supply_clear(struct supply *supply)
+static void free_slices_clear(struct free_slices *free_slices)
 {
-	capacity_clear_survey(&supply->survey);
-	free(supply->slices);
-	free(supply->quota);
+	capacity_clear_survey(&free_slices->survey);
+	free(free_slices->slices);
+	free(free_slices->quota);
 }
 
 static struct slice *end_of_group(struct slice *first, const struct slice *end, uint32_t blocks)
@@ -105,37 +106,38 @@ static struct slice *end_of_group(struct slice *first, const struct slice *end, 
 	return s;
 }
 
-static void mark(struct supply *supply, struct slice *slice, bool taken)
+static void mark(struct free_slices *free_slices, struct slice *slice, bool taken)
 {
 	if (!slice->offer.open)
-		supply->quota[slice->pool] += taken ? -1U : 1;
+		free_slices->quota[slice->pool] += taken ? -1U : 1;
 	slice->taken = taken;
 }
 
 /* Takes up to `wanted` segments from one group, required racks first. Returns how many. */
-static uint32_t take_from_group(struct supply *supply, struct slice *first, struct slice *end,
-				uint32_t wanted)
+static uint32_t take_from_group(struct free_slices *free_slices, struct slice *first,
+				struct slice *end, uint32_t wanted)
 {
-	uint32_t racks = 0, most = wanted * supply->racks_per_segment;
+	uint32_t racks = 0, most = wanted * free_slices->racks_per_segment;
 
 	for (int required = 1; required >= 0; required--) {
 		for (struct slice *s = first; s < end && racks < most; s++) {
 			if ((s->offer.required > 0) == required &&
-			    (s->offer.open || supply->quota[s->pool])) {
-				mark(supply, s, true);
+			    (s->offer.open || free_slices->quota[s->pool])) {
+				mark(free_slices, s, true);
 				racks++;
 			}
 		}
 	}
 	for (int required = 0; required <= 1; required++) {
-		for (struct slice *s = end; s > first && racks % supply->racks_per_segment; s--) {
+		for (struct slice *s = end; s > first && racks % free_slices->racks_per_segment;
+		     s--) {
 			if (s[-1].taken && (s[-1].offer.required > 0) == required) {
-				mark(supply, s - 1, false);
+				mark(free_slices, s - 1, false);
 				racks--;
 			}
 		}
 	}
-	return racks / supply->racks_per_segment;
+	return racks / free_slices->racks_per_segment;
 }
 
 static uint32_t count_required(const struct slice *first, const struct slice *end, bool only_taken)
@@ -148,12 +150,13 @@ static uint32_t count_required(const struct slice *first, const struct slice *en
 }
 
 /* Groups with required racks come first, then those that are broken already. */
-static uint32_t take_from_range(struct supply *supply, struct slice *first, struct slice *end,
-				uint32_t blocks, uint32_t wanted)
+static uint32_t take_from_range(struct free_slices *free_slices, struct slice *first,
+				struct slice *end, uint32_t blocks, uint32_t wanted)
 {
-	uint32_t got = 0, required_left = supply->required_racks;
+	uint32_t got = 0, required_left = free_slices->required_racks;
 
-	memcpy(supply->quota, supply->survey.quota, supply->cluster->pool_count * sizeof(uint32_t));
+	memcpy(free_slices->quota, free_slices->survey.quota,
+	       free_slices->cluster->pool_count * sizeof(uint32_t));
 	for (int turn = 0; turn < 3; turn++) {
 		for (struct slice *group = first, *next; group < end && got < wanted;
 		     group = next) {
@@ -165,28 +168,29 @@ static uint32_t take_from_range(struct supply *supply, struct slice *first, stru
 				continue;
 			required_left -= required;
 			got += take_from_group(
-				supply, group, next,
-				required_left
-					? min_u32(wanted - got,
-						  divide_up(required, supply->racks_per_segment))
-					: wanted - got);
+				free_slices, group, next,
+				required_left ? min_u32(wanted - got,
+							divide_up(required,
+								  free_slices->racks_per_segment))
+					      : wanted - got);
 		}
 	}
-	return count_required(first, end, true) == supply->required_racks ? got : 0;
+	return count_required(first, end, true) == free_slices->required_racks ? got : 0;
 }
 
 /* Returns the most segments that fit, up to `wanted`; if that is all, their slices are marked. */
-static uint32_t take(struct supply *supply, struct extent extent, uint32_t wanted)
+static uint32_t take(struct free_slices *free_slices, struct extent extent, uint32_t wanted)
 {
-	struct slice *end = supply->slices + supply->count;
+	struct slice *end = free_slices->slices + free_slices->count;
 	uint32_t best = 0;
 
-	for (struct slice *s = supply->slices; s < end; s++)
+	for (struct slice *s = free_slices->slices; s < end; s++)
 		s->taken = false;
-	for (struct slice *first = supply->slices, *next; first < end && best < wanted;
+	for (struct slice *first = free_slices->slices, *next; first < end && best < wanted;
 	     first = next) {
 		next = end_of_group(first, end, extent.job);
-		best = max_u32(best, take_from_range(supply, first, next, extent.segment, wanted));
+		best = max_u32(best,
+			       take_from_range(free_slices, first, next, extent.segment, wanted));
 		for (struct slice *s = first; best < wanted && s < next; s++)
 			s->taken = false;
 	}
@@ -201,7 +205,7 @@ static uint32_t level_size(const struct cluster *cluster, uint32_t level)
 }
 
 /* The tightest that the job could have on an empty cluster. */
-static bool find_extent(struct supply *empty, bool consolidate, uint32_t segments,
+static bool find_extent(struct free_slices *empty, bool consolidate, uint32_t segments,
 			struct extent *extent)
 {
 	const struct cluster *cluster = empty->cluster;
@@ -219,16 +223,16 @@ static bool find_extent(struct supply *empty, bool consolidate, uint32_t segment
 	return false;
 }
 
-static uint32_t most_segments(struct supply *supply)
+static uint32_t most_segments(struct free_slices *free_slices)
 {
-	return take(supply, (struct extent){FABRIC, EVERYWHERE}, supply->count);
+	return take(free_slices, (struct extent){FABRIC, EVERYWHERE}, free_slices->count);
 }
 
 uint32_t multi_rack_plan_job(const struct cluster *cluster, struct node_view view,
 			     const struct plan_request *request, bool *chosen)
 {
-	struct supply empty = supply_create(cluster, view, SURVEY_EMPTY, request);
-	struct supply now = supply_create(cluster, view, SURVEY_NOW, request);
+	struct free_slices empty = free_slices_create(cluster, view, SURVEY_EMPTY, request);
+	struct free_slices now = free_slices_create(cluster, view, SURVEY_NOW, request);
 	uint32_t segments = min_u32(request->max_nodes / request->segment, most_segments(&now));
 	uint32_t least = max_u32(divide_up(request->min_nodes, request->segment), 1);
 	struct extent extent;
@@ -248,17 +252,17 @@ uint32_t multi_rack_plan_job(const struct cluster *cluster, struct node_view vie
 					      request->full_rack,
 					      request->segment / now.racks_per_segment, chosen);
 	}
-	supply_clear(&empty);
-	supply_clear(&now);
+	free_slices_clear(&empty);
+	free_slices_clear(&now);
 	return segments >= least ? segments * request->segment : 0;
 }
 
 uint32_t multi_rack_most_nodes(const struct cluster *cluster, struct node_view view,
 			       const struct plan_request *request)
 {
-	struct supply empty = supply_create(cluster, view, SURVEY_EMPTY, request);
+	struct free_slices empty = free_slices_create(cluster, view, SURVEY_EMPTY, request);
 	uint32_t nodes = most_segments(&empty) * request->segment;
 
-	supply_clear(&empty);
+	free_slices_clear(&empty);
 	return nodes;
 }

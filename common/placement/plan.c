@@ -28,7 +28,7 @@ struct search {
 	bool spread;
 
 	/* Of the last search_run(): */
-	struct fill_order order;
+	struct fill_request fill;
 	struct fill_result best;
 	uint32_t *take; /* for each rack, if all the nodes were placed */
 };
@@ -61,7 +61,7 @@ static void search_clear(struct search *search)
 
 static bool search_succeeded(const struct search *search)
 {
-	return search->best.placed == search->order.nodes;
+	return search->best.placed == search->fill.nodes;
 }
 
 /* A job that needs several groups of a level should fill few of them. */
@@ -108,7 +108,7 @@ static void arrange_candidates(struct search *search, const struct shape *shape)
 
 static void try_racks(struct search *search, struct candidate *candidates, uint32_t count)
 {
-	struct fill_result result = fill_racks(candidates, count, &search->order);
+	struct fill_result result = fill_racks(candidates, count, &search->fill);
 
 	if (result.placed < search->best.placed ||
 	    (search_succeeded(search) && !fill_is_cheaper(&result.cost, &search->best.cost)))
@@ -138,12 +138,12 @@ static void try_each_zone(struct search *search)
 /* The most nodes that the racks in scope can give. */
 static uint32_t reach(struct search *search, const bool *in_fabric)
 {
-	struct fill_order order = search->order;
+	struct fill_request fill = search->fill;
 
-	order.in_fabric = in_fabric;
-	order.nodes = NAMES_MAX * max_u32(search->segment, 1);
-	order.max_racks = ANY_NUMBER;
-	return fill_racks(search->candidates, search->survey.count, &order).placed;
+	fill.in_fabric = in_fabric;
+	fill.nodes = NAMES_MAX * max_u32(search->segment, 1);
+	fill.max_racks = ANY_NUMBER;
+	return fill_racks(search->candidates, search->survey.count, &fill).placed;
 }
 
 struct fabric_room {
@@ -204,7 +204,7 @@ static bool could_improve(const struct search *search)
 		return false; /* the roomiest fabrics hold the most segments */
 	return !search_succeeded(search) ||
 	       search->best.cost.racks >
-		       divide_up(search->order.nodes, search->candidates[0].offer.capacity);
+		       divide_up(search->fill.nodes, search->candidates[0].offer.capacity);
 }
 
 static void try_fabric_sets(struct search *search, uint32_t size)
@@ -218,7 +218,7 @@ static void try_fabric_sets(struct search *search, uint32_t size)
 		fixed++;
 	for (uint32_t i = 0; i < size; i++)
 		pick[i] = i;
-	search->order.in_fabric = in_fabric;
+	search->fill.in_fabric = in_fabric;
 	for (uint32_t tries = 0; fixed <= size && tries < MAX_FABRIC_SETS; tries++) {
 		uint32_t room = 0;
 
@@ -232,7 +232,7 @@ static void try_fabric_sets(struct search *search, uint32_t size)
 		if (!could_improve(search) || !next_set(pick, size, count, fixed))
 			break;
 	}
-	search->order.in_fabric = NULL;
+	search->fill.in_fabric = NULL;
 	free(pick);
 	free(rooms);
 	free(in_fabric);
@@ -240,7 +240,7 @@ static void try_fabric_sets(struct search *search, uint32_t size)
 
 static void search_begin(struct search *search, const struct shape *shape, uint32_t nodes)
 {
-	search->order = (struct fill_order){
+	search->fill = (struct fill_request){
 		.nodes = nodes,
 		.segment = search->segment,
 		.max_racks = shape->racks,

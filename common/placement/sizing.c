@@ -35,8 +35,8 @@ static uint32_t plan_on_even_shares(const struct sizing *sizing, const struct pl
 
 	for (uint32_t n = 0; n < count; n++) {
 		flags[n] = sizing->view.flags[n];
-		if (flags[n] & NODE_OFFERED &&
-		    (request->supply[n].cpus < cpus || request->supply[n].gpus < gpus)) {
+		if (flags[n] & NODE_OFFERED && (request->node_resources[n].cpus < cpus ||
+						request->node_resources[n].gpus < gpus)) {
 			/* A node that is too small when idle is too small on an empty cluster. */
 			flags[n] &= ~(NODE_OFFERED | (flags[n] & NODE_IN_USE ? 0 : NODE_ELIGIBLE));
 			*left_out = true;
@@ -56,8 +56,8 @@ static struct amount shortfall(const struct sizing *sizing, const bool *chosen)
 
 	for (uint32_t n = 0; n < sizing->cluster->nodes.count; n++) {
 		if (chosen[n]) {
-			need.cpus = minus_u32(need.cpus, sizing->request->supply[n].cpus);
-			need.gpus = minus_u32(need.gpus, sizing->request->supply[n].gpus);
+			need.cpus = minus_u32(need.cpus, sizing->request->node_resources[n].cpus);
+			need.gpus = minus_u32(need.gpus, sizing->request->node_resources[n].gpus);
 		}
 	}
 	return need;
@@ -72,8 +72,9 @@ static uint32_t plan_on_uneven_nodes(const struct sizing *sizing, struct plan_re
 	uint64_t *weights = alloc_array(count, sizeof(*weights));
 
 	for (uint32_t n = 0; n < count; n++)
-		weights[n] = UINT64_MAX - request->supply[n].cpus -
-			     (request->total.gpus ? (uint64_t)request->supply[n].gpus << 32 : 0);
+		weights[n] =
+			UINT64_MAX - request->node_resources[n].cpus -
+			(request->total.gpus ? (uint64_t)request->node_resources[n].gpus << 32 : 0);
 	for (int step = 0; step < MAX_GROWTH_STEPS && plan.min_nodes <= request->node_limit;
 	     step++) {
 		nodes = plan_job(sizing->cluster, (struct node_view){sizing->view.flags, weights},
@@ -100,8 +101,10 @@ uint32_t sizing_plan_job(const struct cluster *cluster, struct node_view view,
 
 	for (uint32_t n = 0; n < cluster->nodes.count; n++) {
 		if (view.flags[n] & NODE_OFFERED) {
-			sizing.best.cpus = max_u32(sizing.best.cpus, request->supply[n].cpus);
-			sizing.best.gpus = max_u32(sizing.best.gpus, request->supply[n].gpus);
+			sizing.best.cpus =
+				max_u32(sizing.best.cpus, request->node_resources[n].cpus);
+			sizing.best.gpus =
+				max_u32(sizing.best.gpus, request->node_resources[n].gpus);
 		}
 	}
 

@@ -17,8 +17,8 @@ struct sized_request {
 	struct plan_request plan; /* the sizes that the job names */
 	uint32_t node_limit;	  /* it may grow to this, to meet its totals */
 	struct amount total;
-	const struct amount *supply; /* for each node */
-	bool only_leftovers;	     /* every offered node is partly taken */
+	const struct amount *node_resources; /* for each node */
+	bool only_leftovers;		     /* every offered node is partly taken */
 };
 
 /* As plan_job(), and the chosen nodes together supply the totals. */

@@ -250,15 +250,15 @@ static int by_depth(const void *left, const void *right)
 }
 
 /* Takes in the reading. A job's load swings, so it is planned at its recent peak. */
-static float update_peak(struct dim_share *share, uint64_t step)
+static float update_peak(struct dim_load *load, uint64_t step)
 {
-	float *latest_w = &share->peaks_w[step / STEPS_A_PEAK % DIM_PEAKS];
-	float seen_w = share->total_want_w / higher((float)share->gpus, 1);
+	float *latest_w = &load->peaks_w[step / STEPS_A_PEAK % DIM_PEAKS];
+	float seen_w = load->total_want_w / higher((float)load->gpus, 1);
 	float peak_w = 0;
 
 	*latest_w = step % STEPS_A_PEAK ? higher(*latest_w, seen_w) : seen_w;
 	for (int i = 0; i < DIM_PEAKS; i++)
-		peak_w = higher(peak_w, share->peaks_w[i]);
+		peak_w = higher(peak_w, load->peaks_w[i]);
 	return peak_w;
 }
 
@@ -271,9 +271,9 @@ static void advance_ramp(struct dim_job *job, const struct dim_policy *policy,
 {
 	float busiest_w = 0;
 
-	for (uint32_t s = 0; s < job->share_count; s++)
-		busiest_w = higher(busiest_w, job->shares[s].total_draw_w /
-						      higher((float)job->shares[s].gpus, 1));
+	for (uint32_t s = 0; s < job->load_count; s++)
+		busiest_w = higher(busiest_w, job->loads[s].total_draw_w /
+						      higher((float)job->loads[s].gpus, 1));
 	if (policy->ramp_w <= 0)
 		job->ramp_w = job->top_w;
 	else if (job->ramp_w == 0 || 2 * busiest_w >= job->ramp_w)
@@ -315,8 +315,8 @@ static void lay_out(const struct dimmer *dimmer, struct span *spans, struct item
 	for (uint32_t j = 0; j < dimmer->job_count; j++) {
 		const struct dim_job *job = dimmer->jobs[j];
 
-		for (uint32_t s = 0; job->gpus && s < job->share_count; s++, total++)
-			counts[job->shares[s].device]++;
+		for (uint32_t s = 0; job->gpus && s < job->load_count; s++, total++)
+			counts[job->loads[s].device]++;
 	}
 	*items = alloc_array(total, sizeof(**items));
 	total = 0;
@@ -327,7 +327,8 @@ static void lay_out(const struct dimmer *dimmer, struct span *spans, struct item
 
 static void add_items(struct dimmer *dimmer, struct dim_job *job, struct span *spans)
 {
-	float floor_w = (float)(dimmer->policy.floor_w + dimmer->policy.floor_share * job->top_w);
+	float floor_w =
+		(float)(dimmer->policy.floor_w + dimmer->policy.floor_fraction * job->top_w);
 	struct item item = {
 		.priority = job->priority,
 		.top_w = higher(job->top_w, 1),
@@ -336,11 +337,11 @@ static void add_items(struct dimmer *dimmer, struct dim_job *job, struct span *s
 		.group = job->group,
 	};
 
-	for (struct dim_share *share = job->shares;
-	     job->gpus && share < job->shares + job->share_count; share++) {
-		item.gpus = (float)share->gpus;
-		item.want_w = lower(update_peak(share, dimmer->steps), own_cap(job));
-		*spans[share->device].end++ = item;
+	for (struct dim_load *load = job->loads; job->gpus && load < job->loads + job->load_count;
+	     load++) {
+		item.gpus = (float)load->gpus;
+		item.want_w = lower(update_peak(load, dimmer->steps), own_cap(job));
+		*spans[load->device].end++ = item;
 	}
 }
 

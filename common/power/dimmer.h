@@ -53,7 +53,7 @@ struct dim_device {
 };
 
 /* The GPUs of one job that hang directly from one device. */
-struct dim_share {
+struct dim_load {
 	uint32_t device;
 	uint32_t gpus;
 	float total_draw_w;
@@ -70,8 +70,8 @@ struct dim_job {
 	float top_w; /* its GPUs' own limit */
 	float min_w;
 	float ceiling_w; /* the job's own, or DIM_NO_CAP */
-	struct dim_share *shares;
-	uint32_t share_count;
+	struct dim_load *loads;
+	uint32_t load_count;
 
 	bool ramping; /* memory; set it for a job that has just started */
 	float ramp_w;
@@ -96,17 +96,17 @@ static inline float dim_want_w(float draw_w, float limit_w, float top_w)
 }
 
 /* Before each step: reset, then add each GPU. */
-static inline void dim_share_reset(struct dim_share *share)
+static inline void dim_load_reset(struct dim_load *load)
 {
-	share->gpus = 0;
-	share->total_draw_w = share->total_want_w = 0;
+	load->gpus = 0;
+	load->total_draw_w = load->total_want_w = 0;
 }
 
-static inline void dim_share_add(struct dim_share *share, float draw_w, float want_w)
+static inline void dim_load_add(struct dim_load *load, float draw_w, float want_w)
 {
-	share->gpus++;
-	share->total_draw_w += draw_w;
-	share->total_want_w += want_w;
+	load->gpus++;
+	load->total_draw_w += draw_w;
+	load->total_want_w += want_w;
 }
 
 void dimmer_step(struct dimmer *dimmer);

@@ -35,48 +35,49 @@ void roles_mark_spares(const struct cluster *cluster, char *roles)
 }
 
 /* In the order in which unused racks take the reserve's places. */
-enum claim {
-	CLAIM_BROKEN, /* it cannot fill its slice, and takes a place as a down node takes a spare's
-		       */
-	CLAIM_LENT,
-	CLAIM_IDLE,
-	CLAIM_NONE
+enum reserve_rank {
+	RESERVE_RANK_BROKEN, /* it cannot fill its slice, and takes a place as a down node takes a
+			      * spare's
+			      */
+	RESERVE_RANK_LENT,
+	RESERVE_RANK_IDLE,
+	RESERVE_RANK_NONE
 };
 
-static enum claim claim_of(const struct rack *rack, const char *roles)
+static enum reserve_rank reserve_rank_of(const struct rack *rack, const char *roles)
 {
 	uint32_t up = rack->node_count - roles_count(rack, roles, ROLE_DOWN);
 
 	if (roles_count_used(rack, roles))
-		return CLAIM_NONE;
+		return RESERVE_RANK_NONE;
 	if (up < rack->slice_nodes)
-		return CLAIM_BROKEN;
-	return up - roles_count(rack, roles, ROLE_LENT) < rack->slice_nodes ? CLAIM_LENT
-									    : CLAIM_IDLE;
+		return RESERVE_RANK_BROKEN;
+	return up - roles_count(rack, roles, ROLE_LENT) < rack->slice_nodes ? RESERVE_RANK_LENT
+									    : RESERVE_RANK_IDLE;
 }
 
 void roles_mark_reserve(const struct cluster *cluster, const char *roles, const bool *kept,
 			bool *reserve)
 {
 	uint32_t *wanted = alloc_array(cluster->pool_count, sizeof(*wanted));
-	enum claim *claims = alloc_array(cluster->rack_count, sizeof(*claims));
+	enum reserve_rank *ranks = alloc_array(cluster->rack_count, sizeof(*ranks));
 
 	for (uint32_t p = 0; p < cluster->pool_count; p++)
 		wanted[p] = cluster->pools[p].reserve_racks;
 	for (uint32_t r = 0; r < cluster->rack_count; r++) {
 		reserve[r] = false;
-		claims[r] = kept[r] || !wanted[cluster->racks[r].pool]
-				    ? CLAIM_NONE
-				    : claim_of(&cluster->racks[r], roles);
+		ranks[r] = kept[r] || !wanted[cluster->racks[r].pool]
+				   ? RESERVE_RANK_NONE
+				   : reserve_rank_of(&cluster->racks[r], roles);
 	}
-	for (enum claim claim = CLAIM_BROKEN; claim < CLAIM_NONE; claim++) {
+	for (enum reserve_rank rank = RESERVE_RANK_BROKEN; rank < RESERVE_RANK_NONE; rank++) {
 		for (uint32_t r = cluster->rack_count; r-- > 0;) {
-			if (claims[r] != claim || !wanted[cluster->racks[r].pool])
+			if (ranks[r] != rank || !wanted[cluster->racks[r].pool])
 				continue;
 			wanted[cluster->racks[r].pool]--;
-			reserve[r] = claim != CLAIM_BROKEN;
+			reserve[r] = rank != RESERVE_RANK_BROKEN;
 		}
 	}
-	free(claims);
+	free(ranks);
 	free(wanted);
 }

@@ -123,7 +123,7 @@ static int mark_if_only_rack(void *item, void *kept)
 
 void racks_mark_only_racks(bool *kept)
 {
-	if (racks.config->reserve.racks || racks.config->reserve.share_ppm)
+	if (racks.config->reserve.racks || racks.config->reserve.fraction_ppm)
 		list_for_each_ro(part_list, mark_if_only_rack, kept);
 }
 

@@ -52,7 +52,8 @@ static void follow_nodes(struct failover *failover, job_record_t *job)
 			teardown_abort_once(job, node);
 	}
 
-	bool unsettled = !failover->has_place || !bit_super_set(failover->held, avail_node_bitmap);
+	bool unsettled =
+		!failover->has_replacement || !bit_super_set(failover->held, avail_node_bitmap);
 
 	if (bit_ffs(newly_failed) >= 0 ||
 	    (unsettled && monotonic_ms() - failover->planned_ms >= REPLAN_MS))
@@ -124,9 +125,9 @@ static void try_restart(struct failover *failover, job_record_t *job)
 }
 
 /* The time for which it has been certain that the job has nowhere to go. */
-static int64_t no_place_ms(const struct failover *failover, int64_t now)
+static int64_t no_replacement_ms(const struct failover *failover, int64_t now)
 {
-	bool may_yet_answer = failover->has_place && failover->awaited_since_ms &&
+	bool may_yet_answer = failover->has_replacement && failover->awaited_since_ms &&
 			      now - failover->awaited_since_ms < LAST_SPARE_WAIT_MS;
 
 	return failover->no_place_since_ms && !may_yet_answer ? now - failover->no_place_since_ms
@@ -151,7 +152,7 @@ static struct hold_facts gather_facts(const struct failover *failover, job_recor
 		.time_left_s = failover->record.end_time ? failover->record.end_time - time(NULL)
 							 : INT64_MAX,
 		.held_ms = now - failover->began_ms,
-		.no_place_ms = no_place_ms(failover, now),
+		.no_replacement_ms = no_replacement_ms(failover, now),
 	};
 }
 

@@ -174,7 +174,7 @@ void replacement_choose_and_hold(struct failover *failover, job_record_t *job)
 
 	bitstr_t *place = find_place(failover, job, offered);
 
-	failover->has_place = place != NULL;
+	failover->has_replacement = place != NULL;
 	if (!place) {
 		place = bit_copy(failover->previous);
 	} else if (IS_JOB_WHOLE_TOPO(job)) {

@@ -22,7 +22,7 @@ struct failover {
 	bitstr_t *previous;
 	bitstr_t *failed;
 	bitstr_t *held;
-	bool has_place; /* `held` is a whole new allocation, not just the survivors */
+	bool has_replacement; /* `held` is a whole new allocation, not just the survivors */
 	struct aborter *aborter;
 	uint64_t record_version; /* the one that must be on disk before the next step */
 	time_t revoked_at;	 /* the last second in which credentials may have been revoked */

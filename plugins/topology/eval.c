@@ -31,7 +31,7 @@ struct question {
 	char *roles;
 	uint8_t *flags;
 	uint64_t *weights;
-	struct amount *supply;
+	struct amount *node_resources;
 	struct sized_request request;
 };
 
@@ -91,8 +91,8 @@ static void describe_nodes(struct question *q)
 			continue;
 		q->flags[n] |= NODE_OFFERED | NODE_ELIGIBLE;
 		q->weights[n] = node_record_table_ptr[index]->sched_weight & WEIGHT_MASK;
-		q->supply[n] = (struct amount){eval->avail_res_array[index]->avail_cpus,
-					       eval->avail_res_array[index]->avail_gpus};
+		q->node_resources[n] = (struct amount){eval->avail_res_array[index]->avail_cpus,
+						       eval->avail_res_array[index]->avail_gpus};
 		if (q->request.only_leftovers && is_wholly_free(q, index))
 			q->request.only_leftovers = false;
 	}
@@ -366,13 +366,14 @@ static int choose_nodes(topology_eval_t *eval)
 		.roles = racks_roles(),
 		.flags = translate_flags_for(job->part_ptr),
 		.weights = alloc_array(racks->cluster->nodes.count, sizeof(*q.weights)),
-		.supply = alloc_array(racks->cluster->nodes.count, sizeof(*q.supply)),
+		.node_resources =
+			alloc_array(racks->cluster->nodes.count, sizeof(*q.node_resources)),
 		.request = describe_request(eval),
 	};
 
 	job->best_switch = true;
 	note_segment(job);
-	q.request.supply = q.supply;
+	q.request.node_resources = q.node_resources;
 	describe_nodes(&q);
 
 	bool placed = job->job_id ? place_job(&q) : place_reservation(&q);
@@ -386,7 +387,7 @@ static int choose_nodes(topology_eval_t *eval)
 	free(q.roles);
 	free(q.flags);
 	free(q.weights);
-	free(q.supply);
+	free(q.node_resources);
 	if (placed)
 		return SLURM_SUCCESS;
 	/* Slurm lets a job wait for its reservation to grow only after the plain error. */

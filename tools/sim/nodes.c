@@ -13,126 +13,127 @@
  */
 #define WINDOW_RACKS 16
 
-struct floor sim_nodes_create(const struct cluster *cluster)
+struct sim_nodes sim_nodes_create(const struct cluster *cluster)
 {
-	struct floor floor = {
+	struct sim_nodes nodes = {
 		.cluster = cluster,
 		.node_gpus = cluster->racks[0].platform->gpus_per_node,
-		.nodes = alloc_array(cluster->nodes.count, sizeof(*floor.nodes)),
+		.each = alloc_array(cluster->nodes.count, sizeof(*nodes.each)),
 		.roles = memset(alloc_array(cluster->nodes.count, 1), ROLE_IDLE,
 				cluster->nodes.count),
-		.rooms = alloc_array(cluster->rack_count, sizeof(*floor.rooms)),
-		.open = alloc_array(cluster->rack_count, sizeof(*floor.open)),
-		.open_racks = alloc_array(cluster->pool_count, sizeof(*floor.open_racks)),
+		.rooms = alloc_array(cluster->rack_count, sizeof(*nodes.rooms)),
+		.open = alloc_array(cluster->rack_count, sizeof(*nodes.open)),
+		.open_racks = alloc_array(cluster->pool_count, sizeof(*nodes.open_racks)),
 	};
 
 	for (uint32_t r = 0; r < cluster->rack_count; r++) {
-		floor.rooms[r] = (uint8_t)cluster->racks[r].slice_nodes;
+		nodes.rooms[r] = (uint8_t)cluster->racks[r].slice_nodes;
 		for (uint32_t n = 0; n < cluster->racks[r].node_count; n++)
-			floor.nodes[cluster->racks[r].first_node + n].rack = r;
+			nodes.each[cluster->racks[r].first_node + n].rack = r;
 	}
-	return floor;
+	return nodes;
 }
 
-void sim_nodes_clear(struct floor *floor)
+void sim_nodes_clear(struct sim_nodes *nodes)
 {
-	free(floor->nodes);
-	free(floor->roles);
-	free(floor->rooms);
-	free(floor->open);
-	free(floor->open_racks);
+	free(nodes->each);
+	free(nodes->roles);
+	free(nodes->rooms);
+	free(nodes->open);
+	free(nodes->open_racks);
 }
 
-static uint32_t gpus_of(const struct floor *floor, uint32_t n, uint32_t job)
+static uint32_t gpus_of(const struct sim_nodes *nodes, uint32_t n, uint32_t job)
 {
 	uint32_t count = 0;
 
-	for (uint32_t g = 0; g < floor->node_gpus; g++)
-		count += floor->nodes[n].jobs[g] == job;
+	for (uint32_t g = 0; g < nodes->node_gpus; g++)
+		count += nodes->each[n].jobs[g] == job;
 	return count;
 }
 
-static void refresh(struct floor *floor, uint32_t n)
+static void refresh(struct sim_nodes *nodes, uint32_t n)
 {
-	uint32_t r = floor->nodes[n].rack;
-	const struct rack *rack = &floor->cluster->racks[r];
+	uint32_t r = nodes->each[n].rack;
+	const struct rack *rack = &nodes->cluster->racks[r];
 
-	floor->roles[n] = (char)(floor->nodes[n].outages			? ROLE_DOWN
-				 : gpus_of(floor, n, NO_JOB) < floor->node_gpus ? ROLE_IN_USE
+	nodes->roles[n] = (char)(nodes->each[n].outages				? ROLE_DOWN
+				 : gpus_of(nodes, n, NO_JOB) < nodes->node_gpus ? ROLE_IN_USE
 										: ROLE_IDLE);
 
-	uint32_t used = roles_count(rack, floor->roles, ROLE_IN_USE);
+	uint32_t used = roles_count(rack, nodes->roles, ROLE_IN_USE);
 
-	floor->rooms[r] = (uint8_t)min_u32(roles_count(rack, floor->roles, ROLE_IDLE),
+	nodes->rooms[r] = (uint8_t)min_u32(roles_count(rack, nodes->roles, ROLE_IDLE),
 					   minus_u32(rack->slice_nodes, used));
-	floor->open_racks[rack->pool] += (used > 0) - floor->open[r];
-	floor->open[r] = used > 0;
+	nodes->open_racks[rack->pool] += (used > 0) - nodes->open[r];
+	nodes->open[r] = used > 0;
 }
 
-void sim_nodes_count_outage(struct floor *floor, uint32_t n, int change)
+void sim_nodes_count_outage(struct sim_nodes *nodes, uint32_t n, int change)
 {
-	floor->nodes[n].outages += change;
-	refresh(floor, n);
+	nodes->each[n].outages += change;
+	refresh(nodes, n);
 }
 
 /* Hands `count` of the node's GPUs from one job to another. */
-static void hand_over(struct floor *floor, uint32_t n, uint32_t from, uint32_t to, uint32_t count)
+static void hand_over(struct sim_nodes *nodes, uint32_t n, uint32_t from, uint32_t to,
+		      uint32_t count)
 {
-	for (uint32_t g = 0; g < floor->node_gpus && count; g++) {
-		if (floor->nodes[n].jobs[g] == from) {
-			floor->nodes[n].jobs[g] = to;
+	for (uint32_t g = 0; g < nodes->node_gpus && count; g++) {
+		if (nodes->each[n].jobs[g] == from) {
+			nodes->each[n].jobs[g] = to;
 			count--;
 		}
 	}
-	refresh(floor, n);
+	refresh(nodes, n);
 }
 
-static uint8_t flags_of(const struct floor *floor, uint32_t n, const struct occupant *occupant)
+static uint8_t flags_of(const struct sim_nodes *nodes, uint32_t n, const struct occupant *occupant)
 {
 	return (uint8_t)(NODE_ELIGIBLE | NODE_IN_PARTITION |
-			 (floor->roles[n] == ROLE_IN_USE ? NODE_IN_USE : 0) |
-			 (floor->roles[n] == ROLE_IDLE ||
-					  (floor->roles[n] == ROLE_IN_USE &&
-					   gpus_of(floor, n, NO_JOB) >= occupant->node_gpus)
+			 (nodes->roles[n] == ROLE_IN_USE ? NODE_IN_USE : 0) |
+			 (nodes->roles[n] == ROLE_IDLE ||
+					  (nodes->roles[n] == ROLE_IN_USE &&
+					   gpus_of(nodes, n, NO_JOB) >= occupant->node_gpus)
 				  ? NODE_OFFERED
 				  : 0));
 }
 
-uint8_t *sim_nodes_flags(const struct floor *floor, const struct occupant *occupant)
+uint8_t *sim_nodes_flags(const struct sim_nodes *nodes, const struct occupant *occupant)
 {
-	uint8_t *flags = alloc_array(floor->cluster->nodes.count, sizeof(*flags));
+	uint8_t *flags = alloc_array(nodes->cluster->nodes.count, sizeof(*flags));
 
-	for (uint32_t n = 0; n < floor->cluster->nodes.count; n++)
-		flags[n] = flags_of(floor, n, occupant);
+	for (uint32_t n = 0; n < nodes->cluster->nodes.count; n++)
+		flags[n] = flags_of(nodes, n, occupant);
 	return flags;
 }
 
-bool *sim_nodes_plan(const struct floor *floor, const uint8_t *flags,
+bool *sim_nodes_plan(const struct sim_nodes *nodes, const uint8_t *flags,
 		     const struct occupant *occupant)
 {
-	bool *chosen = alloc_array(floor->cluster->nodes.count, sizeof(*chosen));
+	bool *chosen = alloc_array(nodes->cluster->nodes.count, sizeof(*chosen));
 	struct plan_request request = {occupant->nodes, occupant->nodes,
 				       .segment = occupant->segment};
 
-	if (plan_job(floor->cluster, (struct node_view){flags, NULL}, &request, chosen))
+	if (plan_job(nodes->cluster, (struct node_view){flags, NULL}, &request, chosen))
 		return chosen;
 	free(chosen);
 	return NULL;
 }
 
-void sim_nodes_take(struct floor *floor, const struct occupant *occupant, const bool *chosen)
+void sim_nodes_take(struct sim_nodes *nodes, const struct occupant *occupant, const bool *chosen)
 {
-	for (uint32_t n = 0; n < floor->cluster->nodes.count; n++) {
+	for (uint32_t n = 0; n < nodes->cluster->nodes.count; n++) {
 		if (chosen[n])
-			hand_over(floor, n, NO_JOB, occupant->job, occupant->node_gpus);
+			hand_over(nodes, n, NO_JOB, occupant->job, occupant->node_gpus);
 	}
 }
 
-void sim_nodes_release(struct floor *floor, const struct occupant *occupant)
+void sim_nodes_release(struct sim_nodes *nodes, const struct occupant *occupant)
 {
-	for (uint32_t n = 0; n < floor->cluster->nodes.count; n++) {
-		if (gpus_of(floor, n, occupant->job))
-			hand_over(floor, n, occupant->job, NO_JOB, occupant->node_gpus);
+	for (uint32_t n = 0; n < nodes->cluster->nodes.count; n++) {
+		if (gpus_of(nodes, n, occupant->job))
+			hand_over(nodes, n, occupant->job, NO_JOB, occupant->node_gpus);
 	}
 }
 
@@ -144,25 +145,25 @@ struct window {
 	uint8_t flags[WINDOW_RACKS * RACK_MAX_NODES];
 };
 
-static void show_rack(struct window *window, const struct floor *floor, uint32_t r,
+static void show_rack(struct window *window, const struct sim_nodes *nodes, uint32_t r,
 		      const struct occupant *occupant)
 {
 	struct cluster *cluster = &window->cluster;
-	struct rack rack = floor->cluster->racks[r];
+	struct rack rack = nodes->cluster->racks[r];
 	bool open = false;
 
 	window->racks[cluster->rack_count] = rack;
 	window->racks[cluster->rack_count].first_node = cluster->nodes.count;
 	for (uint32_t n = rack.first_node; n < rack.first_node + rack.node_count; n++) {
-		uint32_t own = cluster->rack_count ? 0 : gpus_of(floor, n, occupant->job);
-		uint8_t flags = flags_of(floor, n, occupant);
+		uint32_t own = cluster->rack_count ? 0 : gpus_of(nodes, n, occupant->job);
+		uint8_t flags = flags_of(nodes, n, occupant);
 
 		if (own)
 			flags = (uint8_t)(NODE_PREVIOUS |
-					  (floor->roles[n] == ROLE_DOWN ? 0 : NODE_OFFERED) |
-					  (floor->roles[n] != ROLE_DOWN &&
-							   own + gpus_of(floor, n, NO_JOB) <
-								   floor->node_gpus
+					  (nodes->roles[n] == ROLE_DOWN ? 0 : NODE_OFFERED) |
+					  (nodes->roles[n] != ROLE_DOWN &&
+							   own + gpus_of(nodes, n, NO_JOB) <
+								   nodes->node_gpus
 						   ? NODE_IN_USE
 						   : 0));
 		open |= flags & NODE_IN_USE;
@@ -173,11 +174,11 @@ static void show_rack(struct window *window, const struct floor *floor, uint32_t
 	 * The open racks that are left out have been taken off their pool, so its quota is the
 	 * same.
 	 */
-	cluster->pools[rack.pool].rack_count += open && floor->open[r];
+	cluster->pools[rack.pool].rack_count += open && nodes->open[r];
 	cluster->rack_count++;
 }
 
-static bool replan_in(const struct window *window, struct floor *floor,
+static bool replan_in(const struct window *window, struct sim_nodes *nodes,
 		      const struct occupant *occupant)
 {
 	bool chosen[WINDOW_RACKS * RACK_MAX_NODES] = {0};
@@ -189,7 +190,7 @@ static bool replan_in(const struct window *window, struct floor *floor,
 		bool had = window->flags[i] & NODE_PREVIOUS;
 
 		if (had != chosen[i])
-			hand_over(floor, window->nodes[i], had ? occupant->job : NO_JOB,
+			hand_over(nodes, window->nodes[i], had ? occupant->job : NO_JOB,
 				  had ? NO_JOB : occupant->job, occupant->node_gpus);
 	}
 	return true;
@@ -199,10 +200,10 @@ static bool replan_in(const struct window *window, struct floor *floor,
  * Half the window is for open racks and half for others, and the damaged rack's own pool comes
  * first.
  */
-static void show_racks_with_room(struct window *window, const struct floor *floor, uint32_t damaged,
-				 const struct occupant *occupant)
+static void show_racks_with_room(struct window *window, const struct sim_nodes *nodes,
+				 uint32_t damaged, const struct occupant *occupant)
 {
-	const struct cluster *cluster = floor->cluster;
+	const struct cluster *cluster = nodes->cluster;
 	uint32_t need = 0, shown[2] = {1, 0};
 
 	for (uint32_t i = 0; i < window->racks[0].node_count; i++)
@@ -210,19 +211,19 @@ static void show_racks_with_room(struct window *window, const struct floor *floo
 	need = occupant->segment ? occupant->segment : need;
 	for (int own_pool = 1; own_pool >= (cluster->pool_count == 1); own_pool--) {
 		for (uint32_t r = 0; r < cluster->rack_count; r++) {
-			if (floor->rooms[r] < need || r == damaged ||
-			    shown[floor->open[r]] == WINDOW_RACKS / 2 ||
+			if (nodes->rooms[r] < need || r == damaged ||
+			    shown[nodes->open[r]] == WINDOW_RACKS / 2 ||
 			    (cluster->racks[r].pool == cluster->racks[damaged].pool) != own_pool)
 				continue;
-			shown[floor->open[r]]++;
-			show_rack(window, floor, r, occupant);
+			shown[nodes->open[r]]++;
+			show_rack(window, nodes, r, occupant);
 		}
 	}
 }
 
-enum mending sim_nodes_mend(struct floor *floor, uint32_t r, const struct occupant *occupant)
+enum mending sim_nodes_mend(struct sim_nodes *nodes, uint32_t r, const struct occupant *occupant)
 {
-	const struct cluster *cluster = floor->cluster;
+	const struct cluster *cluster = nodes->cluster;
 	struct window window;
 	enum mending mending = MENDED_IN_RACK;
 
@@ -232,12 +233,12 @@ enum mending sim_nodes_mend(struct floor *floor, uint32_t r, const struct occupa
 				 .pool_count = cluster->pool_count};
 	for (uint32_t p = 0; p < cluster->pool_count; p++) {
 		window.cluster.pools[p] = cluster->pools[p];
-		window.cluster.pools[p].rack_count -= floor->open_racks[p];
+		window.cluster.pools[p].rack_count -= nodes->open_racks[p];
 	}
-	show_rack(&window, floor, r, occupant);
-	if (!replan_in(&window, floor, occupant)) {
-		show_racks_with_room(&window, floor, r, occupant);
-		mending = window.cluster.rack_count > 1 && replan_in(&window, floor, occupant)
+	show_rack(&window, nodes, r, occupant);
+	if (!replan_in(&window, nodes, occupant)) {
+		show_racks_with_room(&window, nodes, r, occupant);
+		mending = window.cluster.rack_count > 1 && replan_in(&window, nodes, occupant)
 				  ? MENDED_ELSEWHERE
 				  : NOT_MENDED;
 	}
@@ -245,17 +246,17 @@ enum mending sim_nodes_mend(struct floor *floor, uint32_t r, const struct occupa
 	return mending;
 }
 
-uint32_t sim_nodes_lendable_gpus(const struct floor *floor)
+uint32_t sim_nodes_lendable_gpus(const struct sim_nodes *nodes)
 {
-	const struct cluster *cluster = floor->cluster;
+	const struct cluster *cluster = nodes->cluster;
 	bool *kept = alloc_array(cluster->rack_count, sizeof(*kept)),
 	     *reserve = alloc_array(cluster->rack_count, sizeof(*reserve));
-	uint32_t nodes = 0;
+	uint32_t lendable = 0;
 
-	roles_mark_reserve(cluster, floor->roles, kept, reserve);
+	roles_mark_reserve(cluster, nodes->roles, kept, reserve);
 	for (uint32_t r = 0; r < cluster->rack_count; r++)
-		nodes += lending_room(&cluster->racks[r], floor->roles, reserve[r]);
+		lendable += lending_room(&cluster->racks[r], nodes->roles, reserve[r]);
 	free(reserve);
 	free(kept);
-	return nodes * floor->node_gpus;
+	return lendable * nodes->node_gpus;
 }

@@ -17,10 +17,10 @@ struct sim_node {
 					     mended */
 };
 
-struct floor {
+struct sim_nodes {
 	const struct cluster *cluster;
 	uint32_t node_gpus;
-	struct sim_node *nodes;
+	struct sim_node *each;
 	char *roles;
 	uint8_t *rooms;	      /* for each rack, the idle nodes that its slice could take */
 	bool *open;	      /* for each rack, whether a node is in use */
@@ -38,21 +38,21 @@ enum mending {
 	NOT_MENDED
 };
 
-struct floor sim_nodes_create(const struct cluster *cluster);
-void sim_nodes_clear(struct floor *floor);
-void sim_nodes_count_outage(struct floor *floor, uint32_t n, int change);
+struct sim_nodes sim_nodes_create(const struct cluster *cluster);
+void sim_nodes_clear(struct sim_nodes *nodes);
+void sim_nodes_count_outage(struct sim_nodes *nodes, uint32_t n, int change);
 
 /* The caller frees what these return. The plan is the chosen nodes, or NULL. */
-uint8_t *sim_nodes_flags(const struct floor *floor, const struct occupant *occupant);
-bool *sim_nodes_plan(const struct floor *floor, const uint8_t *flags,
+uint8_t *sim_nodes_flags(const struct sim_nodes *nodes, const struct occupant *occupant);
+bool *sim_nodes_plan(const struct sim_nodes *nodes, const uint8_t *flags,
 		     const struct occupant *occupant);
 
-void sim_nodes_take(struct floor *floor, const struct occupant *occupant, const bool *chosen);
-void sim_nodes_release(struct floor *floor, const struct occupant *occupant);
+void sim_nodes_take(struct sim_nodes *nodes, const struct occupant *occupant, const bool *chosen);
+void sim_nodes_release(struct sim_nodes *nodes, const struct occupant *occupant);
 
 /* Replaces the job's nodes that are down in one rack. */
-enum mending sim_nodes_mend(struct floor *floor, uint32_t r, const struct occupant *occupant);
+enum mending sim_nodes_mend(struct sim_nodes *nodes, uint32_t r, const struct occupant *occupant);
 
-uint32_t sim_nodes_lendable_gpus(const struct floor *floor);
+uint32_t sim_nodes_lendable_gpus(const struct sim_nodes *nodes);
 
 #endif

@@ -22,14 +22,14 @@ struct pass {
 static bool *plan_at(const struct run *run, const struct sim_job *job, const double *free_s,
 		     double time_s)
 {
-	uint8_t *flags = sim_nodes_flags(&run->floor, &job->occupant);
+	uint8_t *flags = sim_nodes_flags(&run->nodes, &job->occupant);
 
 	for (uint32_t n = 0; n < run->cluster.nodes.count; n++) {
 		if (flags[n] & NODE_IN_USE && free_s[n] <= time_s)
 			flags[n] = (flags[n] & ~NODE_IN_USE) | NODE_OFFERED;
 	}
 
-	bool *chosen = sim_nodes_plan(&run->floor, flags, &job->occupant);
+	bool *chosen = sim_nodes_plan(&run->nodes, flags, &job->occupant);
 
 	free(flags);
 	return chosen;
@@ -44,8 +44,8 @@ static void promise(struct pass *pass, const struct sim_job *job)
 	       *sorted_s = alloc_array(count, sizeof(*sorted_s));
 
 	for (uint32_t n = 0; n < count; n++) {
-		for (uint32_t g = 0; g < run->floor.node_gpus; g++)
-			free_s[n] = fmax(free_s[n], run->jobs[run->floor.nodes[n].jobs[g]].end_s);
+		for (uint32_t g = 0; g < run->nodes.node_gpus; g++)
+			free_s[n] = fmax(free_s[n], run->jobs[run->nodes.each[n].jobs[g]].end_s);
 	}
 	qsort(memcpy(sorted_s, free_s, count * sizeof(*free_s)), count, sizeof(*sorted_s),
 	      order_doubles);
@@ -83,12 +83,12 @@ static bool try_start(struct pass *pass, struct sim_job *job)
 	if (job->eligible_s > run->now_s || has_failed(pass, keeps_off, job->gpus))
 		return false;
 
-	uint8_t *flags = sim_nodes_flags(&run->floor, &job->occupant);
+	uint8_t *flags = sim_nodes_flags(&run->nodes, &job->occupant);
 
 	for (uint32_t n = 0; keeps_off && n < run->cluster.nodes.count; n++)
 		flags[n] = pass->promised[n] ? (flags[n] & ~NODE_OFFERED) | NODE_IN_USE : flags[n];
 
-	bool *chosen = sim_nodes_plan(&run->floor, flags, &job->occupant), started = chosen != NULL;
+	bool *chosen = sim_nodes_plan(&run->nodes, flags, &job->occupant), started = chosen != NULL;
 
 	if (started)
 		run_start_job(run, job, chosen);

@@ -62,7 +62,7 @@ static void launch(struct run *run, struct sim_job *job, double launch_s)
 
 void run_start_job(struct run *run, struct sim_job *job, const bool *chosen)
 {
-	sim_nodes_take(&run->floor, &job->occupant, chosen);
+	sim_nodes_take(&run->nodes, &job->occupant, chosen);
 	if (job->started_s < 0)
 		job->started_s = job->progress.since_s = run->now_s;
 	launch(run, job, run->now_s);
@@ -78,7 +78,7 @@ void run_end_job(struct run *run, struct sim_job *job)
 
 static void requeue(struct run *run, struct sim_job *job, double wait_s)
 {
-	sim_nodes_release(&run->floor, &job->occupant);
+	sim_nodes_release(&run->nodes, &job->occupant);
 	count_busy(run, job, false);
 	job->eligible_s = run->now_s + wait_s;
 	run_enqueue(run, job->occupant.job);
@@ -111,7 +111,7 @@ static void interrupt(struct run *run, struct sim_job *job, uint32_t rack, enum 
 	if (has_hole(run, job->occupant.job, rack))
 		return;
 
-	enum mending mending = sim_nodes_mend(&run->floor, rack, &job->occupant);
+	enum mending mending = sim_nodes_mend(&run->nodes, rack, &job->occupant);
 
 	run->result.node_faults++;
 	run->result.no_spare += mending != MENDED_IN_RACK;
@@ -145,25 +145,24 @@ void run_take_fault(struct run *run, const struct fault *fault)
 
 	/* A rate speaks of the nodes that run. */
 	if (!verdict || (!run->scenario->faults.trace && fault->node_count == 1 &&
-			 run->floor.nodes[fault->first_node].outages))
+			 run->nodes.each[fault->first_node].outages))
 		return;
 	for (uint32_t n = fault->first_node; n < end; n++) {
-		for (uint32_t g = 0; !run->floor.nodes[n].outages && g < run->floor.node_gpus;
-		     g++) {
-			uint32_t job = run->floor.nodes[n].jobs[g], i = 0;
+		for (uint32_t g = 0; !run->nodes.each[n].outages && g < run->nodes.node_gpus; g++) {
+			uint32_t job = run->nodes.each[n].jobs[g], i = 0;
 
 			while (i < count && hit[i] != job)
 				i++;
 			hit[i] = job;
 			count += i == count && job != NO_JOB;
 		}
-		sim_nodes_count_outage(&run->floor, n, 1);
+		sim_nodes_count_outage(&run->nodes, n, 1);
 	}
 	agenda_add(&run->agenda,
 		   (struct event){run->now_s + fault->repair_s, .kind = EVENT_REPAIR,
 				  .subject = fault->first_node, .detail = fault->node_count});
 	for (uint32_t i = 0; i < count; i++)
-		interrupt(run, &run->jobs[hit[i]], run->floor.nodes[fault->first_node].rack,
+		interrupt(run, &run->jobs[hit[i]], run->nodes.each[fault->first_node].rack,
 			  verdict);
 }
 
@@ -171,7 +170,7 @@ static bool try_hole(struct run *run, uint32_t i)
 {
 	struct sim_job *job = &run->jobs[run->holes[i].job];
 
-	if (sim_nodes_mend(&run->floor, run->holes[i].rack, &job->occupant) == NOT_MENDED)
+	if (sim_nodes_mend(&run->nodes, run->holes[i].rack, &job->occupant) == NOT_MENDED)
 		return false;
 	run->holes[i] = run->holes[--run->hole_count];
 	if (--job->holes == 0)
@@ -181,16 +180,16 @@ static bool try_hole(struct run *run, uint32_t i)
 
 void run_repair(struct run *run, uint32_t first_node, uint32_t node_count)
 {
-	uint32_t rack = run->floor.nodes[first_node].rack;
+	uint32_t rack = run->nodes.each[first_node].rack;
 
 	for (uint32_t n = first_node; n < first_node + node_count; n++)
-		sim_nodes_count_outage(&run->floor, n, -1);
+		sim_nodes_count_outage(&run->nodes, n, -1);
 	for (uint32_t i = run->hole_count; i-- > 0;) {
 		if (run->holes[i].rack == rack)
 			try_hole(run, i);
 	}
 	while (run->hole_count &&
-	       run->floor.rooms[rack] >= run->jobs[run->holes[0].job].occupant.segment &&
+	       run->nodes.rooms[rack] >= run->jobs[run->holes[0].job].occupant.segment &&
 	       try_hole(run, 0))
 		;
 }

@@ -33,7 +33,7 @@ struct run {
 	const struct scenario *scenario;
 	const struct policy *policy;
 	struct cluster cluster; /* as the policy divides it */
-	struct floor floor;
+	struct sim_nodes nodes;
 	struct agenda agenda;
 	double now_s;
 	struct sim_job *jobs; /* from 1 */

@@ -43,7 +43,7 @@ static void copy_cluster(struct run *run)
 static void add_job(struct run *run, uint32_t gpus, uint32_t segment, double submit_s,
 		    double work_s)
 {
-	uint32_t node_gpus = run->floor.node_gpus, nodes = divide_up(gpus, node_gpus),
+	uint32_t node_gpus = run->nodes.node_gpus, nodes = divide_up(gpus, node_gpus),
 		 number = ++run->job_count;
 
 	segment = nodes > segment ? segment : 0;
@@ -77,7 +77,7 @@ static void add_jobs(struct run *run)
 		add_job(run, trace->jobs[i].gpus, segment, trace->jobs[i].submit_s,
 			trace->jobs[i].duration_s);
 
-	uint32_t unit = max_u32(segment * run->floor.node_gpus, 1);
+	uint32_t unit = max_u32(segment * run->nodes.node_gpus, 1);
 	uint32_t units = divide_up(scenario->gpus, unit);
 
 	count = min_u32(count, units);
@@ -99,7 +99,7 @@ static void submit(struct run *run, struct sim_job *job)
 
 static void find_most_nodes(struct run *run)
 {
-	uint8_t *flags = sim_nodes_flags(&run->floor, &run->jobs[1].occupant);
+	uint8_t *flags = sim_nodes_flags(&run->nodes, &run->jobs[1].occupant);
 	uint32_t segment = 0;
 
 	for (uint32_t j = 1; j <= run->job_count; j++)
@@ -119,7 +119,7 @@ static void take_event(struct run *run, struct event event)
 		run_repair(run, event.subject, event.detail);
 	} else if (job && job->run == event.detail) {
 		run_end_job(run, job);
-		sim_nodes_release(&run->floor, &job->occupant);
+		sim_nodes_release(&run->nodes, &job->occupant);
 		run->unfinished--;
 	}
 }
@@ -163,7 +163,7 @@ static void play(struct run *run, struct faults *faults, simulate_watcher *watch
 
 			run_take_fault(run, &fault);
 		} else {
-			run->lent_gpus = sim_nodes_lendable_gpus(&run->floor);
+			run->lent_gpus = sim_nodes_lendable_gpus(&run->nodes);
 			sample_s += fmax(span_s, sample_s) / LENDING_SAMPLES;
 			continue;
 		}
@@ -202,7 +202,7 @@ struct result simulate(const struct scenario *scenario, const struct policy *pol
 	struct faults faults;
 
 	copy_cluster(&run);
-	run.floor = sim_nodes_create(&run.cluster);
+	run.nodes = sim_nodes_create(&run.cluster);
 	add_jobs(&run);
 	find_most_nodes(&run);
 	run.unfinished = run.job_count;
@@ -213,9 +213,9 @@ struct result simulate(const struct scenario *scenario, const struct policy *pol
 	for (uint32_t j = 1; j <= run.job_count; j++)
 		run_end_job(&run, &run.jobs[j]);
 	run.result.duration_s = run.now_s;
-	run.result.all_gpu_s = run.now_s * run.cluster.nodes.count * run.floor.node_gpus;
+	run.result.all_gpu_s = run.now_s * run.cluster.nodes.count * run.nodes.node_gpus;
 	faults_clear(&faults);
-	sim_nodes_clear(&run.floor);
+	sim_nodes_clear(&run.nodes);
 	free(run.agenda.events);
 	free(run.holes);
 	free(run.waiting);

@@ -47,7 +47,7 @@ struct loop *loop_create(const struct site *site, const struct workload *workloa
 void loop_destroy(struct loop *loop)
 {
 	for (uint32_t j = 0; j < loop->workload->count; j++)
-		free(loop->runs[j].dim.shares);
+		free(loop->runs[j].dim.loads);
 	free(loop->dimmer.jobs);
 	free(loop->dimmer.devices);
 	free(loop->loads_w);
@@ -65,13 +65,13 @@ static void start_run(const struct loop *loop, const struct job *job, struct run
 		.min_w = GPU_MIN_W,
 		.ceiling_w = DIM_NO_CAP,
 		.cap_w = DIM_NO_CAP,
-		.shares = alloc_array(job->racks, sizeof(struct dim_share)),
-		.share_count = job->racks,
+		.loads = alloc_array(job->racks, sizeof(struct dim_load)),
+		.load_count = job->racks,
 		.ramping = job->start_s > 0,
 	};
 	run->cap_w = run->next_cap_w = GPU_TOP_W;
 	for (uint32_t r = 0; r < job->racks; r++)
-		run->dim.shares[r].device = loop->site->rack_devices[job->first_rack + r];
+		run->dim.loads[r].device = loop->site->rack_devices[job->first_rack + r];
 }
 
 /* A sum of `nodes` readings, each with its own error. */
@@ -80,16 +80,16 @@ static double noisy(struct loop *loop, double watts, uint32_t nodes)
 	return watts * (1 + NOISE * random_normal(&loop->random) / sqrt(nodes));
 }
 
-static void read_nodes(struct loop *loop, const struct run *run, struct dim_share *share,
+static void read_nodes(struct loop *loop, const struct run *run, struct dim_load *load,
 		       uint32_t nodes)
 {
-	dim_share_reset(share);
+	dim_load_reset(load);
 	for (uint32_t n = 0; n < nodes; n++) {
 		float draw_w = (float)noisy(loop, run->draw_w, 1);
 
 		for (int g = 0; g < NODE_GPUS; g++)
-			dim_share_add(share, draw_w,
-				      dim_want_w(draw_w, (float)run->cap_w, GPU_TOP_W));
+			dim_load_add(load, draw_w,
+				     dim_want_w(draw_w, (float)run->cap_w, GPU_TOP_W));
 	}
 }
 
@@ -109,10 +109,10 @@ static void decide(struct loop *loop, uint32_t second)
 
 		if (!job_runs(&loop->workload->jobs[j], second))
 			continue;
-		for (uint32_t s = 0; s < run->dim.share_count; s++) {
-			read_nodes(loop, run, &run->dim.shares[s],
+		for (uint32_t s = 0; s < run->dim.load_count; s++) {
+			read_nodes(loop, run, &run->dim.loads[s],
 				   loop->workload->jobs[j].nodes_a_rack);
-			estimates_w[run->dim.shares[s].device] += run->dim.shares[s].total_draw_w;
+			estimates_w[run->dim.loads[s].device] += run->dim.loads[s].total_draw_w;
 		}
 		run->dim.group = dimmer->job_count;
 		dimmer->jobs[dimmer->job_count++] = &run->dim;
@@ -144,7 +144,7 @@ double loop_run_second(struct loop *loop, uint32_t second)
 
 		if (!job_runs(job, second))
 			continue;
-		if (!run->dim.shares) {
+		if (!run->dim.loads) {
 			start_run(loop, job, run);
 		} else {
 			run->cap_w = run->next_cap_w;

@@ -27,8 +27,8 @@ static double cpu_ms(void)
 static void add_jobs(struct dimmer *dimmer, const struct site *site, uint32_t job_nodes)
 {
 	static struct dim_job jobs[NODES], *list[NODES];
-	static struct dim_share shares[NODES];
-	struct dim_share *share = NULL;
+	static struct dim_load loads[NODES];
+	struct dim_load *load = NULL;
 	struct dim_job *job = NULL;
 
 	dimmer->jobs = list;
@@ -43,15 +43,15 @@ static void add_jobs(struct dimmer *dimmer, const struct site *site, uint32_t jo
 						GPU_TOP_W,
 						GPU_MIN_W,
 						DIM_NO_CAP,
-						&shares[used],
+						&loads[used],
 						.cap_w = DIM_NO_CAP};
 		}
 		if (n % job_nodes == 0 || n % RACK_NODES == 0) {
-			share = &shares[used++];
-			share->device = site->rack_devices[n / RACK_NODES];
-			job->share_count++;
+			load = &loads[used++];
+			load->device = site->rack_devices[n / RACK_NODES];
+			job->load_count++;
 		}
-		share->gpus += NODE_GPUS;
+		load->gpus += NODE_GPUS;
 		job->gpus += NODE_GPUS;
 	}
 }
@@ -63,11 +63,11 @@ static void take_readings(struct dimmer *dimmer, uint64_t *seed)
 		float demand_w = (float)random_between(seed, 0.6, 1) * (float)GPU_TOP_W;
 		float draw_w = demand_w < job->cap_w ? demand_w : job->cap_w;
 
-		for (struct dim_share *share = job->shares; share < job->shares + job->share_count;
-		     share++) {
-			share->total_draw_w = (float)share->gpus * draw_w;
-			share->total_want_w =
-				(float)share->gpus * dim_want_w(draw_w, job->cap_w, GPU_TOP_W);
+		for (struct dim_load *load = job->loads; load < job->loads + job->load_count;
+		     load++) {
+			load->total_draw_w = (float)load->gpus * draw_w;
+			load->total_want_w =
+				(float)load->gpus * dim_want_w(draw_w, job->cap_w, GPU_TOP_W);
 		}
 	}
 }

@@ -163,12 +163,12 @@ Test(plan, the_largest_cluster)
 static const char *sized(const struct cluster *cluster, const char *picture, const char *gpus,
 			 struct sized_request request)
 {
-	struct amount supply[16];
+	struct amount node_resources[16];
 	bool *chosen = nothing_chosen(cluster);
 
 	for (uint32_t n = 0; n < cluster->nodes.count; n++)
-		supply[n] = (struct amount){8, (uint32_t)(gpus[n + n / 5] - '0')};
-	request.supply = supply;
+		node_resources[n] = (struct amount){8, (uint32_t)(gpus[n + n / 5] - '0')};
+	request.node_resources = node_resources;
 	request.plan.min_nodes = request.plan.max_nodes = 1;
 	request.node_limit = request.node_limit ? request.node_limit : 100;
 	return sizing_plan_job(cluster, view_of(cluster, picture), &request, chosen)

@@ -14,7 +14,7 @@
  */
 static struct dim_device devices[DEVICES];
 static struct dim_job jobs[JOBS], *list[JOBS];
-static struct dim_share shares[JOBS][2];
+static struct dim_load loads[JOBS][2];
 static float demands_w[JOBS];
 static struct dimmer dimmer;
 
@@ -22,7 +22,7 @@ static void start(void)
 {
 	static const int32_t parents[DEVICES] = {-1, 0, 1, 1, 0, 4, 4};
 
-	memset(shares, 0, sizeof(shares));
+	memset(loads, 0, sizeof(loads));
 	for (int d = 0; d < DEVICES; d++)
 		devices[d] = (struct dim_device){.parent = parents[d]};
 	dimmer = (struct dimmer){DIM_DEFAULT_POLICY, devices, DEVICES, list, 0, 0};
@@ -34,9 +34,9 @@ static struct dim_job *add_job(uint32_t device, uint64_t priority, float demand_
 {
 	uint32_t j = dimmer.job_count++;
 
-	shares[j][0].device = device;
+	loads[j][0].device = device;
 	demands_w[j] = demand_w;
-	jobs[j] = (struct dim_job){j, priority,		  GPUS, 1000, 200, DIM_NO_CAP, shares[j],
+	jobs[j] = (struct dim_job){j, priority,		  GPUS, 1000, 200, DIM_NO_CAP, loads[j],
 				   1, .cap_w = DIM_NO_CAP};
 	return list[j] = &jobs[j];
 }
@@ -50,11 +50,11 @@ static void run(int steps)
 {
 	for (int i = 0; i < steps; i++) {
 		for (uint32_t j = 0; j < dimmer.job_count; j++) {
-			for (uint32_t s = 0; s < jobs[j].share_count; s++) {
-				dim_share_reset(&shares[j][s]);
+			for (uint32_t s = 0; s < jobs[j].load_count; s++) {
+				dim_load_reset(&loads[j][s]);
 				for (int g = 0; g < GPUS; g++)
-					dim_share_add(&shares[j][s], draw_of(j),
-						      dim_want_w(draw_of(j), jobs[j].cap_w, 1000));
+					dim_load_add(&loads[j][s], draw_of(j),
+						     dim_want_w(draw_of(j), jobs[j].cap_w, 1000));
 			}
 		}
 		dimmer_step(&dimmer);
@@ -66,9 +66,8 @@ static double load_of(int32_t device)
 	double load_w = 0;
 
 	for (uint32_t j = 0; j < dimmer.job_count; j++) {
-		for (uint32_t s = 0; s < jobs[j].share_count; s++) {
-			for (int32_t d = (int32_t)shares[j][s].device; d >= 0;
-			     d = devices[d].parent)
+		for (uint32_t s = 0; s < jobs[j].load_count; s++) {
+			for (int32_t d = (int32_t)loads[j][s].device; d >= 0; d = devices[d].parent)
 				load_w += d == device ? GPUS * draw_of(j) : 0;
 		}
 	}
@@ -146,8 +145,8 @@ Test(dimmer, a_swinging_job_gets_one_steady_cap_and_recovers_slowly)
 
 Test(dimmer, what_a_job_loses_at_one_device_goes_to_its_neighbour_at_another)
 {
-	add_job(2, 1, 1000)->share_count = 2;
-	shares[0][1].device = 5;
+	add_job(2, 1, 1000)->load_count = 2;
+	loads[0][1].device = 5;
 	add_job(5, 1, 1000);
 	devices[2].limit_w = 5000;
 	devices[5].limit_w = 14000;
@@ -190,8 +189,8 @@ Test(dimmer, random_trees_fit_after_one_step_or_are_at_the_minimum)
 		start();
 		for (uint32_t j = 0, count = 1 + random_below(&seed, JOBS); j < count; j++) {
 			add_job(random_below(&seed, DEVICES), random_below(&seed, 3), 0)
-				->share_count += random_below(&seed, 2);
-			shares[j][1].device = random_below(&seed, DEVICES);
+				->load_count += random_below(&seed, 2);
+			loads[j][1].device = random_below(&seed, DEVICES);
 			jobs[j].group = random_below(&seed, 4) ? j : 0;
 		}
 		for (int step = 0; step < 20; step++) {

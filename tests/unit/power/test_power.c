@@ -36,9 +36,11 @@ Test(power_config, limits_are_read_as_people_write_them)
 		free(text);
 	}
 	cr_assert(plant("PowerFloor=45 % PowerRamp=1 MW/s"), "%s", load_diag.error);
-	cr_assert(config->power.dimming.floor_share == 0.45 && config->power.dimming.ramp_w == 1e6);
+	cr_assert(config->power.dimming.floor_fraction == 0.45 &&
+		  config->power.dimming.ramp_w == 1e6);
 	cr_assert(plant("PowerFloor=600W"));
-	cr_assert(config->power.dimming.floor_share == 0 && config->power.dimming.floor_w == 600);
+	cr_assert(config->power.dimming.floor_fraction == 0 &&
+		  config->power.dimming.floor_w == 600);
 }
 
 Test(power_config, errors_name_file_line_and_cause)

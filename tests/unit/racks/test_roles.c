@@ -24,7 +24,7 @@ Test(reserve, a_share_is_of_the_remaining_racks)
 
 Test(reserve, sizing_is_the_inverse)
 {
-	struct reserve_policy policy = {.share_ppm = 20000};
+	struct reserve_policy policy = {.fraction_ppm = 20000};
 
 	cr_expect_eq(reserve_racks_needed(policy, 512), 523);
 	for (uint32_t working = 1; working < 4000; working++) {

@@ -75,7 +75,7 @@ bool daemon_name_job(json_object *request, const char *text)
 	return ok;
 }
 
-int daemon_order(json_object *request, bool json, const char *success)
+int daemon_command(json_object *request, bool json, const char *success)
 {
 	json_object *rows = daemon_ask(request), *result = json_object_new_object();
 	bool ok = rows != NULL;

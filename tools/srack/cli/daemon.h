@@ -11,7 +11,7 @@ json_object *daemon_ask(json_object *request);
 bool daemon_name_job(json_object *request, const char *text);
 
 /* Asks, and prints what came of a request that has no rows. Returns the exit status. */
-int daemon_order(json_object *request, bool json, const char *success);
+int daemon_command(json_object *request, bool json, const char *success);
 
 /* A member that a row lacks reads as empty or zero. */
 const char *row_text(json_object *row, const char *key);

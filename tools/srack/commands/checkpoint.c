@@ -23,7 +23,7 @@ static int confirm(const char *path, bool json)
 	json_put_string(request, "path", path);
 	if (environment_number(ENV_RUN, &run))
 		json_put_int(request, "run", run);
-	return daemon_order(request, json, NULL);
+	return daemon_command(request, json, NULL);
 }
 
 static int run_checkpoint(const struct command *command, int argc, char **argv)
@@ -41,7 +41,8 @@ static int run_checkpoint(const struct command *command, int argc, char **argv)
 	json_object *request = message_create("checkpoint");
 
 	if (daemon_name_job(request, argv[optind]))
-		return daemon_order(request, json, "Asked; 'srack jobs' shows when it has saved.");
+		return daemon_command(request, json,
+				      "Asked; 'srack jobs' shows when it has saved.");
 	json_object_put(request);
 	return EXIT_USAGE;
 }

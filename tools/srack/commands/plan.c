@@ -11,18 +11,19 @@
 #include "tools/srack/cli/offline_racks.h"
 #include "tools/srack/cli/question.h"
 
-struct order {
+struct arguments {
 	const char *topology, *conf, *partition, *required, *excluded, *down, *busy;
 	uint32_t nodes, gpus, segment;
 	bool json;
 };
 
-static bool load_files(const struct order *order, struct live_racks *racks, struct diag *diag)
+static bool load_files(const struct arguments *arguments, struct live_racks *racks,
+		       struct diag *diag)
 {
 	struct config *config = NULL;
 
 	*racks = (struct live_racks){
-		.cluster = offline_racks_read(order->topology, order->conf, &config, diag)};
+		.cluster = offline_racks_read(arguments->topology, arguments->conf, &config, diag)};
 	if (racks->cluster) {
 		uint32_t count = racks->cluster->nodes.count;
 
@@ -56,24 +57,25 @@ static bool imagine(const struct question *q, struct live_racks *racks, const ch
 	return ok;
 }
 
-static bool pose(const struct order *order, struct live_racks *racks, struct question *q,
+static bool pose(const struct arguments *arguments, struct live_racks *racks, struct question *q,
 		 struct diag *diag)
 {
 	const struct cluster *cluster = racks->cluster;
 
-	*q = (struct question){racks, question_flags(racks), .segment = order->segment};
-	if (order->topology) {
-		q->partition = alloc_string(order->partition ? order->partition : "default");
+	*q = (struct question){racks, question_flags(racks), .segment = arguments->segment};
+	if (arguments->topology) {
+		q->partition =
+			alloc_string(arguments->partition ? arguments->partition : "default");
 		for (uint32_t n = 0; n < cluster->nodes.count; n++)
 			q->flags[n] |= NODE_IN_PARTITION | NODE_ELIGIBLE;
 	}
-	if (!(order->topology || question_use_partition(q, order->partition, diag)) ||
-	    !mark(q, order->required, NODE_REQUIRED, 0, q->flags, diag) ||
-	    !mark(q, order->excluded, 0, NODE_ELIGIBLE, q->flags, diag) ||
-	    !imagine(q, racks, order->busy, ROLE_IN_USE, diag) ||
-	    !imagine(q, racks, order->down, ROLE_DOWN, diag))
+	if (!(arguments->topology || question_use_partition(q, arguments->partition, diag)) ||
+	    !mark(q, arguments->required, NODE_REQUIRED, 0, q->flags, diag) ||
+	    !mark(q, arguments->excluded, 0, NODE_ELIGIBLE, q->flags, diag) ||
+	    !imagine(q, racks, arguments->busy, ROLE_IN_USE, diag) ||
+	    !imagine(q, racks, arguments->down, ROLE_DOWN, diag))
 		return false;
-	question_set_size(q, order->nodes, order->nodes, order->gpus);
+	question_set_size(q, arguments->nodes, arguments->nodes, arguments->gpus);
 	return true;
 }
 
@@ -149,22 +151,23 @@ static void print(json_object *root, const struct answer *answer)
 	}
 }
 
-static int answer_order(const struct order *order)
+static int answer_order(const struct arguments *arguments)
 {
 	struct live_racks racks = {0};
 	struct question q = {0};
 	struct answer answer = {0};
 	struct diag diag = {0};
 
-	if (!order->topology)
+	if (!arguments->topology)
 		slurm_init(NULL);
-	if ((order->topology ? load_files(order, &racks, &diag) : live_racks_load(&racks, &diag)) &&
-	    pose(order, &racks, &q, &diag)) {
+	if ((arguments->topology ? load_files(arguments, &racks, &diag)
+				 : live_racks_load(&racks, &diag)) &&
+	    pose(arguments, &racks, &q, &diag)) {
 		answer = question_answer(&q);
 
 		json_object *root = describe(racks.cluster, &answer);
 
-		if (order->json)
+		if (arguments->json)
 			command_print_json(json_object_get(root));
 		else
 			print(root, &answer);
@@ -192,17 +195,17 @@ static int run_plan(const struct command *command, int argc, char **argv)
 		{"busy", required_argument, NULL, 5},
 		COMMON_OPTIONS,
 	};
-	struct order order = {0};
-	const char **texts[] = {
-		['p'] = &order.partition, ['w'] = &order.required, ['x'] = &order.excluded,
-		[2] = &order.topology,	  [3] = &order.conf,	   [4] = &order.down,
-		[5] = &order.busy};
+	struct arguments arguments = {0};
+	const char **texts[] = {['p'] = &arguments.partition, ['w'] = &arguments.required,
+				['x'] = &arguments.excluded,  [2] = &arguments.topology,
+				[3] = &arguments.conf,	      [4] = &arguments.down,
+				[5] = &arguments.busy};
 
 	for (int option; (option = command_next_option_of(command, argc, argv, "N:G:p:w:x:",
-							  options, &order.json)) != -1;) {
-		uint32_t *number = option == 'N'   ? &order.nodes
-				   : option == 'G' ? &order.gpus
-						   : &order.segment;
+							  options, &arguments.json)) != -1;) {
+		uint32_t *number = option == 'N'   ? &arguments.nodes
+				   : option == 'G' ? &arguments.gpus
+						   : &arguments.segment;
 
 		if (texts[option])
 			*texts[option] = optarg;
@@ -213,11 +216,11 @@ static int run_plan(const struct command *command, int argc, char **argv)
 				"'%s' is not a count of nodes or GPUs that Slurm could have",
 				optarg);
 	}
-	if (optind < argc || !(order.nodes || order.gpus || order.required) ||
-	    (order.conf && !order.topology))
+	if (optind < argc || !(arguments.nodes || arguments.gpus || arguments.required) ||
+	    (arguments.conf && !arguments.topology))
 		return command_fail(EXIT_USAGE, "give the job's size, as in 'srack plan -N32 "
 						"--segment=16', and --conf only with --topology");
-	return answer_order(&order);
+	return answer_order(&arguments);
 }
 
 const struct command plan_command = {

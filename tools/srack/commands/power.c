@@ -178,7 +178,7 @@ static int change(const char *device, const char *limit, const char *time, bool 
 		json_put_int(request, "limit_w", (int64_t)limit_w);
 		json_put_int(request, "seconds", duration_parse(time));
 	}
-	return daemon_order(request, json, limit ? "Lowered." : "Restored.");
+	return daemon_command(request, json, limit ? "Lowered." : "Restored.");
 }
 
 static int run_power(const struct command *command, int argc, char **argv)

@@ -26,9 +26,9 @@ static int run_retire(const struct command *command, int argc, char **argv)
 	json_put_string(request, "nodes", argv[optind]);
 	json_put_string(request, "reason", reason);
 	json_put_bool(request, "undo", undo);
-	return daemon_order(request, json,
-			    undo ? "Checking; each node returns as a spare once it passes."
-				 : "Retiring; each job moves to a spare after a checkpoint.");
+	return daemon_command(request, json,
+			      undo ? "Checking; each node returns as a spare once it passes."
+				   : "Retiring; each job moves to a spare after a checkpoint.");
 }
 
 const struct command retire_command = {

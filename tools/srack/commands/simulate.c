@@ -66,7 +66,7 @@ static const struct option options[] = {
 	COMMON_OPTIONS,
 };
 
-struct order {
+struct arguments {
 	const char *given[OPTION_END];
 	struct scenario scenario;
 	struct cluster *cluster;
@@ -77,9 +77,9 @@ struct order {
 };
 
 /* Each leaves the value alone if the option was not given. */
-static bool read_real(struct order *order, enum option_id id, double most, double *value)
+static bool read_real(struct arguments *arguments, enum option_id id, double most, double *value)
 {
-	const char *text = order->given[id];
+	const char *text = arguments->given[id];
 	uint32_t whole = 0;
 
 	if (!text)
@@ -93,33 +93,34 @@ static bool read_real(struct order *order, enum option_id id, double most, doubl
 	}
 	return (end != text && (!*end || (id == SILENT && strcmp(end, "%") == 0)) &&
 		*value <= most) ||
-	       diag_fail(&order->diag, NOWHERE, "--%s=%.40s is not a number from 0 to %.0f",
+	       diag_fail(&arguments->diag, NOWHERE, "--%s=%.40s is not a number from 0 to %.0f",
 			 options[id - 1].name, text, most);
 }
 
-static bool read_count(struct order *order, enum option_id id, uint32_t most, uint32_t *value)
+static bool read_count(struct arguments *arguments, enum option_id id, uint32_t most,
+		       uint32_t *value)
 {
-	return !order->given[id] || command_parse_grouped(order->given[id], most, value) ||
-	       diag_fail(&order->diag, NOWHERE, "--%s=%.40s is not a number from 1 to %u",
-			 options[id - 1].name, order->given[id], most);
+	return !arguments->given[id] || command_parse_grouped(arguments->given[id], most, value) ||
+	       diag_fail(&arguments->diag, NOWHERE, "--%s=%.40s is not a number from 1 to %u",
+			 options[id - 1].name, arguments->given[id], most);
 }
 
-static bool read_time(struct order *order, enum option_id id, double *seconds)
+static bool read_time(struct arguments *arguments, enum option_id id, double *seconds)
 {
-	const char *text = order->given[id];
+	const char *text = arguments->given[id];
 
 	if (text)
 		*seconds = duration_parse(text);
 	return !text || *seconds > 0 || strcmp(text, "0") == 0 ||
-	       diag_fail(&order->diag, NOWHERE, "--%s=%.40s is neither 0 nor " DURATION_FORMS,
+	       diag_fail(&arguments->diag, NOWHERE, "--%s=%.40s is neither 0 nor " DURATION_FORMS,
 			 options[id - 1].name, text);
 }
 
-static bool read_numbers(struct order *order)
+static bool read_numbers(struct arguments *arguments)
 {
-	struct scenario *s = &order->scenario;
+	struct scenario *s = &arguments->scenario;
 	struct checkpoint_options interval = {.interval_s = INTERVAL_AUTO};
-	double days = order->given[JOBS] ? MAX_DAYS : 365, rack_days = 3650, silent = 25;
+	double days = arguments->given[JOBS] ? MAX_DAYS : 365, rack_days = 3650, silent = 25;
 	uint32_t seed = 1;
 
 	*s = (struct scenario){.replicas = 8,
@@ -127,133 +128,136 @@ static bool read_numbers(struct order *order)
 			       .startup_s = 60,
 			       .faults = {.mtbi_gpu_hours = 47000, .repair_s = -1}};
 
-	bool ok = read_count(order, GPUS, SIM_MAX_GPUS, &s->gpus) &&
-		  read_count(order, REPLICAS, 1024, &s->replicas) &&
-		  read_count(order, SEED, UINT32_MAX, &seed) &&
-		  read_count(order, TRACE_NODES, SIM_MAX_GPUS, &s->faults.trace_nodes) &&
-		  read_real(order, DAYS, MAX_DAYS, &days) &&
-		  read_real(order, MTBI, 1e9, &s->faults.mtbi_gpu_hours) &&
-		  read_real(order, RACK_MTBF, 1e9, &rack_days) &&
-		  read_real(order, SILENT, 100, &silent) &&
-		  read_time(order, REPAIR, &s->faults.repair_s) &&
-		  read_time(order, COST, &s->checkpoint_cost_s) &&
-		  read_time(order, STARTUP, &s->startup_s) &&
-		  (!order->given[INTERVAL] ||
-		   checkpoint_parse_interval(order->given[INTERVAL], &interval, &order->diag));
+	bool ok = read_count(arguments, GPUS, SIM_MAX_GPUS, &s->gpus) &&
+		  read_count(arguments, REPLICAS, 1024, &s->replicas) &&
+		  read_count(arguments, SEED, UINT32_MAX, &seed) &&
+		  read_count(arguments, TRACE_NODES, SIM_MAX_GPUS, &s->faults.trace_nodes) &&
+		  read_real(arguments, DAYS, MAX_DAYS, &days) &&
+		  read_real(arguments, MTBI, 1e9, &s->faults.mtbi_gpu_hours) &&
+		  read_real(arguments, RACK_MTBF, 1e9, &rack_days) &&
+		  read_real(arguments, SILENT, 100, &silent) &&
+		  read_time(arguments, REPAIR, &s->faults.repair_s) &&
+		  read_time(arguments, COST, &s->checkpoint_cost_s) &&
+		  read_time(arguments, STARTUP, &s->startup_s) &&
+		  (!arguments->given[INTERVAL] ||
+		   checkpoint_parse_interval(arguments->given[INTERVAL], &interval,
+					     &arguments->diag));
 
 	s->duration_s = days * DAY_S;
 	s->checkpoint_interval_s = interval.interval_s;
 	s->faults.rack_mtbf_s = rack_days * DAY_S;
 	s->faults.silent_share = silent / 100;
 	s->faults.seed = seed;
-	return ok && (days > 0 || diag_fail(&order->diag, NOWHERE, "--days must be above 0"));
+	return ok && (days > 0 || diag_fail(&arguments->diag, NOWHERE, "--days must be above 0"));
 }
 
-static bool check_combination(struct order *order)
+static bool check_combination(struct arguments *arguments)
 {
 	static const enum option_id rivals[][2] = {
 		{GPUS, JOBS},	{RACKS, TOPOLOGY}, {PLATFORM, TOPOLOGY}, {RESERVE, TOPOLOGY},
 		{MTBI, FAULTS}, {REPAIR, FAULTS},  {SILENT, FAULTS},	 {REPLICAS, JOBS},
 	};
-	const char *const *given = order->given;
+	const char *const *given = arguments->given;
 
 	for (size_t i = 0; i < ARRAY_COUNT(rivals); i++) {
 		if (given[rivals[i][0]] && given[rivals[i][1]])
-			return diag_fail(&order->diag, NOWHERE, "give --%s or --%s, not both",
+			return diag_fail(&arguments->diag, NOWHERE, "give --%s or --%s, not both",
 					 options[rivals[i][0] - 1].name,
 					 options[rivals[i][1] - 1].name);
 	}
 	if ((given[CONF] && !given[TOPOLOGY]) || (given[TRACE_NODES] && !given[FAULTS]))
-		return diag_fail(&order->diag, NOWHERE,
+		return diag_fail(&arguments->diag, NOWHERE,
 				 "--conf needs --topology, and --trace-nodes needs --faults");
 	return given[GPUS] || (given[JOBS] && (given[RACKS] || given[TOPOLOGY])) ||
-	       diag_fail(&order->diag, NOWHERE,
+	       diag_fail(&arguments->diag, NOWHERE,
 			 "give --gpus=N for one large job, or --jobs=FILE with --racks or "
 			 "--topology");
 }
 
-static bool choose_policies(struct order *order)
+static bool choose_policies(struct arguments *arguments)
 {
-	struct comparison *comparison = &order->comparison;
+	struct comparison *comparison = &arguments->comparison;
 	struct names names = {0};
-	bool ok = !order->given[POLICY] || names_expand(&names, order->given[POLICY]);
+	bool ok = !arguments->given[POLICY] || names_expand(&names, arguments->given[POLICY]);
 
 	for (const struct policy *p = policies; p < policies + POLICY_COUNT; p++) {
-		if ((!order->given[POLICY] || names_contain(&names, p->name)) &&
-		    !(p->splits && order->given[JOBS]))
+		if ((!arguments->given[POLICY] || names_contain(&names, p->name)) &&
+		    !(p->splits && arguments->given[JOBS]))
 			comparison->policies[comparison->count++] = p;
 	}
-	ok = ok && comparison->count && (!order->given[POLICY] || comparison->count == names.count);
+	ok = ok && comparison->count &&
+	     (!arguments->given[POLICY] || comparison->count == names.count);
 	names_clear(&names);
-	return ok || diag_fail(&order->diag, NOWHERE,
+	return ok || diag_fail(&arguments->diag, NOWHERE,
 			       "the policies are stock, stock-best, 72-of-72, 64-of-72, lending "
 			       "and, with --gpus, replicas");
 }
 
-static bool invent_cluster(struct order *order)
+static bool invent_cluster(struct arguments *arguments)
 {
-	const struct platform *platform =
-		order->given[PLATFORM] ? platform_find(order->given[PLATFORM]) : platform_default();
+	const struct platform *platform = arguments->given[PLATFORM]
+						  ? platform_find(arguments->given[PLATFORM])
+						  : platform_default();
 	struct reserve_policy reserve;
 
 	if (!platform)
-		return diag_fail(&order->diag, NOWHERE, "the platforms are " PLATFORM_NAMES);
-	if (!reserve_parse(order->given[RESERVE] ? order->given[RESERVE] : "2%", &reserve))
+		return diag_fail(&arguments->diag, NOWHERE, "the platforms are " PLATFORM_NAMES);
+	if (!reserve_parse(arguments->given[RESERVE] ? arguments->given[RESERVE] : "2%", &reserve))
 		return diag_fail(
-			&order->diag, NOWHERE,
+			&arguments->diag, NOWHERE,
 			"--reserve is neither a count, such as 3, nor a share, such as 2%%");
 
 	uint32_t racks = reserve_racks_needed(
-		reserve, divide_up(order->scenario.gpus,
+		reserve, divide_up(arguments->scenario.gpus,
 				   (uint64_t)platform->slice_nodes * platform->gpus_per_node));
 
-	if (!read_count(order, RACKS, MAX_RACKS, &racks))
+	if (!read_count(arguments, RACKS, MAX_RACKS, &racks))
 		return false;
 	if (racks > MAX_RACKS)
-		return diag_fail(&order->diag, NOWHERE,
+		return diag_fail(&arguments->diag, NOWHERE,
 				 "that takes %u racks, and at most %d can be simulated", racks,
 				 MAX_RACKS);
-	order->cluster = offline_racks_invent(racks, platform, reserve);
+	arguments->cluster = offline_racks_invent(racks, platform, reserve);
 	return true;
 }
 
-static bool read_cluster(struct order *order)
+static bool read_cluster(struct arguments *arguments)
 {
 	struct config *config = NULL;
 
-	order->cluster = offline_racks_read(order->given[TOPOLOGY], order->given[CONF], &config,
-					    &order->diag);
+	arguments->cluster = offline_racks_read(arguments->given[TOPOLOGY], arguments->given[CONF],
+						&config, &arguments->diag);
 	config_destroy(config);
-	for (uint32_t r = 1; order->cluster && r < order->cluster->rack_count; r++) {
-		if (order->cluster->racks[r].platform->gpus_per_node !=
-		    order->cluster->racks[0].platform->gpus_per_node)
+	for (uint32_t r = 1; arguments->cluster && r < arguments->cluster->rack_count; r++) {
+		if (arguments->cluster->racks[r].platform->gpus_per_node !=
+		    arguments->cluster->racks[0].platform->gpus_per_node)
 			return diag_fail(
-				&order->diag, NOWHERE,
+				&arguments->diag, NOWHERE,
 				"the simulator needs the same number of GPUs in every node");
 	}
-	return order->cluster != NULL;
+	return arguments->cluster != NULL;
 }
 
-static bool read_inputs(struct order *order)
+static bool read_inputs(struct arguments *arguments)
 {
-	struct scenario *s = &order->scenario;
+	struct scenario *s = &arguments->scenario;
 
-	if (!(order->given[TOPOLOGY] ? read_cluster(order) : invent_cluster(order)) ||
-	    (order->given[JOBS] &&
-	     !job_trace_read(order->given[JOBS], &order->jobs, &order->diag)) ||
-	    (order->given[FAULTS] &&
-	     !fault_trace_read(order->given[FAULTS], &order->faults, &order->diag)))
+	if (!(arguments->given[TOPOLOGY] ? read_cluster(arguments) : invent_cluster(arguments)) ||
+	    (arguments->given[JOBS] &&
+	     !job_trace_read(arguments->given[JOBS], &arguments->jobs, &arguments->diag)) ||
+	    (arguments->given[FAULTS] &&
+	     !fault_trace_read(arguments->given[FAULTS], &arguments->faults, &arguments->diag)))
 		return false;
-	s->cluster = order->cluster;
-	s->jobs = order->given[JOBS] ? &order->jobs : NULL;
-	s->faults.trace = order->given[FAULTS] ? &order->faults : NULL;
-	if (s->faults.trace_nodes && s->faults.trace_nodes < order->faults.nodes.count)
-		return diag_fail(&order->diag, NOWHERE,
+	s->cluster = arguments->cluster;
+	s->jobs = arguments->given[JOBS] ? &arguments->jobs : NULL;
+	s->faults.trace = arguments->given[FAULTS] ? &arguments->faults : NULL;
+	if (s->faults.trace_nodes && s->faults.trace_nodes < arguments->faults.nodes.count)
+		return diag_fail(&arguments->diag, NOWHERE,
 				 "--trace-nodes is below the %u nodes that the trace names",
-				 order->faults.nodes.count);
-	s->faults.trace_nodes = max_u32(s->faults.trace_nodes, order->faults.nodes.count);
+				 arguments->faults.nodes.count);
+	s->faults.trace_nodes = max_u32(s->faults.trace_nodes, arguments->faults.nodes.count);
 	return faults_a_second(&s->faults, s->cluster) * s->duration_s <= MAX_FAULTS ||
-	       diag_fail(&order->diag, NOWHERE,
+	       diag_fail(&arguments->diag, NOWHERE,
 			 "that is over %.0f million faults; give fewer --days", MAX_FAULTS / 1e6);
 }
 
@@ -268,42 +272,44 @@ static void show_progress(const struct policy *policy, double share)
 	fprintf(stderr, "srack: simulating %s: %.0f%%\n", policy->name, 100 * share);
 }
 
-static bool compare(struct order *order, bool json)
+static bool compare(struct arguments *arguments, bool json)
 {
-	struct comparison *comparison = &order->comparison;
-	FILE *svg = order->given[SVG] ? fopen(order->given[SVG], "we") : NULL;
+	struct comparison *comparison = &arguments->comparison;
+	FILE *svg = arguments->given[SVG] ? fopen(arguments->given[SVG], "we") : NULL;
 
-	if (order->given[SVG] && !svg)
-		return diag_fail(&order->diag, NOWHERE, "cannot write %s: %m", order->given[SVG]);
-	comparison->scenario = &order->scenario;
+	if (arguments->given[SVG] && !svg)
+		return diag_fail(&arguments->diag, NOWHERE, "cannot write %s: %m",
+				 arguments->given[SVG]);
+	comparison->scenario = &arguments->scenario;
 	for (uint32_t i = 0; i < comparison->count; i++)
 		comparison->results[i] =
-			simulate(&order->scenario, comparison->policies[i], show_progress);
+			simulate(&arguments->scenario, comparison->policies[i], show_progress);
 	(json ? comparison_print_json : comparison_print)(comparison);
 	if (svg)
 		comparison_draw(comparison, svg);
 	return !svg || fclose(svg) == 0 ||
-	       diag_fail(&order->diag, NOWHERE, "cannot write %s: %m", order->given[SVG]);
+	       diag_fail(&arguments->diag, NOWHERE, "cannot write %s: %m", arguments->given[SVG]);
 }
 
 static int run_simulate(const struct command *command, int argc, char **argv)
 {
-	struct order order = {0};
+	struct arguments arguments = {0};
 	bool json = false;
 	int status = EXIT_SUCCESS;
 
 	for (int option; (option = command_next_option(command, argc, argv, options, &json)) != -1;)
-		order.given[option] = optarg;
+		arguments.given[option] = optarg;
 	if (optind < argc)
 		return command_fail(EXIT_USAGE,
 				    "simulate takes only options; see 'srack simulate --help'");
-	if (!check_combination(&order) || !read_numbers(&order) || !choose_policies(&order))
-		status = command_fail(EXIT_USAGE, "%s", order.diag.error);
-	else if (!read_inputs(&order) || !compare(&order, json))
-		status = command_fail(EXIT_FAILURE, "%s", order.diag.error);
-	cluster_destroy(order.cluster);
-	fault_trace_clear(&order.faults);
-	free(order.jobs.jobs);
+	if (!check_combination(&arguments) || !read_numbers(&arguments) ||
+	    !choose_policies(&arguments))
+		status = command_fail(EXIT_USAGE, "%s", arguments.diag.error);
+	else if (!read_inputs(&arguments) || !compare(&arguments, json))
+		status = command_fail(EXIT_FAILURE, "%s", arguments.diag.error);
+	cluster_destroy(arguments.cluster);
+	fault_trace_clear(&arguments.faults);
+	free(arguments.jobs.jobs);
 	return status;
 }
 

@@ -12,26 +12,26 @@
 #define MAX_GPUS 100000000
 #define DEFAULT_RESERVE "2%"
 
-struct order {
+struct arguments {
 	uint32_t gpus;
 	const struct platform *platform;
 	uint32_t slice_nodes;
 	struct reserve_policy reserve;
 };
 
-static void print_size(const struct order *order, bool json)
+static void print_size(const struct arguments *arguments, bool json)
 {
-	const struct platform *platform = order->platform;
-	uint64_t slice_gpus = (uint64_t)order->slice_nodes * platform->gpus_per_node;
+	const struct platform *platform = arguments->platform;
+	uint64_t slice_gpus = (uint64_t)arguments->slice_nodes * platform->gpus_per_node;
 	uint64_t rack_gpus = (uint64_t)platform->nodes * platform->gpus_per_node;
-	uint32_t slices = divide_up(order->gpus, slice_gpus);
-	uint32_t racks = reserve_racks_needed(order->reserve, slices);
+	uint32_t slices = divide_up(arguments->gpus, slice_gpus);
+	uint32_t racks = reserve_racks_needed(arguments->reserve, slices);
 
 	if (json) {
 		json_object *root = json_object_new_object();
 
 		json_put_string(root, "platform", platform->name);
-		json_put_int(root, "working_gpus", order->gpus);
+		json_put_int(root, "working_gpus", arguments->gpus);
 		json_put_int(root, "slices", slices);
 		json_put_int(root, "reserve_racks", racks - slices);
 		json_put_int(root, "racks", racks);
@@ -41,7 +41,7 @@ static void print_size(const struct order *order, bool json)
 		return;
 	}
 	printf("%s GPUs need %s %s rack%s: %s GPUs on %s nodes.\n",
-	       command_grouped(order->gpus).text, command_grouped(racks).text, platform->name,
+	       command_grouped(arguments->gpus).text, command_grouped(racks).text, platform->name,
 	       racks == 1 ? "" : "s", command_grouped(racks * rack_gpus).text,
 	       command_grouped((uint64_t)racks * platform->nodes).text);
 	printf("  slices:  %s, of %s GPUs each\n", command_grouped(slices).text,
@@ -61,7 +61,7 @@ static int run_size(const struct command *command, int argc, char **argv)
 		COMMON_OPTIONS,
 	};
 	const char *platform = platform_default()->name, *reserve = DEFAULT_RESERVE, *slice = NULL;
-	struct order order = {0};
+	struct arguments arguments = {0};
 	bool json = false;
 
 	for (int option; (option = command_next_option(command, argc, argv, options, &json)) != -1;)
@@ -69,24 +69,24 @@ static int run_size(const struct command *command, int argc, char **argv)
 	if (optind != argc - 1)
 		return command_fail(EXIT_USAGE,
 				    "give one number of GPUs, as in 'srack size 32768'");
-	if (!command_parse_grouped(argv[optind], MAX_GPUS, &order.gpus))
+	if (!command_parse_grouped(argv[optind], MAX_GPUS, &arguments.gpus))
 		return command_fail(EXIT_USAGE, "'%s' is not a number of GPUs from 1 to %s",
 				    argv[optind], command_grouped(MAX_GPUS).text);
-	order.platform = platform_find(platform);
-	if (!order.platform)
+	arguments.platform = platform_find(platform);
+	if (!arguments.platform)
 		return command_fail(EXIT_USAGE, "unknown platform '%s'; the platforms are %s",
 				    platform, PLATFORM_NAMES);
-	if (!reserve_parse(reserve, &order.reserve))
+	if (!reserve_parse(reserve, &arguments.reserve))
 		return command_fail(
 			EXIT_USAGE,
 			"--reserve=%s is neither a count, such as 3, nor a share, such as 2%%",
 			reserve);
-	order.slice_nodes = order.platform->slice_nodes;
-	if (slice &&
-	    (!parse_u32(slice, order.platform->nodes, &order.slice_nodes) || !order.slice_nodes))
+	arguments.slice_nodes = arguments.platform->slice_nodes;
+	if (slice && (!parse_u32(slice, arguments.platform->nodes, &arguments.slice_nodes) ||
+		      !arguments.slice_nodes))
 		return command_fail(EXIT_USAGE, "--slice-nodes=%s is not from 1 to %u, a %s rack",
-				    slice, order.platform->nodes, order.platform->name);
-	print_size(&order, json);
+				    slice, arguments.platform->nodes, arguments.platform->name);
+	print_size(&arguments, json);
 	return EXIT_SUCCESS;
 }
 

@@ -63,7 +63,7 @@ static bool check_nodes(const struct names *names, bool undo, struct diag *diag)
 		if (!node || !node->in_slurm)
 			return diag_fail(diag, NOWHERE, "there is no node named %.80s",
 					 names->name[i]);
-		if (undo && (!node_standing(node) || node->unnamed))
+		if (undo && (!node_applied_verdict(node) || node->unnamed))
 			return diag_fail(diag, NOWHERE, "srackd has not taken %s out of service",
 					 node->name);
 		if (undo && !node->connection)

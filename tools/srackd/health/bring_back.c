@@ -12,15 +12,15 @@
 #define RECHECK_MS 60000
 #define LONGEST_CHECK_MS 660000
 
-static bool is_repaired(const struct node *node, enum verdict standing)
+static bool is_repaired(const struct node *node, enum verdict applied)
 {
 	if (node->return_wanted)
 		return true;
 	if (node->job_count || node->state & NODE_STATE_COMPLETING)
 		return false;
-	if (standing == VERDICT_QUARANTINE)
+	if (applied == VERDICT_QUARANTINE)
 		return !node->checked_ms || monotonic_ms() - node->checked_ms >= RECHECK_MS;
-	if (standing == VERDICT_DEAD)
+	if (applied == VERDICT_DEAD)
 		return node->beats >= STEADY_BEATS && monotonic_ms() - node->heard_ms < 2000;
 	return node->boot_time > node->reason_time;
 }
@@ -42,12 +42,12 @@ void bring_back_greet(struct node *node)
 
 static void watch(struct node *node)
 {
-	enum verdict standing = node->unnamed ? VERDICT_NONE : node_standing(node);
+	enum verdict applied = node->unnamed ? VERDICT_NONE : node_applied_verdict(node);
 
 	/* An operator who resumes one of our nodes has said that it is repaired. */
 	node->return_wanted |= node->was_ours && !node_is_out(node);
-	node->return_wanted &= standing || !node_is_out(node);
-	node->was_ours = standing != VERDICT_NONE;
+	node->return_wanted &= applied || !node_is_out(node);
+	node->was_ours = applied != VERDICT_NONE;
 	if (!node->connection || node->applying || node->verdict)
 		return;
 	if (node->resting != node_may_rest(node))
@@ -56,7 +56,7 @@ static void watch(struct node *node)
 		return;
 	node->check_sent_ms = 0;
 	if (node->return_wanted ||
-	    (standing && !world.policy.observe_only && is_repaired(node, standing))) {
+	    (applied && !world.policy.observe_only && is_repaired(node, applied))) {
 		node->check_sent_ms = monotonic_ms();
 		node->return_wanted = false;
 		node_send(node, message_create("check"));
@@ -110,7 +110,7 @@ static void quarantined(struct node *node, bool ok)
 
 void bring_back_take_result(struct node *node, const char *problem)
 {
-	bool ours = node_standing(node) && !node->unnamed;
+	bool ours = node_applied_verdict(node) && !node->unnamed;
 	char reason[REASON_SIZE];
 	struct diag diag = {0};
 

@@ -53,7 +53,7 @@ static void blame_absent_nodes(const struct job *job)
 
 		if (!node->connection && node->hung_up_ms && node->hung_up_ms < job->added_ms &&
 		    monotonic_ms() - job->added_ms < LAUNCH_MS &&
-		    node_standing(node) < VERDICT_FAULT && node->observed != VERDICT_DEAD)
+		    node_applied_verdict(node) < VERDICT_FAULT && node->observed != VERDICT_DEAD)
 			take_out_node(node, VERDICT_DEAD,
 				      "slurmd is away, and a restarted job could not launch",
 				      wall_ms());
@@ -63,7 +63,7 @@ static void blame_absent_nodes(const struct job *job)
 /* It saved because we asked, and stopped because that is its way; it has not finished. */
 static bool stopped_for_us(const struct job *job)
 {
-	enum why why = job->request.why ? job->request.why : job->saved_on_request;
+	enum checkpoint_reason why = job->request.why ? job->request.why : job->saved_on_request;
 
 	return why == WHY_SWAP || (why == WHY_PREEMPTION && job->borrows) ||
 	       (why == WHY_MANUAL && job->options.after_saving == AFTER_SAVING_EXITS);
@@ -83,7 +83,7 @@ static bool must_wait(const struct held_exit *held)
 
 	const struct node *worst = job_worst_node(job);
 
-	if (worst && node_standing(worst) >= VERDICT_FAULT)
+	if (worst && node_applied_verdict(worst) >= VERDICT_FAULT)
 		return true;
 	for (uint32_t n = 0; n < job->node_count; n++)
 		waits |= awaits_evidence(held, job->nodes[n]);

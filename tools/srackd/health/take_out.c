@@ -28,7 +28,7 @@ static const char *const event_kinds[] = {
 void take_out_node(struct node *node, enum verdict verdict, const char *evidence,
 		   int64_t failed_wall_ms)
 {
-	if (verdict <= node->verdict || verdict <= node_standing(node) || node->applying)
+	if (verdict <= node->verdict || verdict <= node_applied_verdict(node) || node->applying)
 		return;
 	node->verdict = verdict;
 	node->failed_wall_ms = failed_wall_ms;
@@ -118,7 +118,7 @@ static void watch_health(struct node *node)
 	if (!node_is_out(node))
 		node->unnamed = VERDICT_NONE;
 	/* A repaired node's health is judged by its check. */
-	if (node->health > node->observed && node_standing(node) != VERDICT_QUARANTINE &&
+	if (node->health > node->observed && node_applied_verdict(node) != VERDICT_QUARANTINE &&
 	    !node->resting && !node_is_down(node) &&
 	    monotonic_ms() - node->health_since_ms >= HEALTH_WAITS_MS && !node->xids.unjudged)
 		take_out_node(node, node->health, node->health_evidence,

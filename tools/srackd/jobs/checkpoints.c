@@ -12,7 +12,7 @@
 #define MAX_CONFIRMS_A_SECOND 10
 #define CLUSTER_ACCOUNT_MS 10000
 
-const char *checkpoints_why_name(enum why why)
+const char *checkpoints_why_name(enum checkpoint_reason why)
 {
 	static const char *const names[] = {"",		  "interval",	"manual",
 					    "time-limit", "preemption", "swap"};
@@ -55,10 +55,10 @@ bool checkpoints_know_options(const struct job *job)
 static void close_request(struct job *job)
 {
 	job->swap_ready |= job->request.why == WHY_SWAP;
-	job->request = (struct request){0};
+	job->request = (struct checkpoint_request){0};
 }
 
-void checkpoints_ask(struct job *job, enum why why)
+void checkpoints_ask(struct job *job, enum checkpoint_reason why)
 {
 	job->asked_for |= 1U << why;
 	/* A save that is under way is not disturbed; it serves the more urgent purpose too. */
@@ -66,7 +66,7 @@ void checkpoints_ask(struct job *job, enum why why)
 		job->request.why = why > job->request.why ? why : job->request.why;
 		return;
 	}
-	job->request = (struct request){.why = why, .sent_ms = monotonic_ms()};
+	job->request = (struct checkpoint_request){.why = why, .sent_ms = monotonic_ms()};
 	job->asked_wall_ms = wall_ms();
 	if (!checkpoint_can_ask(&job->options)) {
 		close_request(job);
@@ -155,7 +155,8 @@ void checkpoints_note_requeue(struct job *job)
 	const struct node *worst = job_worst_node(job);
 
 	/* Unless it was srackd, a fault or preemption that requeued it. */
-	if (!job->moving && !job->preempted && (!worst || node_standing(worst) < VERDICT_FAULT))
+	if (!job->moving && !job->preempted &&
+	    (!worst || node_applied_verdict(worst) < VERDICT_FAULT))
 		note_way_of_stopping(job, AFTER_SAVING_REQUEUES);
 }
 
@@ -195,7 +196,7 @@ static void fail_request(struct job *job, const char *why)
 
 static void follow_request(struct job *job)
 {
-	const struct request *request = &job->request;
+	const struct checkpoint_request *request = &job->request;
 	int64_t age_ms = monotonic_ms() - request->sent_ms;
 
 	if (age_ms >= ANSWERS_MS && request->unhandled && !job->warned) {
@@ -214,12 +215,12 @@ static void follow_request(struct job *job)
 		fail_request(job, "it confirmed none before its timeout; the one before stands");
 }
 
-static bool is_new(const struct job *job, enum why why)
+static bool is_new(const struct job *job, enum checkpoint_reason why)
 {
 	return !(job->asked_for & 1U << why);
 }
 
-static enum why due(const struct job *job)
+static enum checkpoint_reason due(const struct job *job)
 {
 	const struct ledger_job *known = ledger_find(journal_ledger(), job->id);
 	int64_t now = wall_ms(), last_ms = job->asked_wall_ms,
@@ -245,7 +246,8 @@ void checkpoints_tick(void)
 		if (job->request.why)
 			follow_request(job);
 
-		enum why why = job->suspended || job->swap_ready ? WHY_NONE : due(job);
+		enum checkpoint_reason why =
+			job->suspended || job->swap_ready ? WHY_NONE : due(job);
 
 		if (why)
 			checkpoints_ask(job, why);

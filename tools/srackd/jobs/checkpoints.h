@@ -13,7 +13,7 @@ void checkpoints_register(struct node *node, json_object *message);
 bool checkpoints_know_options(const struct job *job);
 
 /* For a swap, sets `swap_ready` once there is no more to wait for. */
-void checkpoints_ask(struct job *job, enum why why);
+void checkpoints_ask(struct job *job, enum checkpoint_reason why);
 
 void checkpoints_note_signalled(json_object *message);
 
@@ -26,6 +26,6 @@ void checkpoints_note_success(struct job *job);
 
 /* 0: none. */
 uint32_t checkpoints_interval_s(const struct job *job);
-const char *checkpoints_why_name(enum why why);
+const char *checkpoints_why_name(enum checkpoint_reason why);
 
 #endif

@@ -17,7 +17,7 @@ static bool is_hopeless(const struct job *job)
 	       known->faults_without_progress >= world.policy.max_failovers;
 }
 
-static void hold(struct job *job)
+static void hold_job_in_slurm(struct job *job)
 {
 	static const char format[] =
 		"job %u is held: it has failed over %u times without a new "
@@ -38,7 +38,7 @@ void evacuate_hold_hopeless_jobs(const struct node *node)
 		for (uint32_t n = 0; n < job->node_count; n++) {
 			if (job->nodes[n] == node && job->requeueable && !job->moving &&
 			    is_hopeless(job))
-				hold(job);
+				hold_job_in_slurm(job);
 		}
 	}
 }
@@ -113,12 +113,12 @@ void evacuate_tick(void)
 
 		if (!node) {
 			job->swap_ready = false;
-		} else if (node_standing(node) < VERDICT_FAULT) {
+		} else if (node_applied_verdict(node) < VERDICT_FAULT) {
 			swap(job, node);
 		} else if (node_is_down(node)) {
 			continue; /* Slurm has seen to it */
 		} else if (is_hopeless(job)) {
-			hold(job);
+			hold_job_in_slurm(job);
 		} else {
 			job->end_cause = END_FAULT;
 			request_requeue(job, false);

@@ -38,14 +38,14 @@ static const char *requeue_cause(struct job *job, int64_t *time_ms)
 
 	for (uint32_t i = 0; job && !job->preempted && i < job->node_count; i++) {
 		const struct node *node = job->nodes[i];
-		enum verdict standing = node_standing(node);
+		enum verdict applied = node_applied_verdict(node);
 
-		if (standing >= VERDICT_FAULT && node->failed_wall_ms > job->start_time * 1000 &&
+		if (applied >= VERDICT_FAULT && node->failed_wall_ms > job->start_time * 1000 &&
 		    node->failed_wall_ms < *time_ms)
 			*time_ms = node->failed_wall_ms;
 		if (job->end_cause || !node_is_out(node) || strcmp(cause, END_FAULT) == 0)
 			continue;
-		cause = node_is_down(node) || standing >= VERDICT_FAULT ? END_FAULT : END_SWAP;
+		cause = node_is_down(node) || applied >= VERDICT_FAULT ? END_FAULT : END_SWAP;
 	}
 	return cause;
 }

@@ -52,7 +52,7 @@ bool node_may_rest(const struct node *node)
 	return node_is_out(node) && !node->job_count;
 }
 
-enum verdict node_standing(const struct node *node)
+enum verdict node_applied_verdict(const struct node *node)
 {
 	if (!node_is_out(node))
 		return VERDICT_NONE;
@@ -94,7 +94,8 @@ struct node *job_worst_node(const struct job *job)
 	struct node *worst = NULL;
 
 	for (uint32_t i = 0; i < job->node_count; i++) {
-		if (node_standing(job->nodes[i]) > (worst ? node_standing(worst) : VERDICT_NONE))
+		if (node_applied_verdict(job->nodes[i]) >
+		    (worst ? node_applied_verdict(worst) : VERDICT_NONE))
 			worst = job->nodes[i];
 	}
 	return worst;

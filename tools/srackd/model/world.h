@@ -29,9 +29,9 @@ struct node_power {
 
 	/* During a step: */
 	struct dim_job *owners[POWER_MAX_GPUS];
-	struct dim_share *shares[POWER_MAX_GPUS];
+	struct dim_load *loads[POWER_MAX_GPUS];
 	struct dim_job stray; /* for busy GPUs without a job */
-	struct dim_share stray_share;
+	struct dim_load stray_load;
 };
 
 /* A node is never freed, so tasks and jobs may point to it. */
@@ -95,7 +95,7 @@ struct node {
 	struct node_power power;
 };
 
-enum why {
+enum checkpoint_reason {
 	WHY_NONE,
 	WHY_INTERVAL,
 	WHY_MANUAL,
@@ -104,8 +104,8 @@ enum why {
 	WHY_SWAP
 };
 
-struct request {
-	enum why why; /* WHY_NONE: none is open */
+struct checkpoint_request {
+	enum checkpoint_reason why; /* WHY_NONE: none is open */
 	int64_t sent_ms;
 	uint32_t signalled;
 	uint32_t unhandled;
@@ -115,7 +115,7 @@ struct request {
 struct job_part {
 	struct node *node;
 	uint32_t gpus; /* a set */
-	uint32_t share;
+	uint32_t load;
 };
 
 struct job_power {
@@ -155,11 +155,12 @@ struct job {
 	struct checkpoint_options options;
 	struct node *lead; /* where the step runs that gave them */
 	uint32_t lead_step;
-	struct request request;
+	struct checkpoint_request request;
 	int64_t asked_wall_ms;
-	uint32_t asked_for; /* a bit for each enum why */
+	uint32_t asked_for; /* a bit for each enum checkpoint_reason */
 	bool warned;
-	enum why saved_on_request; /* why its last checkpoint that was asked for was */
+	enum checkpoint_reason
+		saved_on_request; /* why its last checkpoint that was asked for was */
 
 	bool swap_ready;
 	bool swap_deferred;
@@ -198,7 +199,7 @@ bool node_is_out(const struct node *node);
 bool node_may_rest(const struct node *node);
 
 /* The verdict of ours under which it is out of service, if any. */
-enum verdict node_standing(const struct node *node);
+enum verdict node_applied_verdict(const struct node *node);
 
 /* Releases the message; it is lost if the node is not connected. */
 void node_send(const struct node *node, json_object *message);

@@ -92,7 +92,7 @@ void power_jobs_end(struct job *job)
 {
 	journal_account(job);
 	free(job->power.parts);
-	free(job->power.dim.shares);
+	free(job->power.dim.loads);
 	free(job->power.partition);
 	free(job->power.qos);
 }
@@ -102,20 +102,19 @@ static void divide(struct job_power *own)
 {
 	struct dim_job *dim = &own->dim;
 
-	free(dim->shares);
-	dim->shares = NULL;
-	dim->share_count = 0;
+	free(dim->loads);
+	dim->loads = NULL;
+	dim->load_count = 0;
 	for (struct job_part *part = own->parts; part < own->parts + own->part_count; part++) {
 		uint32_t d = power_node_feed(part->node)->device,
-			 *latest = &power.devices[d].latest_share;
+			 *latest = &power.devices[d].latest_load;
 
-		if (*latest >= dim->share_count || dim->shares[*latest].device != d) {
-			dim->shares =
-				alloc_grow(dim->shares, dim->share_count, sizeof(*dim->shares));
-			dim->shares[dim->share_count].device = d;
-			*latest = dim->share_count++;
+		if (*latest >= dim->load_count || dim->loads[*latest].device != d) {
+			dim->loads = alloc_grow(dim->loads, dim->load_count, sizeof(*dim->loads));
+			dim->loads[dim->load_count].device = d;
+			*latest = dim->load_count++;
 		}
-		part->share = *latest;
+		part->load = *latest;
 	}
 	own->tree_number = power.tree_number;
 }
@@ -131,7 +130,7 @@ static void gather_part(struct job *job, const struct job_part *part, double sec
 		if (!(part->gpus >> g & 1) || node->owners[g])
 			continue;
 		node->owners[g] = &own->dim;
-		node->shares[g] = &own->dim.shares[part->share];
+		node->loads[g] = &own->dim.loads[part->load];
 		if (gpu->job_id == job->id && gpu->ceiling_w)
 			own->dim.ceiling_w = fminf(own->dim.ceiling_w,
 						   (float)max_u32(gpu->ceiling_w, gpu->min_w));

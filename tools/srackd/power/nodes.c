@@ -147,12 +147,12 @@ static void adopt_stray(struct node_power *own, uint32_t g, uint32_t d)
 		enlisted |= own->owners[other] == &own->stray;
 	if (!enlisted) {
 		own->stray = (struct dim_job){
-			.ceiling_w = DIM_NO_CAP, .shares = &own->stray_share, .share_count = 1};
-		own->stray_share.device = d;
+			.ceiling_w = DIM_NO_CAP, .loads = &own->stray_load, .load_count = 1};
+		own->stray_load.device = d;
 		power_enlist(&own->stray, power.dimmer.job_count, 0);
 	}
 	own->owners[g] = &own->stray;
-	own->shares[g] = &own->stray_share;
+	own->loads[g] = &own->stray_load;
 }
 
 static void gather_gpu(struct node_power *own, uint32_t g, uint32_t d)
@@ -181,7 +181,7 @@ static void gather_gpu(struct node_power *own, uint32_t g, uint32_t d)
 	power.dimmer.devices[d].worst.gpus++;
 	add_rest(d, gpu->draw_w, job && own->busy_steps[g] ? 0 : gpu->draw_w, 0);
 	if (job && own->busy_steps[g])
-		dim_share_add(own->shares[g], (float)gpu->draw_w, want_w);
+		dim_load_add(own->loads[g], (float)gpu->draw_w, want_w);
 }
 
 static void gather_node(struct node *node)

@@ -80,8 +80,8 @@ void power_enlist(struct dim_job *job, uint32_t group, uint64_t priority)
 	job->priority = priority;
 	job->gpus = 0;
 	job->top_w = job->min_w = 0;
-	for (uint32_t s = 0; s < job->share_count; s++)
-		dim_share_reset(&job->shares[s]);
+	for (uint32_t s = 0; s < job->load_count; s++)
+		dim_load_reset(&job->loads[s]);
 	dimmer->jobs = alloc_grow(dimmer->jobs, dimmer->job_count, sizeof(struct dim_job *));
 	dimmer->jobs[dimmer->job_count++] = job;
 }

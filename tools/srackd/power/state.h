@@ -18,7 +18,7 @@ struct device_state {
 	struct meter_reading meter;
 	struct meter_filter filter;
 	bool meter_failing;
-	uint32_t latest_share; /* scratch */
+	uint32_t latest_load; /* scratch */
 };
 
 struct power {

@@ -21,17 +21,17 @@
 #define MAX_UNSENT_BYTES (8 << 20)
 
 /* A stranger has not proved who it is; a guest has, and is not a node. */
-enum standing {
+enum trust {
 	STRANGER,
 	GUEST,
 	MEMBER,
-	STANDINGS
+	TRUST_LEVELS
 };
 
 struct connection {
 	struct bufferevent *stream;
 	struct event *deadline; /* closes it; for slow peers, whatever they send meanwhile */
-	enum standing standing;
+	enum trust trust;
 	bool heard_out;
 	bool closing;
 	struct link link;
@@ -44,8 +44,8 @@ static struct {
 	struct event_base *base;
 	const struct link_site *site;
 	struct server_listener listener;
-	TAILQ_HEAD(, connection) lists[STANDINGS];
-	uint32_t counts[STANDINGS];
+	TAILQ_HEAD(, connection) lists[TRUST_LEVELS];
+	uint32_t counts[TRUST_LEVELS];
 } server;
 
 static void set_deadline(struct connection *connection, int seconds)
@@ -53,22 +53,22 @@ static void set_deadline(struct connection *connection, int seconds)
 	evtimer_add(connection->deadline, &(struct timeval){.tv_sec = seconds});
 }
 
-static void join(struct connection *connection, enum standing standing)
+static void join(struct connection *connection, enum trust trust)
 {
-	connection->standing = standing;
-	TAILQ_INSERT_TAIL(&server.lists[standing], connection, entry);
-	server.counts[standing]++;
+	connection->trust = trust;
+	TAILQ_INSERT_TAIL(&server.lists[trust], connection, entry);
+	server.counts[trust]++;
 }
 
 static void leave(struct connection *connection)
 {
-	TAILQ_REMOVE(&server.lists[connection->standing], connection, entry);
-	server.counts[connection->standing]--;
+	TAILQ_REMOVE(&server.lists[connection->trust], connection, entry);
+	server.counts[connection->trust]--;
 }
 
 static void destroy(struct connection *connection)
 {
-	if (connection->standing != STRANGER)
+	if (connection->trust != STRANGER)
 		server.listener.closed(connection);
 	leave(connection);
 	bufferevent_free(connection->stream);
@@ -130,7 +130,7 @@ static void send_frame(struct connection *connection, struct frame frame)
 	if (unsent > MAX_UNSENT_BYTES)
 		connection_drop(connection, "it does not read");
 	if (frame.bytes && !connection->closing) {
-		if (!unsent && connection->standing == MEMBER)
+		if (!unsent && connection->trust == MEMBER)
 			sent = send(bufferevent_getfd(connection->stream), frame.bytes, frame.size,
 				    MSG_DONTWAIT);
 		sent = sent < 0 ? 0 : sent;
@@ -196,7 +196,7 @@ static void on_readable(struct bufferevent *stream, void *context)
 
 	while (!connection->closing && !connection->heard_out &&
 	       evbuffer_copyout(input, header, sizeof(header)) == sizeof(header)) {
-		bool stranger = connection->standing == STRANGER;
+		bool stranger = connection->trust == STRANGER;
 		size_t size = link_frame_size(header), whole = sizeof(header) + size;
 
 		if (size > (stranger ? LINK_MAX_GREETING_BYTES : LINK_MAX_FRAME_BYTES)) {
@@ -261,7 +261,7 @@ bool server_start(struct event_base *base, const struct link_site *site, const c
 	server.base = base;
 	server.site = site;
 	server.listener = listener;
-	for (int i = 0; i < STANDINGS; i++)
+	for (int i = 0; i < TRUST_LEVELS; i++)
 		TAILQ_INIT(&server.lists[i]);
 	snprintf(port, sizeof(port), "%u", site->port);
 
@@ -300,7 +300,7 @@ bool connection_is_trusted(const struct connection *connection)
 void connection_attach(struct connection *connection, void *node)
 {
 	connection->node = node;
-	if (connection->closing || connection->standing == MEMBER)
+	if (connection->closing || connection->trust == MEMBER)
 		return;
 	leave(connection);
 	join(connection, MEMBER);
