@@ -28,7 +28,17 @@ static void compose(char *text, size_t size, struct origin at, const char *forma
 	diag_make_printable(text);
 }
 
-bool diag_fail(struct diag *diag, struct origin at, const char *format, ...)
+bool diag_fail(struct diag *diag, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	compose(diag->error, sizeof(diag->error), NOWHERE, format, args);
+	va_end(args);
+	return false;
+}
+
+bool diag_fail_at(struct diag *diag, struct origin at, const char *format, ...)
 {
 	va_list args;
 
@@ -38,15 +48,31 @@ bool diag_fail(struct diag *diag, struct origin at, const char *format, ...)
 	return false;
 }
 
-void diag_warn(struct diag *diag, struct origin at, const char *format, ...)
+PRINTF_LIKE(3, 0)
+static void warn(struct diag *diag, struct origin at, const char *format, va_list args)
 {
 	char text[sizeof(diag->error)];
-	va_list args;
 
 	if (!diag->warn)
 		return;
-	va_start(args, format);
 	compose(text, sizeof(text), at, format, args);
-	va_end(args);
 	diag->warn(diag->context, text);
+}
+
+void diag_warn(struct diag *diag, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	warn(diag, NOWHERE, format, args);
+	va_end(args);
+}
+
+void diag_warn_at(struct diag *diag, struct origin at, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	warn(diag, at, format, args);
+	va_end(args);
 }

@@ -21,9 +21,16 @@ struct diag {
 	char error[1024];
 };
 
-/* Sets diag->error to "file:line: text". Returns false, so that a caller can return it. */
-bool diag_fail(struct diag *diag, struct origin at, const char *format, ...) PRINTF_LIKE(3, 4);
-void diag_warn(struct diag *diag, struct origin at, const char *format, ...) PRINTF_LIKE(3, 4);
+/*
+ * Both set diag->error, the second to "file:line: text". They return false, so that a caller can
+ * return it.
+ */
+bool diag_fail(struct diag *diag, const char *format, ...) PRINTF_LIKE(2, 3);
+bool diag_fail_at(struct diag *diag, struct origin at, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Both pass the text to diag->warn. */
+void diag_warn(struct diag *diag, const char *format, ...) PRINTF_LIKE(2, 3);
+void diag_warn_at(struct diag *diag, struct origin at, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /* Turns control characters into '?', so that quoted input cannot steer a terminal or a log. */
 void diag_make_printable(char *text);

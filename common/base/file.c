@@ -53,9 +53,9 @@ char *file_read(const char *path, size_t most_mb, size_t *size, struct origin at
 		close(fd);
 	}
 	if (problem)
-		diag_fail(diag, at, "cannot read %s: %s", path, problem);
+		diag_fail_at(diag, at, "cannot read %s: %s", path, problem);
 	else if (!bytes)
-		diag_fail(diag, at, "cannot read %s: it is larger than %zu MB", path, most_mb);
+		diag_fail_at(diag, at, "cannot read %s: it is larger than %zu MB", path, most_mb);
 	return bytes;
 }
 
@@ -91,8 +91,8 @@ char *file_read_text(const char *path, size_t most_mb, bool *has_mark, struct or
 
 	*has_mark = text && strip_encoding(text, &size);
 	if (text && strlen(text) != size) {
-		diag_fail(diag, (struct origin){path, 0},
-			  "this is not a text file: it has a NUL byte");
+		diag_fail_at(diag, (struct origin){path, 0},
+			     "this is not a text file: it has a NUL byte");
 		free(text);
 		return NULL;
 	}
@@ -138,7 +138,7 @@ bool file_replace(const char *path, const char *text, bool durable, struct diag 
 	int fd = open(new_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 	bool ok = (fd >= 0 && write_all(fd, text) && (!durable || fsync(fd) == 0) &&
 		   rename(new_path, path) == 0) ||
-		  diag_fail(diag, NOWHERE, "cannot write %s: %s", path, strerror(errno));
+		  diag_fail(diag, "cannot write %s: %s", path, strerror(errno));
 
 	if (ok && durable)
 		sync_folder_of(path);

@@ -45,7 +45,7 @@ bool checkpoint_parse_signal(const char *text, struct checkpoint_options *option
 	if (number && number != SIGKILL && number != SIGSTOP)
 		return true;
 	return diag_fail(
-		diag, NOWHERE,
+		diag,
 		"--checkpoint-signal=%.40s is not a signal that a program can handle, such as "
 		"USR1 or TERM",
 		text);
@@ -54,8 +54,8 @@ bool checkpoint_parse_signal(const char *text, struct checkpoint_options *option
 static bool parse_time(const char *option, const char *text, uint32_t *seconds, struct diag *diag)
 {
 	*seconds = duration_parse(text);
-	return *seconds || diag_fail(diag, NOWHERE, "--checkpoint-%s=%.40s is not " DURATION_FORMS,
-				     option, text);
+	return *seconds ||
+	       diag_fail(diag, "--checkpoint-%s=%.40s is not " DURATION_FORMS, option, text);
 }
 
 bool checkpoint_parse_interval(const char *text, struct checkpoint_options *options,
@@ -83,7 +83,7 @@ bool checkpoint_parse_profile(const char *text, struct checkpoint_options *optio
 		}
 	}
 	return diag_fail(
-		diag, NOWHERE,
+		diag,
 		"unknown --checkpoint-profile=%.40s; the profiles are lightning, submitit and "
 		"megatron",
 		text);
@@ -98,13 +98,13 @@ bool checkpoint_options_check(const struct checkpoint_options *options, struct d
 {
 	if (options->interval_s && options->after_saving != AFTER_SAVING_CONTINUES)
 		return diag_fail(
-			diag, NOWHERE,
+			diag,
 			"--checkpoint-interval does not go with this --checkpoint-profile: the "
 			"program stops each time that it is asked to save; use its own periodic "
 			"checkpoints");
 	if ((options->interval_s || options->timeout_s) && !checkpoint_can_ask(options))
 		return diag_fail(
-			diag, NOWHERE,
+			diag,
 			"--checkpoint-%s needs --checkpoint-signal or --checkpoint-hook, to ask "
 			"for the checkpoint with",
 			options->interval_s ? "interval" : "timeout");
@@ -119,11 +119,11 @@ uint32_t checkpoint_timeout_s(const struct checkpoint_options *options)
 bool checkpoint_path_check(const char *path, struct diag *diag)
 {
 	if (strlen(path) >= CHECKPOINT_PATH_MAX)
-		return diag_fail(diag, NOWHERE, "a checkpoint's path may have at most %d bytes",
+		return diag_fail(diag, "a checkpoint's path may have at most %d bytes",
 				 CHECKPOINT_PATH_MAX - 1);
 	for (const char *c = path; *c; c++) {
 		if (iscntrl((unsigned char)*c))
-			return diag_fail(diag, NOWHERE,
+			return diag_fail(diag,
 					 "a checkpoint's path may have no control characters");
 	}
 	return true;

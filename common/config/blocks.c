@@ -22,22 +22,22 @@ static bool add_block(struct blocks *blocks, const struct conf_line *line, struc
 	for (const struct conf_pair *pair = line->pairs + 1; pair < line->pairs + line->count;
 	     pair++) {
 		if (!conf_key_is(pair, "Nodes"))
-			return diag_fail(
+			return diag_fail_at(
 				diag, pair->at,
 				"unknown key '%.80s' on a BlockName line, which takes Nodes",
 				pair->key);
 		if (!conf_names(pair, &blocks->nodes, diag))
 			return false;
 		if (blocks->nodes.count > (uint64_t)NAMES_MAX * blocks->topologies.count)
-			return diag_fail(diag, pair->at, "more than %d nodes, Slurm's limit",
-					 NAMES_MAX);
+			return diag_fail_at(diag, pair->at, "more than %d nodes, Slurm's limit",
+					    NAMES_MAX);
 	}
 	block->listed_count = block->node_count = blocks->nodes.count - block->first_node;
 	blocks->unsettled |= !block->node_count;
 	return block->node_count || blocks->sparse ||
-	       diag_fail(diag, block->at,
-			 "block %.80s has no Nodes; Slurm takes empty blocks only from 25.05 on",
-			 name);
+	       diag_fail_at(diag, block->at,
+			    "block %.80s has no Nodes; Slurm takes empty blocks only from 25.05 on",
+			    name);
 }
 
 /* A set bit n stands for groups of 2^n blocks. Returns 0 if the value is not valid. */
@@ -70,16 +70,17 @@ static bool set_levels(struct blocks *blocks, const struct conf_pair *sizes, str
 	uint32_t levels = sizes ? parse_sizes(sizes->value, &base_size) : DEFAULT_LEVELS;
 
 	if (sizes && !levels)
-		return diag_fail(diag, sizes->at,
-				 "BlockSizes=%.80s is not valid: give a positive size, then any "
-				 "larger ones that are it times a power of two, such as 18,36,72",
-				 sizes->value);
+		return diag_fail_at(
+			diag, sizes->at,
+			"BlockSizes=%.80s is not valid: give a positive size, then any "
+			"larger ones that are it times a power of two, such as 18,36,72",
+			sizes->value);
 	for (uint32_t i = 0; i < blocks->level_count; i++)
 		own |= blocks->level_blocks[i];
 	if (own && own != levels)
-		diag_warn(diag, sizes ? sizes->at : blocks->block[blocks->names.count - 1].at,
-			  "racks are grouped by the block sizes of topology %.80s, here too",
-			  blocks->topologies.name[0]);
+		diag_warn_at(diag, sizes ? sizes->at : blocks->block[blocks->names.count - 1].at,
+			     "racks are grouped by the block sizes of topology %.80s, here too",
+			     blocks->topologies.name[0]);
 	if (own)
 		return true;
 	blocks->base_size = base_size;
@@ -120,22 +121,24 @@ static bool check_unique(const struct blocks *blocks, uint32_t start, struct dia
 	uint32_t first = 0, second = 0;
 
 	if (find_repeat(&blocks->names, start, &first, &second))
-		return diag_fail(diag, blocks->block[second].at,
-				 "block %.80s is already defined at line %u",
-				 blocks->names.name[second], blocks->block[first].at.line);
+		return diag_fail_at(diag, blocks->block[second].at,
+				    "block %.80s is already defined at line %u",
+				    blocks->names.name[second], blocks->block[first].at.line);
 	if (!find_repeat(&blocks->nodes, blocks->block[start].first_node, &first, &second))
 		return true;
 
 	uint32_t a = block_of_node(blocks, first), b = block_of_node(blocks, second);
 
 	if (a == b)
-		return diag_fail(diag, blocks->block[b].at, "node %.80s is listed twice in %.80s",
-				 blocks->nodes.name[second], blocks->names.name[b]);
-	return diag_fail(diag, blocks->block[b].at,
-			 "node %.80s is in two racks, %.80s (line %u) and %.80s; a node belongs to "
-			 "one NVLink domain",
-			 blocks->nodes.name[second], blocks->names.name[a],
-			 blocks->block[a].at.line, blocks->names.name[b]);
+		return diag_fail_at(diag, blocks->block[b].at,
+				    "node %.80s is listed twice in %.80s",
+				    blocks->nodes.name[second], blocks->names.name[b]);
+	return diag_fail_at(
+		diag, blocks->block[b].at,
+		"node %.80s is in two racks, %.80s (line %u) and %.80s; a node belongs to "
+		"one NVLink domain",
+		blocks->nodes.name[second], blocks->names.name[a], blocks->block[a].at.line,
+		blocks->names.name[b]);
 }
 
 /* No BlockSizes group, and no name, is shared with an earlier topology. */
@@ -166,14 +169,14 @@ static bool finish_topology(struct blocks *blocks, uint32_t start, const struct 
 			    struct origin at, struct diag *diag)
 {
 	if (blocks->names.count == start)
-		return diag_fail(
+		return diag_fail_at(
 			diag, sizes ? sizes->at : at,
 			"no racks: the file has %s%.80s%sno BlockName line; each rack needs "
 			"one, such as BlockName=r001 Nodes=n[0001-0018]",
 			sizes ? "BlockSizes=" : "", sizes ? sizes->value : "",
 			sizes ? " but " : "");
 	if (!sizes && blocks->nodes.count == blocks->block[start].first_node)
-		return diag_fail(
+		return diag_fail_at(
 			diag, blocks->block[start].at,
 			"no block has nodes yet, so Slurm needs the block sizes, such as 18");
 	if (!set_levels(blocks, sizes, diag) || !check_unique(blocks, start, diag))
@@ -207,7 +210,7 @@ static bool add_topology(struct blocks *blocks, const struct conf_line **line, s
 		}
 		for (sizes = pairs; sizes < pairs + (*line)->count; sizes++) {
 			if (!conf_key_is(sizes, "BlockSizes"))
-				return diag_fail(
+				return diag_fail_at(
 					diag, sizes->at,
 					"unknown key '%.80s'; racks are described by "
 					"BlockName and BlockSizes lines, as for topology/block",
@@ -225,7 +228,7 @@ static bool apply_lines(struct blocks *blocks, struct diag *diag)
 	const struct conf_line *line = source->lines;
 
 	if (source->has_mark)
-		return diag_fail(
+		return diag_fail_at(
 			diag, (struct origin){source->has_mark, 1},
 			"Slurm cannot read a byte-order mark; save this file as plain UTF-8");
 	do {

@@ -138,15 +138,15 @@ static bool take_pair(struct cursor *cursor, struct conf_pair *pair, struct diag
 	pair->at = cursor->at;
 	pair->key = take_until(cursor, " =");
 	if (!*pair->key)
-		return diag_fail(diag, pair->at, "expected Key=Value, found '=' with no key");
+		return diag_fail_at(diag, pair->at, "expected Key=Value, found '=' with no key");
 	if (skip_spaces(cursor) != '=')
-		return diag_fail(diag, pair->at, "expected Key=Value, found '%.80s'", pair->key);
+		return diag_fail_at(diag, pair->at, "expected Key=Value, found '%.80s'", pair->key);
 	cursor->next++;
 	pair->value = take_value(cursor);
 	if (pair->value)
 		pair->value = take_unit(cursor, pair->value);
 	return pair->value ||
-	       diag_fail(diag, pair->at, "the quote after %.80s= is not closed", pair->key);
+	       diag_fail_at(diag, pair->at, "the quote after %.80s= is not closed", pair->key);
 }
 
 static bool read_file(struct reader *reader, const char *path, struct origin from);
@@ -162,7 +162,7 @@ static bool take_include(struct reader *reader, struct cursor *cursor)
 
 	if (!name || !*name || skip_spaces(cursor)) {
 		free(name);
-		return diag_fail(reader->diag, at, "Include takes one file name");
+		return diag_fail_at(reader->diag, at, "Include takes one file name");
 	}
 
 	char *mark = reader->cluster_name ? strstr(name, "%c") : NULL;
@@ -222,11 +222,12 @@ static bool read_file(struct reader *reader, const char *path, struct origin fro
 	struct names *paths = &reader->file->paths;
 
 	if (reader->depth > MAX_INCLUDE_DEPTH)
-		return diag_fail(reader->diag, from,
-				 "Include is nested over %d deep; does %s include itself?",
-				 MAX_INCLUDE_DEPTH, path);
+		return diag_fail_at(reader->diag, from,
+				    "Include is nested over %d deep; does %s include itself?",
+				    MAX_INCLUDE_DEPTH, path);
 	if (paths->count == MAX_FILES)
-		return diag_fail(reader->diag, from, "more than %d files are included", MAX_FILES);
+		return diag_fail_at(reader->diag, from, "more than %d files are included",
+				    MAX_FILES);
 
 	bool has_mark = false, ok = true;
 	char *text = file_read_text(path, MAX_FILE_MB, &has_mark, from, reader->diag);
@@ -287,7 +288,8 @@ bool conf_names(const struct conf_pair *pair, struct names *names, struct diag *
 	/* A blank after '=' is allowed, so an empty value swallows the pair that follows it. */
 	if (!strchr(pair->value, '=') && names_expand(names, pair->value))
 		return true;
-	return diag_fail(diag, pair->at,
-			 "%s=%.200s is not a list of at most %d names, such as a,b or r[001-004]",
-			 pair->key, pair->value, NAMES_MAX);
+	return diag_fail_at(
+		diag, pair->at,
+		"%s=%.200s is not a list of at most %d names, such as a,b or r[001-004]", pair->key,
+		pair->value, NAMES_MAX);
 }

@@ -19,9 +19,9 @@ static bool set_platform(const struct target *target, const struct conf_pair *pa
 {
 	target->settings->platform = platform_find(pair->value);
 	return target->settings->platform ||
-	       diag_fail(target->diag, pair->at,
-			 "unknown Platform '%.80s'; the platforms are " PLATFORM_NAMES,
-			 pair->value);
+	       diag_fail_at(target->diag, pair->at,
+			    "unknown Platform '%.80s'; the platforms are " PLATFORM_NAMES,
+			    pair->value);
 }
 
 static bool set_slice(const struct target *target, const struct conf_pair *pair)
@@ -31,25 +31,26 @@ static bool set_slice(const struct target *target, const struct conf_pair *pair)
 	settings->slice_at = pair->at;
 	if (parse_u32(pair->value, NAMES_MAX, &settings->slice_nodes) && settings->slice_nodes)
 		return true;
-	return diag_fail(target->diag, pair->at,
-			 "SliceNodes=%.80s is not a number of nodes, such as 16", pair->value);
+	return diag_fail_at(target->diag, pair->at,
+			    "SliceNodes=%.80s is not a number of nodes, such as 16", pair->value);
 }
 
 static bool set_reserve(const struct target *target, const struct conf_pair *pair)
 {
 	return reserve_parse(pair->value, &target->config->reserve) ||
-	       diag_fail(target->diag, pair->at,
-			 "ReserveRacks=%.80s is neither a count, such as 3, nor a share of at most "
-			 "100%%, such as 2%% or 1.5%%",
-			 pair->value);
+	       diag_fail_at(
+		       target->diag, pair->at,
+		       "ReserveRacks=%.80s is neither a count, such as 3, nor a share of at most "
+		       "100%%, such as 2%% or 1.5%%",
+		       pair->value);
 }
 
 static bool set_number(const struct conf_pair *pair, uint32_t least, uint32_t most,
 		       uint32_t *number, struct diag *diag)
 {
 	return (parse_u32(pair->value, most, number) && *number >= least) ||
-	       diag_fail(diag, pair->at, "%s=%.80s is not a whole number from %u to %u", pair->key,
-			 pair->value, least, most);
+	       diag_fail_at(diag, pair->at, "%s=%.80s is not a whole number from %u to %u",
+			    pair->key, pair->value, least, most);
 }
 
 static bool set_dead_after(const struct target *target, const struct conf_pair *pair)
@@ -86,9 +87,9 @@ static bool set_observe_only(const struct target *target, const struct conf_pair
 			return true;
 		}
 	}
-	return diag_fail(target->diag, pair->at,
-			 "ObserveOnly=%.80s is neither yes nor no, nor faults or power",
-			 pair->value);
+	return diag_fail_at(target->diag, pair->at,
+			    "ObserveOnly=%.80s is neither yes nor no, nor faults or power",
+			    pair->value);
 }
 
 static bool set_metrics_address(const struct target *target, const struct conf_pair *pair)
@@ -100,10 +101,10 @@ static bool set_metrics_address(const struct target *target, const struct conf_p
 	metrics->off = strcasecmp(pair->value, "none") == 0;
 	return (*pair->value && !strpbrk(pair->value, "=[/") &&
 		(!colon || strchr(colon + 1, ':'))) ||
-	       diag_fail(target->diag, pair->at,
-			 "MetricsAddress=%.80s is not an address, such as 0.0.0.0, or none; the "
-			 "port goes in MetricsPort",
-			 pair->value);
+	       diag_fail_at(target->diag, pair->at,
+			    "MetricsAddress=%.80s is not an address, such as 0.0.0.0, or none; the "
+			    "port goes in MetricsPort",
+			    pair->value);
 }
 
 static bool set_metrics_port(const struct target *target, const struct conf_pair *pair)
@@ -214,7 +215,7 @@ static bool add_rack_rule(struct config *config, const struct conf_line *line, s
 	if (!conf_names(&line->pairs[0], &rule->racks, diag))
 		return false;
 	if (!rule->racks.count)
-		return diag_fail(diag, rule->at, "RackName names no rack");
+		return diag_fail_at(diag, rule->at, "RackName names no rack");
 	return keys_set_pairs(&target, &rack_table, line->pairs + 1, line->count - 1, seen);
 }
 
@@ -230,12 +231,12 @@ static bool add_fabric_rule(struct config *config, const struct conf_line *line,
 	rule->name = line->pairs[0].value;
 	rule->at = line->pairs[0].at;
 	if (!*rule->name || strpbrk(rule->name, "=,["))
-		return diag_fail(diag, rule->at, "FabricName takes one name, such as hall1");
+		return diag_fail_at(diag, rule->at, "FabricName takes one name, such as hall1");
 	if (!keys_set_pairs(&target, &fabric_table, line->pairs + 1, line->count - 1, seen))
 		return false;
 	return rule->racks.count ||
-	       diag_fail(diag, rule->at, "fabric %.80s needs Racks=, such as Racks=r[001-288]",
-			 rule->name);
+	       diag_fail_at(diag, rule->at, "fabric %.80s needs Racks=, such as Racks=r[001-288]",
+			    rule->name);
 }
 
 static bool check_partitions(const struct config *config, struct diag *diag)
@@ -244,7 +245,7 @@ static bool check_partitions(const struct config *config, struct diag *diag)
 
 	for (uint32_t i = 0; i < lend->names.count; i++) {
 		if (names_contain(&config->full_rack_partitions.names, lend->names.name[i]))
-			return diag_fail(
+			return diag_fail_at(
 				diag, lend->at,
 				"partition %.80s is in both LendPartitions and FullRackPartitions",
 				lend->names.name[i]);

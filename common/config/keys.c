@@ -11,14 +11,14 @@ bool keys_set_pairs(const struct target *target, const struct key_table *table,
 		while (key->name && !conf_key_is(pair, key->name))
 			key++;
 		if (!key->name)
-			return diag_fail(target->diag, pair->at, "unknown key '%.80s'%s", pair->key,
-					 table->where);
+			return diag_fail_at(target->diag, pair->at, "unknown key '%.80s'%s",
+					    pair->key, table->where);
 
 		struct origin *before = &seen[key - table->keys];
 
 		if (before->file)
-			diag_warn(target->diag, pair->at, "%s replaces the value given at %s:%u",
-				  key->name, before->file, before->line);
+			diag_warn_at(target->diag, pair->at, "%s replaces the value given at %s:%u",
+				     key->name, before->file, before->line);
 		*before = pair->at;
 		if (!key->set(target, pair))
 			return false;
@@ -31,8 +31,8 @@ bool keys_set_watts(const struct conf_pair *pair, double least_w, double *watts,
 	const char *problem = watts_parse(pair->value, watts);
 
 	if (problem)
-		return diag_fail(diag, pair->at, "%s=%.80s %s", pair->key, pair->value, problem);
+		return diag_fail_at(diag, pair->at, "%s=%.80s %s", pair->key, pair->value, problem);
 	return *watts >= least_w ||
-	       diag_fail(diag, pair->at, "%s=%.80s is below %.0f W; is its unit missing?",
-			 pair->key, pair->value, least_w);
+	       diag_fail_at(diag, pair->at, "%s=%.80s is below %.0f W; is its unit missing?",
+			    pair->key, pair->value, least_w);
 }

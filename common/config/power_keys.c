@@ -19,9 +19,9 @@ bool power_keys_set_floor(const struct target *target, const struct conf_pair *p
 		return keys_set_watts(pair, 100, &policy->floor_w, target->diag);
 	policy->floor_fraction = percent / 100;
 	return (end != pair->value && strcmp(end, "%") == 0 && percent <= 100) ||
-	       diag_fail(target->diag, pair->at,
-			 "PowerFloor=%.80s is not a share of at most 100%%, such as 40%%",
-			 pair->value);
+	       diag_fail_at(target->diag, pair->at,
+			    "PowerFloor=%.80s is not a share of at most 100%%, such as 40%%",
+			    pair->value);
 }
 
 bool power_keys_set_ramp(const struct target *target, const struct conf_pair *pair)
@@ -71,13 +71,13 @@ static bool add_meter(struct power_rule *rule, const char *url, struct origin at
 
 	if (strncasecmp(url, "https://", strlen("https://")) != 0 || !*host ||
 	    strlen(url) > MAX_URL_BYTES)
-		return diag_fail(diag, at,
-				 "Meter takes URLs that start with https://, of at most %d bytes",
-				 MAX_URL_BYTES);
+		return diag_fail_at(
+			diag, at, "Meter takes URLs that start with https://, of at most %d bytes",
+			MAX_URL_BYTES);
 	if (host[strcspn(host, "@/")] == '@')
-		return diag_fail(diag, at,
-				 "a Meter's URL may not hold a user or password; put them in a "
-				 "file, and name it in MeterLogin");
+		return diag_fail_at(diag, at,
+				    "a Meter's URL may not hold a user or password; put them in a "
+				    "file, and name it in MeterLogin");
 	names_add(&rule->meters, url);
 	return true;
 }
@@ -97,8 +97,8 @@ static bool set_path(const struct conf_pair *pair, const char **path, struct dia
 {
 	*path = pair->value;
 	return pair->value[0] == '/' ||
-	       diag_fail(diag, pair->at, "%s=%.200s is not an absolute path", pair->key,
-			 pair->value);
+	       diag_fail_at(diag, pair->at, "%s=%.200s is not an absolute path", pair->key,
+			    pair->value);
 }
 
 static bool set_login(const struct target *target, const struct conf_pair *pair)
@@ -136,27 +136,27 @@ bool power_keys_add_rule(struct power_config *power, const struct conf_line *lin
 	names_add(&power->names, name);
 	*rule = (struct power_rule){.at = line->pairs[0].at, .parent = -1};
 	if (!*name || strpbrk(name, "=,[ ") || strlen(name) > POWER_MAX_NAME_BYTES)
-		return diag_fail(diag, rule->at,
-				 "PowerName takes one name of at most %d bytes, such as panel1",
-				 POWER_MAX_NAME_BYTES);
+		return diag_fail_at(diag, rule->at,
+				    "PowerName takes one name of at most %d bytes, such as panel1",
+				    POWER_MAX_NAME_BYTES);
 	if (power->names.count > NAMES_MAX)
-		return diag_fail(diag, rule->at, "there are more than %d PowerName lines",
-				 NAMES_MAX);
+		return diag_fail_at(diag, rule->at, "there are more than %d PowerName lines",
+				    NAMES_MAX);
 	if (!keys_set_pairs(&target, &device_table, line->pairs + 1, line->count - 1, seen))
 		return false;
 	for (int kind = 0; kind < FEEDS_KINDS; kind++) {
 		power->member_counts[kind] += rule->members[kind].count;
 		if (power->member_counts[kind] > 2 * NAMES_MAX)
-			return diag_fail(diag, rule->at,
-					 "the PowerName lines list too many names; Slurm has at "
-					 "most %d nodes",
-					 NAMES_MAX);
+			return diag_fail_at(diag, rule->at,
+					    "the PowerName lines list too many names; Slurm has at "
+					    "most %d nodes",
+					    NAMES_MAX);
 	}
 	if (rule->limit_w > 0 && rule->fixed_w >= rule->limit_w)
-		return diag_fail(diag, rule->at, "the Fixed load of %s leaves nothing of its Limit",
-				 name);
+		return diag_fail_at(diag, rule->at,
+				    "the Fixed load of %s leaves nothing of its Limit", name);
 	if (rule->limit_w == 0)
-		diag_warn(diag, rule->at, "%s has no Limit, so it dims nothing", name);
+		diag_warn_at(diag, rule->at, "%s has no Limit, so it dims nothing", name);
 	return true;
 }
 
@@ -181,10 +181,10 @@ static bool check_fed_once(const struct power_config *power, enum feeds kind, st
 		uint32_t first = owners[name_index_find(index, all.name[i])];
 
 		ok = first == owners[i] ||
-		     diag_fail(diag, power->rules[owners[i]].at,
-			       "%s %.80s is under two devices, %s (line %u) and %s", words[kind],
-			       all.name[i], power->names.name[first], power->rules[first].at.line,
-			       power->names.name[owners[i]]);
+		     diag_fail_at(diag, power->rules[owners[i]].at,
+				  "%s %.80s is under two devices, %s (line %u) and %s", words[kind],
+				  all.name[i], power->names.name[first],
+				  power->rules[first].at.line, power->names.name[owners[i]]);
 	}
 	name_index_destroy(index);
 	names_clear(&all);
@@ -201,15 +201,15 @@ static bool link_children(struct power_config *power, uint32_t r, const struct n
 		&power->rules[name_index_find(index, power->names.name[r])];
 
 	if (first != rule)
-		return diag_fail(diag, rule->at, "%s already has a PowerName line, at %s:%u",
-				 power->names.name[r], first->at.file, first->at.line);
+		return diag_fail_at(diag, rule->at, "%s already has a PowerName line, at %s:%u",
+				    power->names.name[r], first->at.file, first->at.line);
 	for (uint32_t i = 0; i < children->count; i++) {
 		int32_t child = name_index_find(index, children->name[i]);
 
 		if (child < 0)
-			return diag_fail(diag, rule->at,
-					 "there is no PowerName=%.80s; racks go in Racks=",
-					 children->name[i]);
+			return diag_fail_at(diag, rule->at,
+					    "there is no PowerName=%.80s; racks go in Racks=",
+					    children->name[i]);
 		power->rules[child].parent = (int32_t)r;
 	}
 	return true;
@@ -231,9 +231,10 @@ static bool check_no_cycle(const struct power_config *power, struct diag *diag)
 
 		int32_t parent = power->rules[at].parent;
 
-		ok = diag_fail(diag, power->rules[parent].at,
-			       "the power tree has a cycle: %s feeds %s, and is itself fed by it",
-			       power->names.name[parent], power->names.name[at]);
+		ok = diag_fail_at(
+			diag, power->rules[parent].at,
+			"the power tree has a cycle: %s feeds %s, and is itself fed by it",
+			power->names.name[parent], power->names.name[at]);
 	}
 	free(trail);
 	return ok;

@@ -81,7 +81,7 @@ static void add_line(struct reader *reader, const char *key, const char *value,
 
 static bool fail_at(struct reader *reader, const yaml_node_t *node, const char *text)
 {
-	return diag_fail(reader->diag, origin_of(reader, node->start_mark), "%s", text);
+	return diag_fail_at(reader->diag, origin_of(reader, node->start_mark), "%s", text);
 }
 
 static bool add_sizes(struct reader *reader, const yaml_node_t *sizes)
@@ -136,7 +136,7 @@ static bool add_topology(struct reader *reader, const yaml_node_t *entry)
 		return add_blocks(reader, block);
 	}
 	if (!member(reader, entry, "tree") && !member(reader, entry, "flat"))
-		diag_warn(
+		diag_warn_at(
 			reader->diag, origin_of(reader, entry->start_mark),
 			"topology %.80s is not block, tree or flat: the jobs of its partitions can "
 			"take spares, and it must not be the default",
@@ -158,16 +158,17 @@ static bool add_topologies(struct reader *reader)
 	struct origin top = {reader->file->paths.name[0], 1};
 
 	if (item(reader, root, MAX_TOPOLOGIES))
-		return diag_fail(reader->diag, top, "more than %d topologies", MAX_TOPOLOGIES);
+		return diag_fail_at(reader->diag, top, "more than %d topologies", MAX_TOPOLOGIES);
 	for (int defaults = 1; defaults >= 0; defaults--) {
 		for (long i = 0; (entry = item(reader, root, i)); i++) {
 			if (is_default(reader, entry) == defaults && !add_topology(reader, entry))
 				return false;
 		}
 	}
-	return reader->file->count || diag_fail(reader->diag, top,
-						"no racks: the file must be a list of topologies, "
-						"one of them with 'block:'");
+	return reader->file->count ||
+	       diag_fail_at(reader->diag, top,
+			    "no racks: the file must be a list of topologies, "
+			    "one of them with 'block:'");
 }
 
 static bool check_depth(struct reader *reader, yaml_parser_t *parser)
@@ -183,16 +184,16 @@ static bool check_depth(struct reader *reader, yaml_parser_t *parser)
 		more = event.type != YAML_STREAM_END_EVENT;
 		yaml_event_delete(&event);
 	}
-	return depth <= MAX_DEPTH || diag_fail(reader->diag, origin_of(reader, parser->mark),
-					       "nested more than %d deep", MAX_DEPTH);
+	return depth <= MAX_DEPTH || diag_fail_at(reader->diag, origin_of(reader, parser->mark),
+						  "nested more than %d deep", MAX_DEPTH);
 }
 
 static bool load(struct reader *reader, yaml_parser_t *parser)
 {
 	if (!yaml_parser_load(parser, &reader->document))
-		return diag_fail(reader->diag, origin_of(reader, parser->problem_mark),
-				 "not valid YAML: %s",
-				 parser->problem ? parser->problem : "too large");
+		return diag_fail_at(reader->diag, origin_of(reader, parser->problem_mark),
+				    "not valid YAML: %s",
+				    parser->problem ? parser->problem : "too large");
 
 	bool ok = add_topologies(reader);
 

@@ -126,8 +126,8 @@ struct failover_record *records_decode(const char *text, uint32_t *count, struct
 
 	if (ok && version != RECORD_VERSION) {
 		json_object_put(root);
-		diag_fail(diag, NOWHERE, "it has format version %u, and this release reads %d",
-			  version, RECORD_VERSION);
+		diag_fail(diag, "it has format version %u, and this release reads %d", version,
+			  RECORD_VERSION);
 		return NULL;
 	}
 
@@ -137,7 +137,7 @@ struct failover_record *records_decode(const char *text, uint32_t *count, struct
 	for (uint32_t i = 0; i < *count; i++)
 		records[i] = decode_record(json_object_array_get_idx(list, i), &ok);
 	if (!ok) {
-		diag_fail(diag, NOWHERE, root ? "a field is missing or invalid" : "it is not JSON");
+		diag_fail(diag, root ? "a field is missing or invalid" : "it is not JSON");
 		for (uint32_t i = 0; i < *count; i++)
 			record_clear(&records[i]);
 		free(records);

@@ -53,14 +53,14 @@ bool inventory_matches(const struct inventory *node, const struct inventory *pee
 		uint32_t usual = count_of(most_usual(peers, count, part), part);
 
 		if (count_of(node, part) < usual)
-			return diag_fail(diag, NOWHERE, "%u %s, where its rack has %u a node",
+			return diag_fail(diag, "%u %s, where its rack has %u a node",
 					 count_of(node, part), part->words, usual);
 	}
 
 	const char *fabric = most_usual(peers, count, NULL)->fabric;
 
 	return !*fabric || strcmp(node->fabric, fabric) == 0 ||
-	       diag_fail(diag, NOWHERE, "NVLink domain %s, where its rack is in %s",
+	       diag_fail(diag, "NVLink domain %s, where its rack is in %s",
 			 *node->fabric ? node->fabric : "none", fabric);
 }
 

@@ -105,7 +105,7 @@ static bool shake_hands(struct client *client, const struct link_site *site, str
 		answer = receive_frame(client->fd);
 
 	bool ok = answer.bytes ? link_finish(&client->link, site, answer.bytes, answer.size, diag)
-			       : diag_fail(diag, NOWHERE, "it hung up or did not answer");
+			       : diag_fail(diag, "it hung up or did not answer");
 
 	free(answer.bytes);
 	return ok;
@@ -118,13 +118,13 @@ bool client_connect(struct client *client, const struct link_site *site, struct 
 
 		client->fd = client_dial(site->hosts[i], site->port, DIAL_TIMEOUT_MS);
 		if (client->fd < 0)
-			diag_fail(&attempt, NOWHERE, "%s", strerror(errno));
+			diag_fail(&attempt, "%s", strerror(errno));
 		else if (shake_hands(client, site, &attempt))
 			return true;
 		client_close(client);
 		if (i == 0)
-			diag_fail(diag, NOWHERE, "cannot reach srackd at %s port %u: %s",
-				  site->hosts[0], site->port, attempt.error);
+			diag_fail(diag, "cannot reach srackd at %s port %u: %s", site->hosts[0],
+				  site->port, attempt.error);
 	}
 	return false;
 }

@@ -41,8 +41,8 @@ bool link_site_load(struct link_site *site, struct diag *diag)
 	char *port_text = parameter(slurm_conf.comm_params, "nvl72_port=");
 	uint32_t port = DEFAULT_PORT;
 	bool ok = !port_text || (parse_u32(port_text, UINT16_MAX, &port) && port) ||
-		  diag_fail(diag, NOWHERE,
-			    "CommunicationParameters: nvl72_port=%.20s is not a port", port_text);
+		  diag_fail(diag, "CommunicationParameters: nvl72_port=%.20s is not a port",
+			    port_text);
 
 	*site = (struct link_site){
 		.port = (uint16_t)port,
@@ -56,7 +56,7 @@ bool link_site_load(struct link_site *site, struct diag *diag)
 	for (uint32_t i = 0; i < min_u32(slurm_conf.control_cnt, LINK_MAX_HOSTS); i++)
 		site->hosts[site->host_count++] = alloc_string(slurm_conf.control_addr[i]);
 	free(port_text);
-	return ok && (sodium_init() >= 0 || diag_fail(diag, NOWHERE, "libsodium does not start"));
+	return ok && (sodium_init() >= 0 || diag_fail(diag, "libsodium does not start"));
 }
 
 bool link_site_trusts(const struct link_site *site, uid_t uid)
@@ -95,7 +95,7 @@ static bool munge_failed(munge_ctx_t context, munge_err_t error, struct diag *di
 {
 	const char *detail = munge_ctx_strerror(context);
 
-	return diag_fail(diag, NOWHERE, "munge: %s", detail ? detail : munge_strerror(error));
+	return diag_fail(diag, "munge: %s", detail ? detail : munge_strerror(error));
 }
 
 static bool prove(const struct link_site *site, const struct proof *proof, struct frame *frame,
@@ -127,8 +127,7 @@ static bool verify(const struct link_site *site, const uint8_t *bytes, size_t si
 	bool ok = error == EMUNGE_SUCCESS || munge_failed(context, error, diag);
 
 	if (ok && (length != sizeof(*proof) || memcmp(payload, label, strlen(label) + 1) != 0))
-		ok = diag_fail(diag, NOWHERE,
-			       "the credential is not for this link, or of another version");
+		ok = diag_fail(diag, "the credential is not for this link, or of another version");
 	if (ok)
 		memcpy(proof, payload, sizeof(*proof));
 	free(payload);
@@ -159,7 +158,7 @@ bool link_accept(struct link *link, const struct link_site *site, const uint8_t 
 	crypto_kx_keypair(link->public_key, link->secret_key);
 	if (crypto_kx_server_session_keys(link->receive_key, link->send_key, link->public_key,
 					  link->secret_key, client.key) != 0)
-		return diag_fail(diag, NOWHERE, "the client's key is not valid");
+		return diag_fail(diag, "the client's key is not valid");
 	memcpy(own.key, link->public_key, KEY_BYTES);
 	memcpy(own.client_key, client.key, KEY_BYTES);
 	return prove(site, &own, answer, diag);
@@ -173,13 +172,12 @@ bool link_finish(struct link *link, const struct link_site *site, const uint8_t 
 	if (!verify(site, answer, size, SERVER_LABEL, &server, &link->peer, diag))
 		return false;
 	if (!link_site_trusts(site, link->peer))
-		return diag_fail(diag, NOWHERE,
-				 "the server runs as user %u, neither root nor SlurmUser",
+		return diag_fail(diag, "the server runs as user %u, neither root nor SlurmUser",
 				 (unsigned)link->peer);
 	if (memcmp(server.client_key, link->public_key, KEY_BYTES) != 0 ||
 	    crypto_kx_client_session_keys(link->receive_key, link->send_key, link->public_key,
 					  link->secret_key, server.key) != 0)
-		return diag_fail(diag, NOWHERE, "the server's answer is for another connection");
+		return diag_fail(diag, "the server's answer is for another connection");
 	return true;
 }
 

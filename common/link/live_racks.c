@@ -28,8 +28,7 @@ static bool load_private_roles(struct live_racks *racks, struct diag *diag)
 	node_info_msg_t *nodes = NULL;
 
 	if (slurm_load_node(0, &nodes, SHOW_ALL) != SLURM_SUCCESS)
-		return diag_fail(diag, NOWHERE,
-				 "the state of nodes is private here (PrivateData): %s",
+		return diag_fail(diag, "the state of nodes is private here (PrivateData): %s",
 				 slurm_strerror(errno));
 
 	struct name_index *index = name_index_create(names);
@@ -56,19 +55,19 @@ static bool read_reply(const topo_info_response_msg_t *message, struct live_rack
 
 	/* Every stock plugin's data starts with a count of records, which is never this large. */
 	if (!reply || reply->magic != REPORT_MAGIC)
-		return diag_fail(diag, NOWHERE,
+		return diag_fail(diag,
 				 "this cluster has no rack model: slurm.conf does not set "
 				 "TopologyPlugin=topology/nvl72%s",
 				 RELEASE_HAS_TOPOLOGY_YAML ? ", or PluginDir for topology.yaml"
 							   : "");
 	if (!reply->layout)
-		return diag_fail(diag, NOWHERE,
+		return diag_fail(diag,
 				 "slurmctld does not run topology/nvl72 yet; restart it, after "
 				 "'srack check'");
 	racks->cluster = report_decode_layout(reply->layout);
 	if (racks->cluster && report_decode_state(racks->cluster, reply->state, &racks->state))
 		return true;
-	return diag_fail(diag, NOWHERE,
+	return diag_fail(diag,
 			 "cannot read slurmctld's report; is this srack older than its plugins?");
 }
 
@@ -78,7 +77,7 @@ bool live_racks_load(struct live_racks *racks, struct diag *diag)
 
 	*racks = (struct live_racks){0};
 	if (release_load_topology(&message) != SLURM_SUCCESS)
-		return diag_fail(diag, NOWHERE, "cannot ask slurmctld: %s", slurm_strerror(errno));
+		return diag_fail(diag, "cannot ask slurmctld: %s", slurm_strerror(errno));
 
 	bool ok = read_reply(message, racks, diag) &&
 		  (racks->state.roles || load_private_roles(racks, diag));

@@ -88,9 +88,9 @@ bool overrides_decode(const char *text, struct origin at, struct overrides *over
 		return true;
 	overrides_clear(overrides);
 	if (version > OVERRIDES_VERSION)
-		return diag_fail(diag, at,
-				 "it has format version %u, and this release reads %d; move it "
-				 "away to drop its limits",
-				 version, OVERRIDES_VERSION);
-	return diag_fail(diag, at, "it is damaged; move it away to drop its limits");
+		return diag_fail_at(diag, at,
+				    "it has format version %u, and this release reads %d; move it "
+				    "away to drop its limits",
+				    version, OVERRIDES_VERSION);
+	return diag_fail_at(diag, at, "it is damaged; move it away to drop its limits");
 }

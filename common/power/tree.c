@@ -91,8 +91,8 @@ static void hang_racks(struct builder *builder, uint32_t d, const struct name_in
 		if (r >= 0)
 			builder->tree->devices[builder->first_rack + r].parent = (int32_t)d;
 		else if (missing++ == 0)
-			diag_warn(builder->diag, rule->at, "there is no rack named %.80s",
-				  names->name[i]);
+			diag_warn_at(builder->diag, rule->at, "there is no rack named %.80s",
+				     names->name[i]);
 	}
 }
 
@@ -143,7 +143,7 @@ static bool hang_nodes(struct builder *builder, uint32_t d, const struct name_in
 		const struct power_device *before = &tree->devices[tree->feeds[n].device];
 
 		if (rack < 0 && !before->rule && (before->parent >= 0 || before->limit_w > 0))
-			return diag_fail(
+			return diag_fail_at(
 				builder->diag, rule->at,
 				"node %.80s is under two devices, %s and its rack %.80s; a part of "
 				"a rack that has a Limit or is in Racks= may be in no Children=",

@@ -77,8 +77,8 @@ static struct block_rules *find_rules(struct builder *builder, const char *name,
 	if (block >= 0)
 		return &builder->rules[block];
 	if ((*missing)++ == 0)
-		diag_warn(builder->diag, at, "%s has no block named %.80s",
-			  builder->blocks->source->paths.name[0], name);
+		diag_warn_at(builder->diag, at, "%s has no block named %.80s",
+			     builder->blocks->source->paths.name[0], name);
 	return NULL;
 }
 
@@ -89,9 +89,9 @@ static bool attach_rack_rule(struct builder *builder, const struct rack_rule *ru
 		struct block_rules *rules = find_rules(builder, name, rule->at, &missing);
 
 		if (rules && rules->rack && rules->rack != rule)
-			return diag_fail(builder->diag, rule->at,
-					 "rack %.80s already has a RackName line, at %s:%u", name,
-					 rules->rack->at.file, rules->rack->at.line);
+			return diag_fail_at(builder->diag, rule->at,
+					    "rack %.80s already has a RackName line, at %s:%u",
+					    name, rules->rack->at.file, rules->rack->at.line);
 		if (rules)
 			rules->rack = rule;
 	}
@@ -105,10 +105,10 @@ static bool attach_fabric_rule(struct builder *builder, const struct fabric_rule
 		struct block_rules *rules = find_rules(builder, name, rule->at, &missing);
 
 		if (rules && rules->fabric && strcmp(rules->fabric->name, rule->name) != 0)
-			return diag_fail(builder->diag, rule->at,
-					 "rack %.80s is in two fabrics, %.80s (line %u) and %.80s",
-					 name, rules->fabric->name, rules->fabric->at.line,
-					 rule->name);
+			return diag_fail_at(
+				builder->diag, rule->at,
+				"rack %.80s is in two fabrics, %.80s (line %u) and %.80s", name,
+				rules->fabric->name, rules->fabric->at.line, rule->name);
 		if (rules)
 			rules->fabric = rule;
 	}
@@ -171,9 +171,10 @@ static struct names known_nodes(struct builder *builder, uint32_t b)
 			unknown = name;
 	}
 	if (unknown)
-		diag_warn(builder->diag, block->at,
-			  "%u of the nodes of %.80s are not in slurm.conf, the first being %.80s",
-			  unknown_count, builder->blocks->names.name[b], unknown);
+		diag_warn_at(
+			builder->diag, block->at,
+			"%u of the nodes of %.80s are not in slurm.conf, the first being %.80s",
+			unknown_count, builder->blocks->names.name[b], unknown);
 	qsort(ranked, count, sizeof(*ranked), by_rank);
 	for (uint32_t i = 0; i < count; i++)
 		names_add(&nodes, ranked[i].name);
@@ -190,12 +191,12 @@ static bool check_base_size(struct builder *builder, uint32_t b, uint32_t node_c
 		builder->base_size = node_count;
 	if (blocks->sparse || node_count >= builder->base_size)
 		return true;
-	return diag_fail(builder->diag, blocks->block[b].at,
-			 "block %.80s has %u nodes, and Slurm wants at least %u, the size of %s; "
-			 "BlockSizes=%u would allow it",
-			 blocks->names.name[b], node_count, builder->base_size,
-			 blocks->base_size ? "BlockSizes" : "the first block",
-			 max_u32(node_count, 1));
+	return diag_fail_at(
+		builder->diag, blocks->block[b].at,
+		"block %.80s has %u nodes, and Slurm wants at least %u, the size of %s; "
+		"BlockSizes=%u would allow it",
+		blocks->names.name[b], node_count, builder->base_size,
+		blocks->base_size ? "BlockSizes" : "the first block", max_u32(node_count, 1));
 }
 
 static bool add_block(struct builder *builder, uint32_t b, const struct names *nodes)
@@ -218,10 +219,11 @@ static bool add_block(struct builder *builder, uint32_t b, const struct names *n
 	if (rules->ignored || !nodes->count)
 		return true;
 	if (oversized) {
-		diag_warn(builder->diag, block->at,
-			  "block %.80s has %u nodes and a %s rack has %u, so it is not used as a "
-			  "rack; in nvl72.conf, list it in IgnoreBlocks or give its Platform",
-			  rack.name, nodes->count, rack.platform->name, rack.platform->nodes);
+		diag_warn_at(
+			builder->diag, block->at,
+			"block %.80s has %u nodes and a %s rack has %u, so it is not used as a "
+			"rack; in nvl72.conf, list it in IgnoreBlocks or give its Platform",
+			rack.name, nodes->count, rack.platform->name, rack.platform->nodes);
 		return true;
 	}
 
@@ -249,11 +251,12 @@ static bool add_blocks(struct builder *builder)
 	}
 	if (!ok || builder->cluster->rack_count || blocks->unsettled)
 		return ok;
-	return diag_fail(builder->diag, blocks->block[0].at,
-			 "no racks: every block is in IgnoreBlocks, has no node of slurm.conf, or "
-			 "has more than the %u nodes of Platform=%s",
-			 builder->config->defaults.platform->nodes,
-			 builder->config->defaults.platform->name);
+	return diag_fail_at(
+		builder->diag, blocks->block[0].at,
+		"no racks: every block is in IgnoreBlocks, has no node of slurm.conf, or "
+		"has more than the %u nodes of Platform=%s",
+		builder->config->defaults.platform->nodes,
+		builder->config->defaults.platform->name);
 }
 
 /* Short racks may fall below a SliceNodes, but not every rack that it speaks of. */
@@ -280,9 +283,10 @@ static bool check_slices(struct builder *builder)
 							       : &config->defaults;
 
 		if (largest[i] && settings->slice_nodes > largest[i])
-			ok = diag_fail(builder->diag, settings->slice_at,
-				       "SliceNodes=%u is larger than the rack, which has %u nodes",
-				       settings->slice_nodes, largest[i]);
+			ok = diag_fail_at(
+				builder->diag, settings->slice_at,
+				"SliceNodes=%u is larger than the rack, which has %u nodes",
+				settings->slice_nodes, largest[i]);
 	}
 	free(largest);
 	return ok;

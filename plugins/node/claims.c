@@ -40,7 +40,7 @@ bool claims_open(struct diag *diag)
 	    (mkfifo(path, 0600) == 0 || errno == EEXIST))
 		bell = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
 	if (bell < 0)
-		diag_fail(diag, NOWHERE, "cannot create %s: %s", path, strerror(errno));
+		diag_fail(diag, "cannot create %s: %s", path, strerror(errno));
 	free(path);
 	free(folder);
 	return bell >= 0;

@@ -98,7 +98,7 @@ int main(int argc, char **argv)
 
 		ok = (play(&replay, &trace.jobs[i], false) &&
 		      (i % LARGE_EVERY != LARGE_EVERY - 1 || play(&replay, &large, true))) ||
-		     diag_fail(&diag, NOWHERE, "job %u does not start on an empty cluster: %s", i,
+		     diag_fail(&diag, "job %u does not start on an empty cluster: %s", i,
 			       slurm_strerror(errno));
 	}
 	if (ok)

@@ -76,13 +76,14 @@ static bool take_heading(struct reading *reading)
 			if (!is_heading(reading->fields.name[f], table->columns[c]))
 				continue;
 			if (reading->places[c] >= 0)
-				return diag_fail(reading->diag, reading->row.at,
-						 "two columns are named %s", table->columns[c]);
+				return diag_fail_at(reading->diag, reading->row.at,
+						    "two columns are named %s", table->columns[c]);
 			reading->places[c] = (int32_t)f;
 		}
 		if (reading->places[c] < 0 && c < table->required)
-			return diag_fail(reading->diag, reading->row.at,
-					 "the heading has no column named %s", table->columns[c]);
+			return diag_fail_at(reading->diag, reading->row.at,
+					    "the heading has no column named %s",
+					    table->columns[c]);
 	}
 	return true;
 }
@@ -93,9 +94,10 @@ static bool take_fields(struct reading *reading)
 
 	for (uint32_t f = reading->heading_count; f < fields->count; f++) {
 		if (*fields->name[f])
-			return diag_fail(reading->diag, reading->row.at,
-					 "the row has more cells than the heading; is a comma in a "
-					 "number not quoted?");
+			return diag_fail_at(
+				reading->diag, reading->row.at,
+				"the row has more cells than the heading; is a comma in a "
+				"number not quoted?");
 	}
 	for (uint32_t c = 0; reading->table->columns[c]; c++)
 		reading->row.cells[c] = (uint32_t)reading->places[c] < fields->count
@@ -180,10 +182,11 @@ static bool read_csv(struct reading *reading, const char *text)
 	csv_free(&parser);
 	names_clear(&reading->fields);
 	if (whole && !reading->heading_count)
-		return diag_fail(reading->diag, (struct origin){reading->row.at.file, 0},
-				 "no heading names the column %s", reading->table->columns[0]);
+		return diag_fail_at(reading->diag, (struct origin){reading->row.at.file, 0},
+				    "no heading names the column %s", reading->table->columns[0]);
 	return whole ? !reading->failed
-		     : diag_fail(reading->diag, reading->row.at, "a quote is stray, or not closed");
+		     : diag_fail_at(reading->diag, reading->row.at,
+				    "a quote is stray, or not closed");
 }
 
 /* In the object, or in one of its members. */
@@ -215,9 +218,9 @@ static bool read_json(struct reading *reading, const char *text)
 		reading->row.at.line = 1;
 		for (size_t i = 0; i < end && text[i]; i++)
 			reading->row.at.line += text[i] == '\n';
-		diag_fail(reading->diag, reading->row.at, "this is not one JSON array: %s",
-			  rows ? "more follows it"
-			       : json_tokener_error_desc(json_tokener_get_error(tokener)));
+		diag_fail_at(reading->diag, reading->row.at, "this is not one JSON array: %s",
+			     rows ? "more follows it"
+				  : json_tokener_error_desc(json_tokener_get_error(tokener)));
 	}
 	for (size_t i = 0; ok && i < json_object_array_length(rows); i++) {
 		struct row row = {0};
@@ -227,7 +230,8 @@ static bool read_json(struct reading *reading, const char *text)
 			row.cells[c] = find_member(json_object_array_get_idx(rows, i),
 						   reading->table->columns[c]);
 		ok = reading->table->take_row(reading->table->context, &row, &inner) ||
-		     diag_fail(reading->diag, reading->row.at, "entry %zu: %s", i + 1, inner.error);
+		     diag_fail_at(reading->diag, reading->row.at, "entry %zu: %s", i + 1,
+				  inner.error);
 	}
 	json_object_put(rows);
 	json_tokener_free(tokener);
@@ -270,7 +274,7 @@ bool row_read_number(const struct row *row, uint32_t column, const char *name, d
 			mark = *marks;
 	}
 	if (mark == '.' && !strchr(text, ',') && strchr(text, '.') == strrchr(text, '.'))
-		return diag_fail(
+		return diag_fail_at(
 			diag, row->at,
 			"in a file with semicolons, the point of %s '%.40s' may mark thousands or "
 			"decimals; save it without thousands separators, and with a decimal comma",
@@ -283,6 +287,6 @@ bool row_read_number(const struct row *row, uint32_t column, const char *name, d
 	if (*plain && !*end && !plain[strspn(plain, "0123456789.eE+-")] && *value >= 0 &&
 	    *value <= most)
 		return true;
-	return diag_fail(diag, row->at, "%s '%.40s' is not a number from 0 to %.0f", name, text,
-			 most);
+	return diag_fail_at(diag, row->at, "%s '%.40s' is not a number from 0 to %.0f", name, text,
+			    most);
 }

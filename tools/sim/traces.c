@@ -25,8 +25,8 @@ static bool take_job(void *context, const struct row *row, struct diag *diag)
 			return false;
 	}
 	if (values[2] < 1 || values[2] != floor(values[2]))
-		return diag_fail(diag, row->at, "num_gpu '%.40s' is not a whole number above 0",
-				 row->cells[2]);
+		return diag_fail_at(diag, row->at, "num_gpu '%.40s' is not a whole number above 0",
+				    row->cells[2]);
 	trace->jobs = alloc_grow(trace->jobs, trace->count, sizeof(*trace->jobs));
 	trace->jobs[trace->count] =
 		(struct traced_job){values[0], values[1], (uint32_t)values[2], trace->count};
@@ -47,7 +47,7 @@ bool job_trace_read(const char *path, struct job_trace *trace, struct diag *diag
 	if (!table_read(path, &(struct table){job_columns, 3, take_job, trace}, diag))
 		return false;
 	if (!trace->count)
-		return diag_fail(diag, (struct origin){path, 0}, "it has no jobs");
+		return diag_fail_at(diag, (struct origin){path, 0}, "it has no jobs");
 	qsort(trace->jobs, trace->count, sizeof(*trace->jobs), by_submission);
 	for (uint32_t i = trace->count; i-- > 0;)
 		trace->jobs[i].submit_s -= trace->jobs[0].submit_s;
@@ -104,11 +104,11 @@ static bool take_fault(void *context, const struct row *row, struct diag *diag)
 	double days = 0, xid = xid_of_description(row->cells[DESCRIPTION]);
 
 	if (!*row->cells[NODE])
-		return diag_fail(diag, row->at, "node_id is missing");
+		return diag_fail_at(diag, row->at, "node_id is missing");
 	if (!starts && strcasecmp(row->cells[TYPE], "fault_end") != 0)
-		return diag_fail(diag, row->at,
-				 "event_type '%.40s' is neither fault_start nor fault_end",
-				 row->cells[TYPE]);
+		return diag_fail_at(diag, row->at,
+				    "event_type '%.40s' is neither fault_start nor fault_end",
+				    row->cells[TYPE]);
 	if (!row_read_number(row, TIME, "event_time, in days,", MOST_DAYS, &days, diag) ||
 	    (*row->cells[XID] && !row_read_number(row, XID, "xid", 9999, &xid, diag)))
 		return false;
@@ -156,8 +156,9 @@ static void pair_events(const struct fault_events *events, struct fault_trace *t
 bool fault_trace_read(const char *path, struct fault_trace *trace, struct diag *diag)
 {
 	struct fault_events events = {0};
-	bool ok = table_read(path, &(struct table){fault_columns, 3, take_fault, &events}, diag) &&
-		  (events.count || diag_fail(diag, (struct origin){path, 0}, "it has no faults"));
+	bool ok =
+		table_read(path, &(struct table){fault_columns, 3, take_fault, &events}, diag) &&
+		(events.count || diag_fail_at(diag, (struct origin){path, 0}, "it has no faults"));
 
 	if (ok && events.count) {
 		qsort(events.items, events.count, sizeof(*events.items), by_node_and_time);

@@ -135,7 +135,7 @@ static bool serve(struct diag *diag)
 		slurm_conf.comm_params && strcasestr(slurm_conf.comm_params, "NoCtldInAddrAny");
 
 	if (!base || !workers_start(base))
-		return diag_fail(diag, NOWHERE, "cannot start the event loop");
+		return diag_fail(diag, "cannot start the event loop");
 	if (!journal_open(slurm_conf.state_save_location, diag) ||
 	    !power_overrides_open(slurm_conf.state_save_location, diag) ||
 	    !server_start(base, &world.site,
@@ -149,7 +149,7 @@ static bool serve(struct diag *diag)
 		  &(struct timeval){.tv_usec = TICK_MS * 1000L});
 	log_line("srackd " NVL72_VERSION " listens on port %u", world.site.port);
 	event_base_dispatch(base);
-	return diag_fail(diag, NOWHERE, "the event loop has stopped");
+	return diag_fail(diag, "the event loop has stopped");
 }
 
 static bool write_pid(const char *path, struct diag *diag)
@@ -158,8 +158,7 @@ static bool write_pid(const char *path, struct diag *diag)
 
 	if (file)
 		fprintf(file, "%d\n", (int)getpid());
-	return !path || (file && fclose(file) == 0) ||
-	       diag_fail(diag, NOWHERE, "cannot write %s", path);
+	return !path || (file && fclose(file) == 0) || diag_fail(diag, "cannot write %s", path);
 }
 
 /* SIGTERM needs no handler: all that must last is in the journal, or in Slurm. */

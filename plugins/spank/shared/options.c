@@ -30,7 +30,7 @@ static bool set_command(char **command, const char *option, const char *text, st
 {
 	free(*command);
 	*command = alloc_string(text);
-	return *text || diag_fail(diag, NOWHERE, "--%s needs a command", option);
+	return *text || diag_fail(diag, "--%s needs a command", option);
 }
 
 static bool set_gpu_power(const char *text, struct diag *diag)
@@ -41,7 +41,7 @@ static bool set_gpu_power(const char *text, struct diag *diag)
 	if (!problem && (watts < LEAST_GPU_W || watts > MOST_GPU_W))
 		problem = "is not the power of one GPU in watts, such as 800 or 800W";
 	options.gpu_power_w = problem ? 0 : (uint32_t)watts;
-	return !problem || diag_fail(diag, NOWHERE, "--gpu-power=%.40s %s", text, problem);
+	return !problem || diag_fail(diag, "--gpu-power=%.40s %s", text, problem);
 }
 
 static bool parse(enum option_id id, const char *text, struct diag *diag)

@@ -48,16 +48,16 @@ bool site_check_run(const char *program, const char *node_name, struct diag *dia
 	int status = 0, error = spawn(program, node_name, &pid);
 
 	if (error)
-		return diag_fail(diag, NOWHERE, "cannot run %s: %s", program, strerror(error));
+		return diag_fail(diag, "cannot run %s: %s", program, strerror(error));
 	while ((ended = waitpid(pid, &status, WNOHANG)) == 0 && monotonic_ms() < deadline_ms)
 		usleep(POLL_US);
 	if (ended == 0) {
 		kill(-pid, SIGKILL);
 		waitpid(pid, NULL, 0);
-		return diag_fail(diag, NOWHERE, "%s took over %d s", program, TIMEOUT_MS / 1000);
+		return diag_fail(diag, "%s took over %d s", program, TIMEOUT_MS / 1000);
 	}
 	if (ended < 0 || WIFSIGNALED(status))
-		return diag_fail(diag, NOWHERE, "%s was killed", program);
+		return diag_fail(diag, "%s was killed", program);
 	return WEXITSTATUS(status) == 0 ||
-	       diag_fail(diag, NOWHERE, "%s exited with %d", program, WEXITSTATUS(status));
+	       diag_fail(diag, "%s exited with %d", program, WEXITSTATUS(status));
 }

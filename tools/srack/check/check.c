@@ -36,8 +36,8 @@ static void check_partitions(const struct site *site, const struct name_setting 
 {
 	for (uint32_t i = 0; i < setting->names.count; i++) {
 		if (!names_contain(&site->partitions, setting->names.name[i]))
-			diag_warn(diag, setting->at, "slurm.conf has no partition named %.80s",
-				  setting->names.name[i]);
+			diag_warn_at(diag, setting->at, "slurm.conf has no partition named %.80s",
+				     setting->names.name[i]);
 	}
 }
 
@@ -53,14 +53,15 @@ static void check_power(const struct site *site, const struct cluster *cluster,
 	for (uint32_t n = cluster->nodes.count; tree && n < tree->nodes.count; n++) {
 		if (name_index_find(site->node_index, tree->nodes.name[n]) >= 0)
 			continue;
-		diag_warn(&findings->diag, tree->devices[tree->feeds[n].device].rule->at,
-			  "slurm.conf has no node named %.80s", tree->nodes.name[n]);
+		diag_warn_at(&findings->diag, tree->devices[tree->feeds[n].device].rule->at,
+			     "slurm.conf has no node named %.80s", tree->nodes.name[n]);
 		break;
 	}
 	if (has_limit && !slurm_conf_file_lists_plugin(site, "PrEpPlugins", "nvl72_power"))
-		diag_warn(&findings->diag, slurm_conf_file_origin(site, "PrEpPlugins"),
-			  "without nvl72_power in PrEpPlugins, nothing keeps to the power limits "
-			  "of nvl72.conf");
+		diag_warn_at(
+			&findings->diag, slurm_conf_file_origin(site, "PrEpPlugins"),
+			"without nvl72_power in PrEpPlugins, nothing keeps to the power limits "
+			"of nvl72.conf");
 	power_tree_destroy(tree);
 }
 
@@ -86,9 +87,10 @@ static struct totals check_racks(const struct site *site, const char *slurm_conf
 		check_partitions(site, &config->lend_partitions, diag);
 		if (config->lend_partitions.names.count &&
 		    !slurm_conf_file_lists_plugin(site, "PrEpPlugins", "nvl72_failover"))
-			diag_warn(diag, config->lend_partitions.at,
-				  "without nvl72_failover in PrEpPlugins, nothing is lent: jobs of "
-				  "LendPartitions are ordinary ones");
+			diag_warn_at(
+				diag, config->lend_partitions.at,
+				"without nvl72_failover in PrEpPlugins, nothing is lent: jobs of "
+				"LendPartitions are ordinary ones");
 	}
 	if (blocks && config) {
 		cluster = cluster_create(blocks, config, slurm_conf_file_directory(site), diag);

@@ -14,7 +14,7 @@ struct findings {
 void findings_init(struct findings *findings);
 void findings_clear(struct findings *findings);
 
-/* Adds the error that the diag holds, unless `ok`; diag_fail() serves as the argument. */
+/* Adds the error that the diag holds, unless `ok`; diag_fail_at() serves as the argument. */
 void findings_require(struct findings *findings, bool ok);
 
 #endif

@@ -32,12 +32,12 @@ static uint32_t plugin_version(const struct site *site, const char *file, bool s
 	uint32_t version = symbol ? *symbol : 0;
 
 	if (!path)
-		diag_fail(diag, at, "%s is not in PluginDir (%s)", file,
-			  slurm_conf_file_plugin_dirs(site));
+		diag_fail_at(diag, at, "%s is not in PluginDir (%s)", file,
+			     slurm_conf_file_plugin_dirs(site));
 	else if (!plugin)
-		diag_fail(diag, at, "%s does not load: %s", file, dlerror());
+		diag_fail_at(diag, at, "%s does not load: %s", file, dlerror());
 	else if (!version)
-		diag_fail(diag, at, "%s is not a Slurm plugin", path);
+		diag_fail_at(diag, at, "%s is not a Slurm plugin", path);
 	if (plugin)
 		dlclose(plugin);
 	free(path);
@@ -53,12 +53,12 @@ static void check_plugin(const struct site *site, const char *file, uint32_t slu
 	if (own && slurm && own != slurm)
 		findings_require(
 			findings,
-			diag_fail(&findings->diag, slurm_conf_file_origin(site, "PluginDir"),
-				  "%s was built for Slurm %u.%02u.%u and this is %u.%02u.%u; "
-				  "build it again",
-				  file, SLURM_VERSION_MAJOR(own), SLURM_VERSION_MINOR(own),
-				  SLURM_VERSION_MICRO(own), SLURM_VERSION_MAJOR(slurm),
-				  SLURM_VERSION_MINOR(slurm), SLURM_VERSION_MICRO(slurm)));
+			diag_fail_at(&findings->diag, slurm_conf_file_origin(site, "PluginDir"),
+				     "%s was built for Slurm %u.%02u.%u and this is %u.%02u.%u; "
+				     "build it again",
+				     file, SLURM_VERSION_MAJOR(own), SLURM_VERSION_MINOR(own),
+				     SLURM_VERSION_MICRO(own), SLURM_VERSION_MAJOR(slurm),
+				     SLURM_VERSION_MINOR(slurm), SLURM_VERSION_MICRO(slurm)));
 }
 
 /* With a topology.yaml, Slurm ignores TopologyPlugin. */
@@ -86,20 +86,20 @@ static void check_topology(const struct site *site, uint32_t slurm, struct findi
 		findings_require(
 			findings,
 			install_has_rack_model(site) ||
-				diag_fail(diag, slurm_conf_file_origin(site, "PluginDir"),
-					  "with a topology.yaml, PluginDir must start with %s",
-					  YAML_PLUGIN_DIR));
+				diag_fail_at(diag, slurm_conf_file_origin(site, "PluginDir"),
+					     "with a topology.yaml, PluginDir must start with %s",
+					     YAML_PLUGIN_DIR));
 		check_plugin(site, "topology_block.so", slurm, findings);
 	} else {
-		findings_require(findings,
-				 install_has_rack_model(site) ||
-					 diag_fail(diag,
-						   slurm_conf_file_origin(site, "TopologyPlugin"),
-						   "set TopologyPlugin=topology/nvl72"));
+		findings_require(
+			findings,
+			install_has_rack_model(site) ||
+				diag_fail_at(diag, slurm_conf_file_origin(site, "TopologyPlugin"),
+					     "set TopologyPlugin=topology/nvl72"));
 		check_plugin(site, "topology_nvl72.so", slurm, findings);
 		if (access(yaml, F_OK) == 0)
-			diag_warn(diag, (struct origin){yaml, 0},
-				  "Slurm reads this file only from 25.05 on");
+			diag_warn_at(diag, (struct origin){yaml, 0},
+				     "Slurm reads this file only from 25.05 on");
 	}
 	check_plugin(site, "topology_" RELEASE_FLAT_PLUGIN ".so", slurm, findings);
 	free(yaml);
@@ -115,15 +115,15 @@ static void check_placement(const struct site *site, uint32_t slurm, struct find
 		findings,
 		!slurm_conf_file_find(site, "SelectType") ||
 			slurm_conf_file_lists_plugin(site, "SelectType", "cons_tres") ||
-			diag_fail(diag, slurm_conf_file_origin(site, "SelectType"),
-				  "only SelectType=select/cons_tres asks the topology plugin "
-				  "where jobs go; with any other, no spares are kept"));
+			diag_fail_at(diag, slurm_conf_file_origin(site, "SelectType"),
+				     "only SelectType=select/cons_tres asks the topology plugin "
+				     "where jobs go; with any other, no spares are kept"));
 	if (slurm_conf_file_lists_plugin(site, "JobSubmitPlugins", "nvl72"))
 		check_plugin(site, "job_submit_nvl72.so", slurm, findings);
 	else
-		diag_warn(diag, slurm_conf_file_origin(site, "JobSubmitPlugins"),
-			  "without nvl72 in JobSubmitPlugins, users are not told why a job is "
-			  "refused");
+		diag_warn_at(diag, slurm_conf_file_origin(site, "JobSubmitPlugins"),
+			     "without nvl72 in JobSubmitPlugins, users are not told why a job is "
+			     "refused");
 }
 
 static void check_teardown(const struct site *site, uint32_t slurm, struct findings *findings)
@@ -136,18 +136,18 @@ static void check_teardown(const struct site *site, uint32_t slurm, struct findi
 		check_plugin(site, "task_nvl72.so", slurm, findings);
 		findings_require(findings,
 				 !slurm_conf_file_lists_plugin(site, "TaskPlugin", "none") ||
-					 diag_fail(diag, at,
-						   "with task/none in TaskPlugin, Slurm drops "
-						   "the whole list; leave it out"));
+					 diag_fail_at(diag, at,
+						      "with task/none in TaskPlugin, Slurm drops "
+						      "the whole list; leave it out"));
 		return;
 	}
 	parse_u32(slurm_conf_file_value(site, "UnkillableStepTimeout", ""), UINT32_MAX,
 		  &unkillable_s);
-	diag_warn(diag, at,
-		  "without nvl72 in TaskPlugin, failing over from a dead node takes minutes%s",
-		  unkillable_s >= SAFE_UNKILLABLE_S
-			  ? ""
-			  : ", and drains healthy nodes unless UnkillableStepTimeout=180");
+	diag_warn_at(diag, at,
+		     "without nvl72 in TaskPlugin, failing over from a dead node takes minutes%s",
+		     unkillable_s >= SAFE_UNKILLABLE_S
+			     ? ""
+			     : ", and drains healthy nodes unless UnkillableStepTimeout=180");
 }
 
 static void check_failover(const struct site *site, uint32_t slurm, struct findings *findings)
@@ -156,21 +156,21 @@ static void check_failover(const struct site *site, uint32_t slurm, struct findi
 	struct origin at = slurm_conf_file_origin(site, "PrEpPlugins");
 
 	if (!slurm_conf_file_lists_plugin(site, "PrEpPlugins", "nvl72_failover")) {
-		diag_warn(diag, at, "without nvl72_failover in PrEpPlugins, no job fails over");
+		diag_warn_at(diag, at, "without nvl72_failover in PrEpPlugins, no job fails over");
 		return;
 	}
 	check_plugin(site, "prep_nvl72_failover.so", slurm, findings);
 	if (!slurm_conf_file_lists_plugin(site, "PrEpPlugins", "script"))
-		diag_warn(diag, at,
-			  "without script in PrEpPlugins, no Prolog or Epilog runs; write "
-			  "PrEpPlugins=script,nvl72_failover");
+		diag_warn_at(diag, at,
+			     "without script in PrEpPlugins, no Prolog or Epilog runs; write "
+			     "PrEpPlugins=script,nvl72_failover");
 	if (!slurm_conf_file_find(site, "Epilog"))
-		diag_warn(diag, slurm_conf_file_origin(site, "Epilog"),
-			  "without an Epilog, a second dead node can delay a failover by 20 s; "
-			  "Epilog=/bin/true is enough");
+		diag_warn_at(diag, slurm_conf_file_origin(site, "Epilog"),
+			     "without an Epilog, a second dead node can delay a failover by 20 s; "
+			     "Epilog=/bin/true is enough");
 	if (strcmp(slurm_conf_file_value(site, "JobRequeue", "1"), "0") == 0)
-		diag_warn(diag, slurm_conf_file_origin(site, "JobRequeue"),
-			  "with JobRequeue=0, only jobs submitted with --requeue fail over");
+		diag_warn_at(diag, slurm_conf_file_origin(site, "JobRequeue"),
+			     "with JobRequeue=0, only jobs submitted with --requeue fail over");
 	check_teardown(site, slurm, findings);
 }
 
@@ -197,9 +197,9 @@ static void check_spank(const struct site *site, uint32_t slurm, struct findings
 	char *plugin = find_plugin(site, "spank_nvl72.so");
 
 	if (!text || !may_load_spank(text))
-		diag_warn(&findings->diag, (struct origin){path, 0},
-			  "without 'required spank_nvl72.so', no Xid is noticed and no job is "
-			  "asked for a checkpoint");
+		diag_warn_at(&findings->diag, (struct origin){path, 0},
+			     "without 'required spank_nvl72.so', no Xid is noticed and no job is "
+			     "asked for a checkpoint");
 	else if (plugin)
 		check_plugin(site, "spank_nvl72.so", slurm, findings);
 	free(plugin);

@@ -89,7 +89,7 @@ static bool warn_of_jobs(const struct site *site, const uint32_t *keys, struct d
 	if (listing)
 		fclose(listing);
 	if (count)
-		diag_warn(diag, NOWHERE,
+		diag_warn(diag,
 			  "a restart or reconfigure now would reorder the ranks of the later steps "
 			  "of %u running job%s (%s%s); let %s end first",
 			  count, count > 1 ? "s" : "", listed,
@@ -124,7 +124,7 @@ void reorder_check(const struct site *site, const struct blocks *blocks, bool ga
 	/* Where each rack's nodes are together by name, a switch changes nothing. */
 	if (!same_order(gathered, site->nodes.count) &&
 	    !warn_of_jobs(site, gathers ? gathered : named, diag))
-		diag_warn(diag, NOWHERE,
+		diag_warn(diag,
 			  "slurmctld does not answer; a switch from or to topology/block reorders "
 			  "the ranks of running jobs that span racks, since the racks' node names "
 			  "interleave");

@@ -106,8 +106,8 @@ static bool collect_names(struct site *site, struct diag *diag)
 		else if (conf_key_is(first, "NodeName") && !conf_names(first, &site->nodes, diag))
 			return false;
 		if (site->nodes.count > NAMES_MAX)
-			return diag_fail(diag, first->at, "more than %d nodes, Slurm's limit",
-					 NAMES_MAX);
+			return diag_fail_at(diag, first->at, "more than %d nodes, Slurm's limit",
+					    NAMES_MAX);
 	}
 	site->node_index = name_index_create(&site->nodes);
 	return true;

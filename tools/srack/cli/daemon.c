@@ -20,14 +20,14 @@ static bool read_answer(struct client *client, json_object *rows, struct diag *d
 		json_object_put(message);
 	}
 	if (!message)
-		return diag_fail(diag, NOWHERE, "srackd hung up or did not answer");
+		return diag_fail(diag, "srackd hung up or did not answer");
 	if (json_read_bool(message, "alarm", &ok))
 		command_fail(0, "ALARM: too many nodes are bad, and srackd has stopped acting; see "
 				"'srack events'");
 	if (json_read_bool(message, "power_alarm", &ok))
 		command_fail(0,
 			     "ALARM: the jobs' floors do not fit a power limit; see 'srack power'");
-	diag_fail(diag, NOWHERE, "%s", json_read_string(message, "error", &ok));
+	diag_fail(diag, "%s", json_read_string(message, "error", &ok));
 	json_object_put(message);
 	return !diag->error[0];
 }
@@ -43,7 +43,7 @@ json_object *daemon_ask(json_object *request)
 
 	bool ok = link_site_load(&site, &diag) && client_connect(&client, &site, &diag) &&
 		  (client_send(&client, json_object_get(request)) ||
-		   diag_fail(&diag, NOWHERE, "the request is too large, or srackd hung up")) &&
+		   diag_fail(&diag, "the request is too large, or srackd hung up")) &&
 		  read_answer(&client, rows, &diag);
 
 	client_close(&client);

@@ -17,7 +17,7 @@ struct cluster *offline_racks_read(const char *topology_path, const char *config
 
 	*config = NULL;
 	if (blocks && config_path && access(config_path, F_OK) != 0)
-		diag_fail(diag, NOWHERE, "there is no file %s", config_path);
+		diag_fail(diag, "there is no file %s", config_path);
 	else if (blocks)
 		*config = config_read(config_path ? config_path : beside, NULL, diag);
 
@@ -25,7 +25,7 @@ struct cluster *offline_racks_read(const char *topology_path, const char *config
 		*config ? cluster_create(blocks, *config, (struct node_directory){0}, diag) : NULL;
 
 	if (cluster && !cluster->rack_count) {
-		diag_fail(diag, (struct origin){topology_path, 0}, "no block has nodes yet");
+		diag_fail_at(diag, (struct origin){topology_path, 0}, "no block has nodes yet");
 		cluster_destroy(cluster);
 		cluster = NULL;
 	}

@@ -49,9 +49,9 @@ bool question_use_partition(struct question *q, const char *name, struct diag *d
 	partition_info_msg_t *partitions = NULL;
 
 	if (!q->racks->cluster->rack_count)
-		return diag_fail(diag, NOWHERE, "no rack has nodes yet");
+		return diag_fail(diag, "no rack has nodes yet");
 	if (slurm_load_partitions(0, &partitions, SHOW_ALL) != SLURM_SUCCESS)
-		return diag_fail(diag, NOWHERE, "cannot ask slurmctld: %s", slurm_strerror(errno));
+		return diag_fail(diag, "cannot ask slurmctld: %s", slurm_strerror(errno));
 	for (uint32_t i = 0; !q->partition && i < partitions->record_count; i++) {
 		const partition_info_t *partition = &partitions->partition_array[i];
 
@@ -64,8 +64,8 @@ bool question_use_partition(struct question *q, const char *name, struct diag *d
 	}
 	slurm_free_partition_info_msg(partitions);
 	return q->partition ||
-	       (name ? diag_fail(diag, NOWHERE, "there is no partition named %.80s", name)
-		     : diag_fail(diag, NOWHERE, "there is no default partition; give --partition"));
+	       (name ? diag_fail(diag, "there is no partition named %.80s", name)
+		     : diag_fail(diag, "there is no default partition; give --partition"));
 }
 
 void question_set_size(struct question *q, uint32_t least_nodes, uint32_t most_nodes, uint32_t gpus)

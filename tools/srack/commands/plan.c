@@ -41,7 +41,7 @@ static bool mark(const struct question *q, const char *list, uint8_t set, uint8_
 {
 	const char *stranger = question_mark(q->racks->cluster, list, set, clear, flags);
 
-	return !stranger || diag_fail(diag, NOWHERE, "%s is not a node of a rack", stranger);
+	return !stranger || diag_fail(diag, "%s is not a node of a rack", stranger);
 }
 
 static bool imagine(const struct question *q, struct live_racks *racks, const char *list,

@@ -93,7 +93,7 @@ static bool read_real(struct arguments *arguments, enum option_id id, double mos
 	}
 	return (end != text && (!*end || (id == SILENT && strcmp(end, "%") == 0)) &&
 		*value <= most) ||
-	       diag_fail(&arguments->diag, NOWHERE, "--%s=%.40s is not a number from 0 to %.0f",
+	       diag_fail(&arguments->diag, "--%s=%.40s is not a number from 0 to %.0f",
 			 options[id - 1].name, text, most);
 }
 
@@ -101,7 +101,7 @@ static bool read_count(struct arguments *arguments, enum option_id id, uint32_t 
 		       uint32_t *value)
 {
 	return !arguments->given[id] || command_parse_grouped(arguments->given[id], most, value) ||
-	       diag_fail(&arguments->diag, NOWHERE, "--%s=%.40s is not a number from 1 to %u",
+	       diag_fail(&arguments->diag, "--%s=%.40s is not a number from 1 to %u",
 			 options[id - 1].name, arguments->given[id], most);
 }
 
@@ -112,7 +112,7 @@ static bool read_time(struct arguments *arguments, enum option_id id, double *se
 	if (text)
 		*seconds = duration_parse(text);
 	return !text || *seconds > 0 || strcmp(text, "0") == 0 ||
-	       diag_fail(&arguments->diag, NOWHERE, "--%s=%.40s is neither 0 nor " DURATION_FORMS,
+	       diag_fail(&arguments->diag, "--%s=%.40s is neither 0 nor " DURATION_FORMS,
 			 options[id - 1].name, text);
 }
 
@@ -148,7 +148,7 @@ static bool read_numbers(struct arguments *arguments)
 	s->faults.rack_mtbf_s = rack_days * DAY_S;
 	s->faults.silent_share = silent / 100;
 	s->faults.seed = seed;
-	return ok && (days > 0 || diag_fail(&arguments->diag, NOWHERE, "--days must be above 0"));
+	return ok && (days > 0 || diag_fail(&arguments->diag, "--days must be above 0"));
 }
 
 static bool check_combination(struct arguments *arguments)
@@ -161,15 +161,15 @@ static bool check_combination(struct arguments *arguments)
 
 	for (size_t i = 0; i < ARRAY_COUNT(rivals); i++) {
 		if (given[rivals[i][0]] && given[rivals[i][1]])
-			return diag_fail(&arguments->diag, NOWHERE, "give --%s or --%s, not both",
+			return diag_fail(&arguments->diag, "give --%s or --%s, not both",
 					 options[rivals[i][0] - 1].name,
 					 options[rivals[i][1] - 1].name);
 	}
 	if ((given[CONF] && !given[TOPOLOGY]) || (given[TRACE_NODES] && !given[FAULTS]))
-		return diag_fail(&arguments->diag, NOWHERE,
+		return diag_fail(&arguments->diag,
 				 "--conf needs --topology, and --trace-nodes needs --faults");
 	return given[GPUS] || (given[JOBS] && (given[RACKS] || given[TOPOLOGY])) ||
-	       diag_fail(&arguments->diag, NOWHERE,
+	       diag_fail(&arguments->diag,
 			 "give --gpus=N for one large job, or --jobs=FILE with --racks or "
 			 "--topology");
 }
@@ -188,7 +188,7 @@ static bool choose_policies(struct arguments *arguments)
 	ok = ok && comparison->count &&
 	     (!arguments->given[POLICY] || comparison->count == names.count);
 	names_clear(&names);
-	return ok || diag_fail(&arguments->diag, NOWHERE,
+	return ok || diag_fail(&arguments->diag,
 			       "the policies are stock, stock-best, 72-of-72, 64-of-72, lending "
 			       "and, with --gpus, replicas");
 }
@@ -201,10 +201,10 @@ static bool invent_cluster(struct arguments *arguments)
 	struct reserve_policy reserve;
 
 	if (!platform)
-		return diag_fail(&arguments->diag, NOWHERE, "the platforms are " PLATFORM_NAMES);
+		return diag_fail(&arguments->diag, "the platforms are " PLATFORM_NAMES);
 	if (!reserve_parse(arguments->given[RESERVE] ? arguments->given[RESERVE] : "2%", &reserve))
 		return diag_fail(
-			&arguments->diag, NOWHERE,
+			&arguments->diag,
 			"--reserve is neither a count, such as 3, nor a share, such as 2%%");
 
 	uint32_t racks = reserve_racks_needed(
@@ -214,7 +214,7 @@ static bool invent_cluster(struct arguments *arguments)
 	if (!read_count(arguments, RACKS, MAX_RACKS, &racks))
 		return false;
 	if (racks > MAX_RACKS)
-		return diag_fail(&arguments->diag, NOWHERE,
+		return diag_fail(&arguments->diag,
 				 "that takes %u racks, and at most %d can be simulated", racks,
 				 MAX_RACKS);
 	arguments->cluster = offline_racks_invent(racks, platform, reserve);
@@ -232,7 +232,7 @@ static bool read_cluster(struct arguments *arguments)
 		if (arguments->cluster->racks[r].platform->gpus_per_node !=
 		    arguments->cluster->racks[0].platform->gpus_per_node)
 			return diag_fail(
-				&arguments->diag, NOWHERE,
+				&arguments->diag,
 				"the simulator needs the same number of GPUs in every node");
 	}
 	return arguments->cluster != NULL;
@@ -252,13 +252,13 @@ static bool read_inputs(struct arguments *arguments)
 	s->jobs = arguments->given[JOBS] ? &arguments->jobs : NULL;
 	s->faults.trace = arguments->given[FAULTS] ? &arguments->faults : NULL;
 	if (s->faults.trace_nodes && s->faults.trace_nodes < arguments->faults.nodes.count)
-		return diag_fail(&arguments->diag, NOWHERE,
+		return diag_fail(&arguments->diag,
 				 "--trace-nodes is below the %u nodes that the trace names",
 				 arguments->faults.nodes.count);
 	s->faults.trace_nodes = max_u32(s->faults.trace_nodes, arguments->faults.nodes.count);
 	return faults_a_second(&s->faults, s->cluster) * s->duration_s <= MAX_FAULTS ||
-	       diag_fail(&arguments->diag, NOWHERE,
-			 "that is over %.0f million faults; give fewer --days", MAX_FAULTS / 1e6);
+	       diag_fail(&arguments->diag, "that is over %.0f million faults; give fewer --days",
+			 MAX_FAULTS / 1e6);
 }
 
 static void show_progress(const struct policy *policy, double share)
@@ -278,8 +278,7 @@ static bool compare(struct arguments *arguments, bool json)
 	FILE *svg = arguments->given[SVG] ? fopen(arguments->given[SVG], "we") : NULL;
 
 	if (arguments->given[SVG] && !svg)
-		return diag_fail(&arguments->diag, NOWHERE, "cannot write %s: %m",
-				 arguments->given[SVG]);
+		return diag_fail(&arguments->diag, "cannot write %s: %m", arguments->given[SVG]);
 	comparison->scenario = &arguments->scenario;
 	for (uint32_t i = 0; i < comparison->count; i++)
 		comparison->results[i] =
@@ -288,7 +287,7 @@ static bool compare(struct arguments *arguments, bool json)
 	if (svg)
 		comparison_draw(comparison, svg);
 	return !svg || fclose(svg) == 0 ||
-	       diag_fail(&arguments->diag, NOWHERE, "cannot write %s: %m", arguments->given[SVG]);
+	       diag_fail(&arguments->diag, "cannot write %s: %m", arguments->given[SVG]);
 }
 
 static int run_simulate(const struct command *command, int argc, char **argv)

@@ -19,7 +19,7 @@ static bool may_act_on(const struct connection *connection, uint32_t job_id, uin
 		       struct diag *diag)
 {
 	return connection_is_trusted(connection) || connection_user(connection) == owner ||
-	       diag_fail(diag, NOWHERE, "permission denied: job %u is another user's", job_id);
+	       diag_fail(diag, "permission denied: job %u is another user's", job_id);
 }
 
 static bool ask_for_checkpoint(struct connection *connection, json_object *request,
@@ -29,11 +29,11 @@ static bool ask_for_checkpoint(struct connection *connection, json_object *reque
 	struct job *job = job_find(id);
 
 	if (!job)
-		return diag_fail(diag, NOWHERE, "that job is not running");
+		return diag_fail(diag, "that job is not running");
 	if (!may_act_on(connection, id, job->user, diag))
 		return false;
 	if (!checkpoint_can_ask(&job->options))
-		return diag_fail(diag, NOWHERE,
+		return diag_fail(diag,
 				 checkpoints_know_options(job)
 					 ? "job %u has no --checkpoint-signal, --checkpoint-hook "
 					   "or --checkpoint-profile"
@@ -61,16 +61,15 @@ static bool check_nodes(const struct names *names, bool undo, struct diag *diag)
 		const struct node *node = node_find(names->name[i]);
 
 		if (!node || !node->in_slurm)
-			return diag_fail(diag, NOWHERE, "there is no node named %.80s",
-					 names->name[i]);
+			return diag_fail(diag, "there is no node named %.80s", names->name[i]);
 		if (undo && (!node_applied_verdict(node) || node->unnamed))
-			return diag_fail(diag, NOWHERE, "srackd has not taken %s out of service",
+			return diag_fail(diag, "srackd has not taken %s out of service",
 					 node->name);
 		if (undo && !node->connection)
-			return diag_fail(diag, NOWHERE, "%s cannot be checked: it is not connected",
+			return diag_fail(diag, "%s cannot be checked: it is not connected",
 					 node->name);
 		if (!undo && node_is_down(node))
-			return diag_fail(diag, NOWHERE, "%s is down already", node->name);
+			return diag_fail(diag, "%s is down already", node->name);
 	}
 	return true;
 }
@@ -82,13 +81,12 @@ static bool retire(struct connection *connection, json_object *request, struct d
 	char evidence[REASON_SIZE];
 
 	if (!connection_is_trusted(connection))
-		return diag_fail(diag, NOWHERE,
-				 "permission denied: only root and SlurmUser retire nodes");
+		return diag_fail(diag, "permission denied: only root and SlurmUser retire nodes");
 	snprintf(evidence, sizeof(evidence), "%s", json_read_string(request, "reason", &ok));
 	diag_make_printable(evidence);
 	json_read_names(request, "nodes", &names, &ok);
 	ok = ok && names.count ? check_nodes(&names, undo, diag)
-			       : diag_fail(diag, NOWHERE, "that is no list of nodes");
+			       : diag_fail(diag, "that is no list of nodes");
 	for (uint32_t i = 0; ok && i < names.count; i++) {
 		if (undo)
 			node_find(names.name[i])->return_wanted = true;
@@ -108,8 +106,7 @@ static bool change_limit(struct connection *connection, json_object *request, st
 	unsigned user = connection_user(connection);
 
 	if (!connection_is_trusted(connection))
-		return diag_fail(diag, NOWHERE,
-				 "permission denied: only root and SlurmUser change limits");
+		return diag_fail(diag, "permission denied: only root and SlurmUser change limits");
 	if (!(has_limit ? power_overrides_lower(name, limit_w, seconds, diag)
 			: power_overrides_restore(name, diag)))
 		return false;
@@ -147,7 +144,7 @@ static void answer(void *connection, json_object *request)
 	while (i < ARRAY_COUNT(handlers) && !message_is(request, handlers[i].type))
 		i++;
 	if (i == ARRAY_COUNT(handlers))
-		diag_fail(&diag, NOWHERE, "srackd does not know this request");
+		diag_fail(&diag, "srackd does not know this request");
 	else
 		handlers[i].handle(connection, request, &diag);
 	json_put_string(done, "error", diag.error);

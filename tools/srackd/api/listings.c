@@ -160,7 +160,7 @@ bool listings_goodput(struct connection *connection, json_object *request, struc
 		return true;
 	}
 	if (!known || !listings_may_see_job(connection, known->user))
-		return diag_fail(diag, NOWHERE, "the journal has no such job");
+		return diag_fail(diag, "the journal has no such job");
 
 	const struct job *job = job_find(id);
 	struct account account = ledger_job_account(known, wall_ms());

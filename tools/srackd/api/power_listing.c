@@ -157,7 +157,7 @@ bool power_listing(struct connection *connection, json_object *request, struct d
 	if (!power.stepped)
 		power_step();
 	if (!power.stepped)
-		return diag_fail(diag, NOWHERE,
+		return diag_fail(diag,
 				 power.tree ? "srackd is still waiting for the nodes' readings; "
 					      "try again in a few seconds"
 					    : "srackd has no power tree yet; see 'srack events', "

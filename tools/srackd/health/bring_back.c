@@ -83,9 +83,9 @@ static bool passes(const struct node *node, const char *problem, struct diag *di
 			peers[count++] = peer->inventory;
 	}
 	if (node->health)
-		return diag_fail(diag, NOWHERE, "%s", node->health_evidence);
+		return diag_fail(diag, "%s", node->health_evidence);
 	return inventory_matches(&node->inventory, peers, count, diag) &&
-	       (!*problem || diag_fail(diag, NOWHERE, "%s", problem));
+	       (!*problem || diag_fail(diag, "%s", problem));
 }
 
 static void resumed(struct node *node, bool ok)

@@ -126,17 +126,17 @@ bool checkpoints_confirm(uint32_t job_id, uint32_t run, const char *path, struct
 	if (!checkpoint_path_check(path, diag))
 		return false;
 	if (!known || known->finished)
-		return diag_fail(diag, NOWHERE, "job %u is not running", job_id);
+		return diag_fail(diag, "job %u is not running", job_id);
 	if (run != NO_VAL && run != known->run)
-		return diag_fail(diag, NOWHERE, "this is run %u of job %u, which is in run %u now",
-				 run, job_id, known->run);
+		return diag_fail(diag, "this is run %u of job %u, which is in run %u now", run,
+				 job_id, known->run);
 	/* Every rank may confirm the same checkpoint. */
 	if (known->checkpoint && strcmp(known->checkpoint, path) == 0 &&
 	    now - known->checkpoint_ms < 1000 && !(job && job->request.why))
 		return true;
 	if (now / 1000 == known->checkpoint_ms / 1000 &&
 	    known->checkpoints_that_second >= MAX_CONFIRMS_A_SECOND)
-		return diag_fail(diag, NOWHERE, "a job may confirm at most %d checkpoints a second",
+		return diag_fail(diag, "a job may confirm at most %d checkpoints a second",
 				 MAX_CONFIRMS_A_SECOND);
 	journal_checkpoint(known, job && job->run == known->run ? job : NULL, path);
 	return true;

@@ -76,25 +76,23 @@ bool power_overrides_lower(const char *name, int64_t limit_w, uint32_t seconds, 
 	int32_t d = power.tree ? power_tree_find(power.tree, name) : -1;
 
 	if (!power.tree)
-		return diag_fail(diag, NOWHERE, "srackd has no power tree yet; is slurmctld up?");
+		return diag_fail(diag, "srackd has no power tree yet; is slurmctld up?");
 	if (d < 0)
-		return diag_fail(diag, NOWHERE, "there is no device or rack named %.80s", name);
+		return diag_fail(diag, "there is no device or rack named %.80s", name);
 
 	double own_w = power.tree->devices[d].limit_w;
 
 	if (limit_w < POWER_LEAST_LIMIT_W || (double)limit_w > WATTS_MAX || !seconds ||
 	    seconds > DURATION_LONGEST_S)
 		return diag_fail(
-			diag, NOWHERE,
-			"a limit is at least %d W, for at most a year; is its unit missing?",
+			diag, "a limit is at least %d W, for at most a year; is its unit missing?",
 			POWER_LEAST_LIMIT_W);
 	if (own_w > 0 && (double)limit_w > own_w)
 		return diag_fail(
-			diag, NOWHERE,
-			"%s has a limit of %s in nvl72.conf, which can only be lowered here", name,
-			watts_format(own_w).text);
+			diag, "%s has a limit of %s in nvl72.conf, which can only be lowered here",
+			name, watts_format(own_w).text);
 	if (power.overrides.count >= MAX_OVERRIDES && !overrides_find(&power.overrides, name))
-		return diag_fail(diag, NOWHERE,
+		return diag_fail(diag,
 				 "at most %d limits can be lowered at once; lower that of a device "
 				 "above them",
 				 MAX_OVERRIDES);
@@ -104,6 +102,6 @@ bool power_overrides_lower(const char *name, int64_t limit_w, uint32_t seconds, 
 bool power_overrides_restore(const char *name, struct diag *diag)
 {
 	if (!overrides_find(&power.overrides, name))
-		return diag_fail(diag, NOWHERE, "the limit of %.80s is not lowered", name);
+		return diag_fail(diag, "the limit of %.80s is not lowered", name);
 	return change(name, 0, 0, diag);
 }

@@ -87,11 +87,10 @@ static bool set_login(struct probe *probe, struct diag *diag)
 	line[strcspn(line, "\r\n")] = '\0';
 
 	bool ok = ((stat(probe->login_path, &status) == 0 && !(status.st_mode & 077)) ||
-		   diag_fail(diag, NOWHERE, "others than its owner may read %s; chmod 600 it",
+		   diag_fail(diag, "others than its owner may read %s; chmod 600 it",
 			     probe->login_path)) &&
 		  (strchr(line, ':') ||
-		   diag_fail(diag, NOWHERE, "%s does not start with user:password",
-			     probe->login_path));
+		   diag_fail(diag, "%s does not start with user:password", probe->login_path));
 
 	if (ok)
 		curl_easy_setopt(probe->transfer, CURLOPT_USERPWD, line);

@@ -85,10 +85,11 @@ static bool replay(const char *path, struct diag *diag)
 		fclose(file);
 	if (damaged)
 		log_line("%s: skipped %zu damaged lines", path, damaged);
-	return version <= JOURNAL_VERSION || diag_fail(diag, (struct origin){path, 0},
-						       "it has format version %u, and this release "
-						       "reads %d; move it away to start a new one",
-						       version, JOURNAL_VERSION);
+	return version <= JOURNAL_VERSION ||
+	       diag_fail_at(diag, (struct origin){path, 0},
+			    "it has format version %u, and this release "
+			    "reads %d; move it away to start a new one",
+			    version, JOURNAL_VERSION);
 }
 
 static void append(const char *text)
@@ -112,8 +113,7 @@ static bool open_file(struct diag *diag)
 	int fd = open(journal.path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
 
 	if (fd < 0)
-		return diag_fail(diag, NOWHERE, "cannot write %s: %s", journal.path,
-				 strerror(errno));
+		return diag_fail(diag, "cannot write %s: %s", journal.path, strerror(errno));
 	if (journal.fd >= 0)
 		close(journal.fd);
 	journal.fd = fd;
@@ -133,9 +133,9 @@ static bool lock_folder(struct diag *diag)
 {
 	char *path = alloc_format("%s.lock", journal.path);
 	int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-	bool ok = fd >= 0 ||
-		  diag_fail(diag, NOWHERE, "cannot write %s: %s; srackd runs as SlurmUser or root",
-			    path, strerror(errno));
+	bool ok =
+		fd >= 0 || diag_fail(diag, "cannot write %s: %s; srackd runs as SlurmUser or root",
+				     path, strerror(errno));
 
 	if (ok && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
 		log_line("waiting for another srackd to let go of %s", path);

@@ -32,7 +32,7 @@ bool primary_init(const struct link_site *site, char **argv, int index, struct d
 	       !is_this_host(slurm_conf.control_machine[own_index]))
 		own_index++;
 	return own_index < host_count ||
-	       diag_fail(diag, NOWHERE,
+	       diag_fail(diag,
 			 "this host is not one of slurm.conf's SlurmctldHosts; see --controller");
 }
 

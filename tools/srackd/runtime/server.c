@@ -166,7 +166,7 @@ static void take_greeting(struct connection *connection, const uint8_t *bytes, s
 
 	if (!link_accept(&connection->link, server.site, bytes, size, &answer, &diag) ||
 	    !(has_room_for(connection->link.peer) ||
-	      diag_fail(&diag, NOWHERE, "user %u has too many", (unsigned)connection->link.peer))) {
+	      diag_fail(&diag, "user %u has too many", (unsigned)connection->link.peer))) {
 		free(answer.bytes);
 		connection_drop(connection, diag.error);
 		return;
@@ -268,8 +268,7 @@ bool server_start(struct event_base *base, const struct link_site *site, const c
 	int error = getaddrinfo(address, port, &hints, &found);
 
 	if (error)
-		return diag_fail(diag, NOWHERE, "cannot listen on %s: %s", address,
-				 gai_strerror(error));
+		return diag_fail(diag, "cannot listen on %s: %s", address, gai_strerror(error));
 	for (const struct addrinfo *a = found; a; a = a->ai_next) {
 		unsigned flags = LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE |
 				 (a->ai_family == AF_INET6 ? LEV_OPT_BIND_IPV6ONLY : 0);
@@ -279,8 +278,7 @@ bool server_start(struct event_base *base, const struct link_site *site, const c
 		if (socket)
 			evconnlistener_set_error_cb(socket, on_accept_error);
 		else
-			diag_fail(diag, NOWHERE, "cannot listen on port %s: %s", port,
-				  strerror(errno));
+			diag_fail(diag, "cannot listen on port %s: %s", port, strerror(errno));
 		listening |= socket != NULL;
 	}
 	freeaddrinfo(found);

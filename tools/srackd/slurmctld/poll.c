@@ -43,7 +43,7 @@ static struct {
 static bool loaded(int result, struct diag *diag)
 {
 	return result == SLURM_SUCCESS || errno == SLURM_NO_CHANGE_IN_DATA ||
-	       diag_fail(diag, NOWHERE, "cannot ask slurmctld: %s", slurm_strerror(errno));
+	       diag_fail(diag, "cannot ask slurmctld: %s", slurm_strerror(errno));
 }
 
 /* Nodes come second: a job that has just ended is then seen with the node that ended it. */
