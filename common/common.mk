@@ -84,6 +84,8 @@ COMMON_FILES = \
 	common/racks/segments.c \
 	common/racks/segments.h \
 	common/slurm/environment.h \
+	common/slurm/gres.c \
+	common/slurm/gres.h \
 	common/slurm/plugin_dir.c \
 	common/slurm/plugin_dir.h \
 	common/slurm/release.h \

@@ -72,6 +72,7 @@ UNIT_FILES = \
 	tests/unit/power/test_power.c \
 	tests/unit/racks/test_roles.c \
 	tests/unit/sim/test_simulator.c \
+	tests/unit/slurm/test_gres.c \
 	tests/unit/test_fuzz.c
 UNIT_LIBS = $(CRITERION_LIBS) $(CSV_LIBS) $(JSON_C_LIBS) $(LINK_LIBS) $(YAML_LIBS) $(SLURM_LIBS) -ldl -lm
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer

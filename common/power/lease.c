@@ -1,6 +1,5 @@
 #include "common/power/lease.h"
 
-#include <ctype.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -171,18 +170,4 @@ bool lease_equal(const struct lease *a, const struct lease *b)
 	return memcmp(a->caps_w, b->caps_w, sizeof(a->caps_w)) == 0 && a->owned == b->owned &&
 	       a->fallback_w == b->fallback_w && a->start_w == b->start_w &&
 	       a->ramp_w == b->ramp_w && a->rest == b->rest;
-}
-
-uint32_t gpu_set_parse(const char *text)
-{
-	uint32_t set = 0;
-
-	for (char *end = NULL; text && isdigit((unsigned char)*text); text = end + (*end == ',')) {
-		unsigned long first = strtoul(text, &end, 10),
-			      last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
-
-		for (; first <= last && first < POWER_MAX_GPUS; first++)
-			set |= 1U << first;
-	}
-	return set;
 }

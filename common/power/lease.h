@@ -49,9 +49,6 @@ struct claim {
 	int64_t age_ms;
 };
 
-/* A bit for each GPU in a list such as "0,2-3", which may be NULL. */
-uint32_t gpu_set_parse(const char *text);
-
 void power_report_put(json_object *beat, const struct power_report *report);
 bool power_report_read(json_object *beat, struct power_report *report);
 

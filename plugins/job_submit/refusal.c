@@ -4,18 +4,8 @@
 
 #include "common/base/number.h"
 #include "common/placement/refusal.h"
+#include "common/slurm/gres.h"
 #include "plugins/ctld/translate.h"
-
-/* The count in "gres/gpu:64" or "gres/gpu:gb200:64"; 0 if there is no such plain request. */
-static uint32_t gpus_per_job(const char *tres)
-{
-	const char *count = tres ? strrchr(tres, ':') : NULL;
-	uint32_t gpus = 0;
-
-	if (!count || strchr(tres, ',') || xstrncmp(tres, "gres/gpu:", strlen("gres/gpu:")) != 0)
-		return 0;
-	return parse_u32(count + 1, UINT32_MAX, &gpus) ? gpus : 0;
-}
 
 /* 0 unless all the partition's racks agree. */
 static uint32_t gpus_per_node(const struct cluster *cluster, const uint8_t *flags)
@@ -43,8 +33,9 @@ static void read_size(const job_desc_msg_t *job, uint32_t node_gpus, struct plan
 		request->max_nodes = job->max_nodes;
 	} else if (has_tasks && has_tasks_per_node) {
 		request->min_nodes = divide_up(job->num_tasks, job->ntasks_per_node);
-	} else if (node_gpus && !has_tasks && !job->req_nodes && !job->tres_per_node) {
-		request->min_nodes = divide_up(gpus_per_job(job->tres_per_job), node_gpus);
+	} else if (node_gpus && !has_tasks && !job->req_nodes && !job->tres_per_node &&
+		   !xstrchr(job->tres_per_job, ',')) {
+		request->min_nodes = divide_up(gres_count_gpus(job->tres_per_job), node_gpus);
 	}
 	request->max_nodes = MAX(request->max_nodes, request->min_nodes);
 }

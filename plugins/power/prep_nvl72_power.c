@@ -8,6 +8,7 @@
 // clang-format on
 
 #include "common/slurm/environment.h"
+#include "common/slurm/gres.h"
 #include "common/slurm/release.h"
 #include "plugins/node/claims.h"
 #include "plugins/power/agent.h"
@@ -38,7 +39,7 @@ int prep_p_prolog(job_env_t *job, slurm_cred_t *credential)
 
 	(void)credential;
 	for (char **entry = job->gres_job_env; entry && *entry; entry++)
-		gpus |= gpu_set_parse(environment_value(*entry, "SLURM_JOB_GPUS"));
+		gpus |= gres_gpu_set(environment_value(*entry, "SLURM_JOB_GPUS"));
 	if (!claims_add(release_prolog_job_id(job), gpus,
 			nodes ? (uint32_t)hostlist_count(nodes) : 1, &diag))
 		error("nvl72: job %u gets no --gpu-power here: %s", release_prolog_job_id(job),

@@ -160,13 +160,6 @@ Test(lease, only_a_raise_above_our_cap_is_undone)
 	cr_assert_eq(gpu_limit_wanted_mw(&limit, 0, 200000), 1000000);
 }
 
-Test(lease, sets_of_gpus)
-{
-	cr_assert_eq(gpu_set_parse("0,2-3),nic:1(IDX:1)"), 13);
-	cr_assert_eq(gpu_set_parse("15-99999999999999"), 1 << 15);
-	cr_assert_eq(gpu_set_parse(NULL) | gpu_set_parse("N/A"), 0);
-}
-
 Test(overrides, version_1_opens_whole_and_a_later_one_is_refused)
 {
 	static const char stored[] = "{\"nvl72_power_overrides\":1,\"overrides\":[{\"device\":"

@@ -5,19 +5,12 @@
 #include <string.h>
 
 #include "common/base/number.h"
+#include "common/slurm/gres.h"
 #include "common/slurm/libslurm.h"
 #include "common/slurm/release.h"
 #include "tools/srack/cli/command.h"
 #include "tools/srack/cli/daemon.h"
 #include "tools/srack/cli/question.h"
-
-/* The count in "cpu=4,gres/gpu=64". */
-static uint32_t gpus_requested(const job_info_t *job)
-{
-	const char *count = job->tres_req_str ? strstr(job->tres_req_str, "gres/gpu=") : NULL;
-
-	return count ? (uint32_t)strtoul(count + strlen("gres/gpu="), NULL, 10) : 0;
-}
 
 static bool waits_for_nodes(const job_info_t *job)
 {
@@ -46,7 +39,7 @@ static char *ask_racks(const job_info_t *job, const struct live_racks *racks, js
 		question_mark(racks->cluster, job->req_nodes, NODE_REQUIRED, 0, q.flags);
 		question_mark(racks->cluster, job->exc_nodes, 0, NODE_ELIGIBLE, q.flags);
 		question_set_size(&q, max_u32(job->num_nodes, 1), job->max_nodes,
-				  gpus_requested(job));
+				  gres_count_gpus(job->tres_req_str));
 		q.nodes = divide_up(q.nodes, max_u32(q.segment, 1)) * max_u32(q.segment, 1);
 		answer = question_answer(&q);
 		answer_put_shortage(root, &answer);

@@ -4,25 +4,10 @@
 #include <string.h>
 
 #include "common/base/number.h"
+#include "common/slurm/gres.h"
 #include "tools/srackd/jobs/checkpoints.h"
 #include "tools/srackd/power/jobs.h"
 #include "tools/srackd/runtime/journal.h"
-
-/* Adds up "gpu:8" or "gres/gpu:gb200:8,gres/nic:2". */
-static uint32_t count_gpus(const char *list)
-{
-	char *copy = alloc_string(list ? list : ""), *rest = NULL;
-	uint32_t gpus = 0;
-
-	for (char *item = strtok_r(copy, ",", &rest); item; item = strtok_r(NULL, ",", &rest)) {
-		const char *name = strchr(item, '/') ? strchr(item, '/') + 1 : item;
-
-		if (strncmp(name, "gpu:", strlen("gpu:")) == 0)
-			gpus += (uint32_t)strtoul(strrchr(name, ':') + 1, NULL, 10);
-	}
-	free(copy);
-	return gpus;
-}
 
 static bool is_running(const job_info_t *info)
 {
@@ -79,7 +64,7 @@ static void journal_start(const job_info_t *info)
 
 	json_put_int(event, "time_ms", info->start_time * 1000);
 	json_put_int(event, "run", info->restart_cnt);
-	json_put_int(event, "gpus", count_gpus(info->gres_total));
+	json_put_int(event, "gpus", gres_count_gpus(info->gres_total));
 	json_put_string(event, "name", info->name ? info->name : "");
 	journal_add(job_event(event, info->job_id, info->user_id));
 }
@@ -105,7 +90,7 @@ static void update_job(struct job *job, const job_info_t *info)
 	job->user = info->user_id;
 	job->array_id = info->array_job_id;
 	job->array_task = info->array_task_id;
-	job->gpus = count_gpus(info->gres_total);
+	job->gpus = gres_count_gpus(info->gres_total);
 	job->requeueable = info->batch_flag && info->requeue;
 	job->suspended = (info->job_state & JOB_STATE_BASE) == JOB_SUSPENDED;
 	job->preempted = info->preempt_time != 0;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/base/number.h"
+#include "common/slurm/gres.h"
 #include "tools/srackd/power/nodes.h"
 #include "tools/srackd/runtime/journal.h"
 
@@ -19,22 +20,6 @@ static int by_slurm_index(const void *left, const void *right)
 	const struct job_part *a = left, *b = right;
 
 	return compare_u64(a->node->slurm_index, b->node->slurm_index);
-}
-
-/* From "gpu:gb200:2(IDX:0,3),nic:1(IDX:0)". */
-static uint32_t gpus_in_detail(const char *detail)
-{
-	uint32_t gpus = 0;
-
-	for (const char *item = detail; item && *item;) {
-		const char *list = item + strcspn(item, "("), *end = list + strcspn(list, ")");
-
-		if (strncmp(item, "gpu:", strlen("gpu:")) == 0 &&
-		    strncmp(list, "(IDX:", strlen("(IDX:")) == 0)
-			gpus |= gpu_set_parse(list + strlen("(IDX:"));
-		item = end + strspn(end, "),");
-	}
-	return gpus;
 }
 
 void power_jobs_take(struct job *job, const job_info_t *info)
@@ -66,7 +51,7 @@ void power_jobs_take(struct job *job, const job_info_t *info)
 	 */
 	qsort(own->parts, own->part_count, sizeof(*own->parts), by_slurm_index);
 	for (uint32_t i = 0; i < min_u32(own->part_count, info->gres_detail_cnt); i++)
-		own->parts[i].gpus = gpus_in_detail(info->gres_detail_str[i]);
+		own->parts[i].gpus = gres_gpu_set_in_detail(info->gres_detail_str[i]);
 }
 
 static void journal_account(struct job *job)
