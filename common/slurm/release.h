@@ -6,7 +6,6 @@
  *   RELEASE_TOPOINFO(verb)        the entry points for the reply to `scontrol show topology`
  *   RELEASE_SPREAD_SEGMENTS, RELEASE_CONSOLIDATE_SEGMENTS, RELEASE_EXPEDITED
  *                                 a job's flags; 0 without the option
- *   RELEASE_EXPEDITING            the state of a job whose requeue is expedited, or 0
  *   RELEASE_DROPS_LONG_SEGMENT    whether a segment larger than its job is ignored, or refused
  *   RELEASE_TELLS_RUNS_APART      whether slurmd keeps a job's credentials by run
  *   RELEASE_NO_FIT, RELEASE_NO_SEGMENT_FIT
@@ -19,6 +18,8 @@
 #define NVL72_SLURM_RELEASE_H
 
 #include <slurm/slurm_version.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 #define RELEASE_AT_LEAST(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
 
@@ -31,5 +32,14 @@
 #else
 #include "common/slurm/releases/slurm_24_11.h"
 #endif
+
+/* The segment that counts for a job of at most `most_nodes`, which is 0 if the job names no most.
+ */
+static inline uint32_t release_segment(uint32_t segment, uint32_t most_nodes)
+{
+	bool too_long = most_nodes && segment > most_nodes;
+
+	return too_long && RELEASE_DROPS_LONG_SEGMENT ? 0 : segment;
+}
 
 #endif

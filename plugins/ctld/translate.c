@@ -108,9 +108,7 @@ struct plan_request translate_plan_request(const job_record_t *job, uint32_t lea
 	return (struct plan_request){
 		.min_nodes = least,
 		.max_nodes = most,
-		.segment = RELEASE_DROPS_LONG_SEGMENT && job->details->max_nodes && segment > most
-				   ? 0
-				   : segment,
+		.segment = release_segment(segment, job->details->max_nodes ? most : 0),
 		.full_rack = racks_is_full_rack_partition(job->part_ptr),
 		.spread = job->bit_flags & RELEASE_SPREAD_SEGMENTS,
 		.consolidate = job->bit_flags & RELEASE_CONSOLIDATE_SEGMENTS,

@@ -68,7 +68,7 @@ static struct plan_request request_of(job_record_t *job, bitstr_t *eligible)
 	}
 	if (details->req_node_bitmap)
 		nodes = max_u32(nodes, (uint32_t)bit_set_count(details->req_node_bitmap));
-	if (!RELEASE_DROPS_LONG_SEGMENT || unit <= nodes)
+	if (release_segment(unit, nodes))
 		nodes = divide_up(nodes, unit) * unit;
 	return translate_plan_request(job, nodes, nodes);
 }

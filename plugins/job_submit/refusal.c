@@ -59,8 +59,7 @@ static char *refusal_in(const job_desc_msg_t *job, const part_record_t *partitio
 
 	translate_add_flag(flags, partition->node_bitmap, NODE_ELIGIBLE);
 	read_size(job, gpus_per_node(racks->cluster, flags), &request);
-	if (RELEASE_DROPS_LONG_SEGMENT && request.max_nodes && request.segment > request.max_nodes)
-		request.segment = 0;
+	request.segment = release_segment(request.segment, request.max_nodes);
 
 	char *refusal =
 		racks_is_lend_partition(partition)

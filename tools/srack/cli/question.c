@@ -86,8 +86,7 @@ void question_set_size(struct question *q, uint32_t least_nodes, uint32_t most_n
 		q->flags[n] &= q->flags[n] & NODE_REQUIRED ? ~NODE_REQUIRED : ~NODE_ELIGIBLE;
 	q->nodes = max_u32(max_u32(least_nodes, is_pool ? 0 : named),
 			   divide_up(gpus, first->platform->gpus_per_node));
-	if (RELEASE_DROPS_LONG_SEGMENT && most_nodes && q->segment > most_nodes)
-		q->segment = 0;
+	q->segment = release_segment(q->segment, most_nodes);
 }
 
 static void refuse(const struct question *q, const struct plan_request *request, bool borrows,
