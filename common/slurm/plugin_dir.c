@@ -23,22 +23,42 @@ char *plugin_dir_find(const char *folders, const char *file, unsigned skip)
 	return path;
 }
 
-char *plugin_dir_find_stock(const char *folders, const char *file)
-{
-	char *path;
-
-	for (unsigned skip = 0;
-	     (path = plugin_dir_find(folders, file, skip)) && plugin_dir_is_ours(path); skip++)
-		free(path);
-	return path;
-}
-
-bool plugin_dir_is_ours(const char *path)
+static bool is_ours(const char *path)
 {
 	void *plugin = dlopen(path, RTLD_LAZY);
 	bool ours = plugin && dlsym(plugin, PLUGIN_DIR_MARK);
 
 	if (plugin)
 		dlclose(plugin);
+	return ours;
+}
+
+char *plugin_dir_find_stock(const char *folders, const char *file)
+{
+	char *path;
+
+	for (unsigned skip = 0; (path = plugin_dir_find(folders, file, skip)) && is_ours(path);
+	     skip++)
+		free(path);
+	return path;
+}
+
+/* With or without "topology/" before the name. */
+static bool names_plugin(const char *setting, const char *name)
+{
+	const char *slash = setting ? strchr(setting, '/') : NULL;
+
+	return setting && strcmp(slash ? slash + 1 : setting, name) == 0;
+}
+
+bool plugin_dir_has_rack_model(const char *folders, const char *topology_plugin, bool reads_yaml)
+{
+	if (!reads_yaml && !names_plugin(topology_plugin, "block"))
+		return names_plugin(topology_plugin, "nvl72");
+
+	char *block = plugin_dir_find(folders, "topology_block.so", 0);
+	bool ours = block && is_ours(block);
+
+	free(block);
 	return ours;
 }

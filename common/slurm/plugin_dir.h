@@ -13,6 +13,10 @@ char *plugin_dir_find(const char *folders, const char *file, unsigned skip);
 /* Likewise, the first that is not ours. */
 char *plugin_dir_find_stock(const char *folders, const char *file);
 
-bool plugin_dir_is_ours(const char *path);
+/*
+ * Whether Slurm will load one of our topology plugins. `topology_plugin` is slurm.conf's
+ * TopologyPlugin, or NULL; Slurm ignores it where it reads a topology.yaml.
+ */
+bool plugin_dir_has_rack_model(const char *folders, const char *topology_plugin, bool reads_yaml);
 
 #endif

@@ -32,12 +32,9 @@ static void racks_loaded(void)
 static bool has_rack_model(void)
 {
 	char *yaml = get_extra_conf_path("topology.yaml");
-	char *block = plugin_dir_find(slurm_conf.plugindir, "topology_block.so", 0);
-	bool ours = block && plugin_dir_is_ours(block);
+	bool ours = plugin_dir_has_rack_model(slurm_conf.plugindir, slurm_conf.topology_plugin,
+					      RELEASE_HAS_TOPOLOGY_YAML && access(yaml, F_OK) == 0);
 
-	if (!RELEASE_HAS_TOPOLOGY_YAML || access(yaml, F_OK) != 0)
-		ours |= xstrcmp(slurm_conf.topology_plugin, "topology/nvl72") == 0;
-	free(block);
 	xfree(yaml);
 	return ours;
 }

@@ -61,17 +61,13 @@ static void check_plugin(const struct site *site, const char *file, uint32_t slu
 				     SLURM_VERSION_MINOR(slurm), SLURM_VERSION_MICRO(slurm)));
 }
 
-/* With a topology.yaml, Slurm ignores TopologyPlugin. */
 bool install_has_rack_model(const struct site *site)
 {
-	char *file = topology_file_beside(site->file->paths.name[0]),
-	     *block = find_plugin(site, "topology_block.so");
-	bool ours = block && plugin_dir_is_ours(block);
+	char *file = topology_file_beside(site->file->paths.name[0]);
+	bool ours = plugin_dir_has_rack_model(slurm_conf_file_plugin_dirs(site),
+					      slurm_conf_file_value(site, "TopologyPlugin", NULL),
+					      topology_file_is_yaml(file));
 
-	if (!topology_file_is_yaml(file))
-		ours = slurm_conf_file_lists_plugin(site, "TopologyPlugin", "nvl72") ||
-		       (ours && slurm_conf_file_lists_plugin(site, "TopologyPlugin", "block"));
-	free(block);
 	free(file);
 	return ours;
 }
