@@ -111,6 +111,8 @@ tools_srackd_srackd_SOURCES = \
 	tools/srackd/runtime/journal.h \
 	tools/srackd/runtime/log.c \
 	tools/srackd/runtime/log.h \
+	tools/srackd/runtime/now.c \
+	tools/srackd/runtime/now.h \
 	tools/srackd/runtime/primary.c \
 	tools/srackd/runtime/primary.h \
 	tools/srackd/runtime/server.c \

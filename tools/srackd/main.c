@@ -64,6 +64,7 @@ static void on_hangup(evutil_socket_t signal, short events, void *unused)
 	struct diag diag = {0};
 
 	(void)signal, (void)events, (void)unused;
+	now_update();
 	if (!read_policy(&diag))
 		log_line("%s; the settings stay as they were", diag.error);
 }
@@ -73,6 +74,7 @@ static void on_tick(evutil_socket_t fd, short events, void *unused)
 	static uint64_t ticks;
 
 	(void)fd, (void)events, (void)unused;
+	now_update();
 	/* Nothing is judged before slurmctld has said which nodes form which racks. */
 	if (world.racks.cluster) {
 		incidents_tick();
@@ -194,6 +196,7 @@ int main(int argc, char **argv)
 	if (link_site_load(&world.site, &diag) &&
 	    primary_init(&world.site, argv, controller, &diag) && write_pid(pid_file, &diag)) {
 		wait_until_in_charge();
+		now_update();
 		if (read_policy(&diag))
 			serve(&diag);
 	}

@@ -18,7 +18,7 @@
 
 static void note_sign_of_life(struct node *node)
 {
-	node->heard_ms = monotonic_ms();
+	node->heard_ms = now_ms();
 	node->suspected = false;
 	take_out_withdraw(node, VERDICT_DEAD);
 }
@@ -69,14 +69,14 @@ void agents_admit(struct connection *connection, json_object *hello)
 void agents_note_hangup(struct node *node)
 {
 	node->connection = node->power.connection = NULL;
-	node->hung_up_ms = monotonic_ms();
+	node->hung_up_ms = now_ms();
 }
 
 static void take_beat(struct node *node)
 {
-	node->beats = monotonic_ms() - node->heard_ms < 2000 ? node->beats + 1 : 0;
+	node->beats = ms_since(node->heard_ms) < 2000 ? node->beats + 1 : 0;
 	if (node->beats % BEATS_PER_ACK ||
-	    (!node->xid_sequence && monotonic_ms() - node->power.granted_ms < LEASE_MS))
+	    (!node->xid_sequence && ms_since(node->power.granted_ms) < LEASE_MS))
 		return;
 
 	json_object *ack = message_create("ack");
@@ -113,7 +113,7 @@ static void take_health(struct node *node, json_object *message)
 		return;
 	if (health != node->health) {
 		take_out_withdraw(node, node->health);
-		node->health_since_ms = monotonic_ms();
+		node->health_since_ms = now_ms();
 	}
 	node->health = (enum verdict)health;
 	snprintf(node->health_evidence, sizeof(node->health_evidence), "%s",

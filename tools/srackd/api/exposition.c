@@ -120,7 +120,7 @@ static void write_racks(struct page *page)
 static void write_failovers(struct page *page)
 {
 	const struct ledger *ledger = journal_ledger();
-	struct account account = ledger_cluster_account(ledger, wall_ms());
+	struct account account = ledger_cluster_account(ledger, now_wall_ms());
 	double count = 0;
 
 	begin(page, "failovers_total", "counter", "Runs that a fault or a planned swap ended.");
@@ -213,8 +213,8 @@ void exposition_write(struct evbuffer *text)
 	SAMPLE(&page, power.alarm, "kind", "power");
 	add_single(&page, "controller_age_seconds", "gauge",
 		   "Since slurmctld last answered srackd.",
-		   world.polled_ms ? (double)(monotonic_ms() - world.polled_ms) / 1000
-				   : (double)(time(NULL) - power.started));
+		   world.polled_ms ? (double)(ms_since(world.polled_ms)) / 1000
+				   : (double)(now_wall_ms() / 1000 - power.started));
 	write_failovers(&page);
 	if (world.racks.cluster)
 		write_racks(&page);

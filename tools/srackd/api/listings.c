@@ -151,7 +151,7 @@ bool listings_goodput(struct connection *connection, json_object *request, struc
 	const struct ledger_job *known = ledger_find(journal_ledger(), id);
 
 	if (!id) {
-		struct account total = ledger_cluster_account(journal_ledger(), wall_ms());
+		struct account total = ledger_cluster_account(journal_ledger(), now_wall_ms());
 
 		for (uint32_t i = 0; i < world.job_count; i++)
 			add_unjournalled(&total, world.jobs[i], world.jobs[i]->gpus);
@@ -163,7 +163,7 @@ bool listings_goodput(struct connection *connection, json_object *request, struc
 		return diag_fail(diag, "the journal has no such job");
 
 	const struct job *job = job_find(id);
-	struct account account = ledger_job_account(known, wall_ms());
+	struct account account = ledger_job_account(known, now_wall_ms());
 	json_object *row = job_row(known);
 
 	add_unjournalled(&account, job, 1);

@@ -53,12 +53,13 @@ static void on_request(struct evhttp_request *request, void *unused)
 	static int64_t written_ms;
 
 	(void)unused;
-	if (!page || monotonic_ms() - written_ms >= FRESH_MS) {
+	now_update();
+	if (!page || ms_since(written_ms) >= FRESH_MS) {
 		if (page)
 			evbuffer_free(page);
 		page = evbuffer_new();
 		exposition_write(page);
-		written_ms = monotonic_ms();
+		written_ms = now_ms();
 	}
 	poll_racks_soon();
 	evhttp_add_header(evhttp_request_get_output_headers(request), "Content-Type",

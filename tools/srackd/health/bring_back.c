@@ -19,9 +19,9 @@ static bool is_repaired(const struct node *node, enum verdict applied)
 	if (node->job_count || node->state & NODE_STATE_COMPLETING)
 		return false;
 	if (applied == VERDICT_QUARANTINE)
-		return !node->checked_ms || monotonic_ms() - node->checked_ms >= RECHECK_MS;
+		return !node->checked_ms || ms_since(node->checked_ms) >= RECHECK_MS;
 	if (applied == VERDICT_DEAD)
-		return node->beats >= STEADY_BEATS && monotonic_ms() - node->heard_ms < 2000;
+		return node->beats >= STEADY_BEATS && ms_since(node->heard_ms) < 2000;
 	return node->boot_time > node->reason_time;
 }
 
@@ -52,12 +52,12 @@ static void watch(struct node *node)
 		return;
 	if (node->resting != node_may_rest(node))
 		set_resting(node, node_may_rest(node));
-	if (node->check_sent_ms && monotonic_ms() - node->check_sent_ms < LONGEST_CHECK_MS)
+	if (node->check_sent_ms && ms_since(node->check_sent_ms) < LONGEST_CHECK_MS)
 		return;
 	node->check_sent_ms = 0;
 	if (node->return_wanted ||
 	    (applied && !world.policy.observe_only && is_repaired(node, applied))) {
-		node->check_sent_ms = monotonic_ms();
+		node->check_sent_ms = now_ms();
 		node->return_wanted = false;
 		node_send(node, message_create("check"));
 	}
@@ -120,7 +120,7 @@ void bring_back_take_result(struct node *node, const char *problem)
 			 (node_is_out(node) && !ours);
 
 	node->check_sent_ms = 0;
-	node->checked_ms = monotonic_ms();
+	node->checked_ms = now_ms();
 	if (overtaken)
 		return;
 	if (passes(node, problem, &diag)) {
@@ -131,7 +131,7 @@ void bring_back_take_result(struct node *node, const char *problem)
 	}
 	verdict_write_reason(reason, VERDICT_QUARANTINE, diag.error);
 	if (!ours) {
-		take_out_node(node, VERDICT_QUARANTINE, diag.error, wall_ms());
+		take_out_node(node, VERDICT_QUARANTINE, diag.error, now_wall_ms());
 	} else if (strcmp(reason, node->reason) != 0 && !node->job_count) {
 		node->applying = true;
 		request_node_state(node, NODE_STATE_DRAIN, reason, quarantined);

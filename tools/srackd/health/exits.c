@@ -40,7 +40,7 @@ static bool awaits_evidence(const struct held_exit *held, struct node *node)
 			      node->alive_ms < held->since_ms &&
 			      node->heard_ms < held->since_ms + EVIDENCE_MS && !node_is_down(node);
 
-	node->suspected |= owes_heartbeat && monotonic_ms() - held->since_ms >= SUSPECT_MS;
+	node->suspected |= owes_heartbeat && ms_since(held->since_ms) >= SUSPECT_MS;
 	return owes_heartbeat || node->xids.unjudged || take_out_is_due(node);
 }
 
@@ -52,11 +52,11 @@ static void blame_absent_nodes(const struct job *job)
 		struct node *node = job->nodes[n];
 
 		if (!node->connection && node->hung_up_ms && node->hung_up_ms < job->added_ms &&
-		    monotonic_ms() - job->added_ms < LAUNCH_MS &&
+		    ms_since(job->added_ms) < LAUNCH_MS &&
 		    node_applied_verdict(node) < VERDICT_FAULT && node->observed != VERDICT_DEAD)
 			take_out_node(node, VERDICT_DEAD,
 				      "slurmd is away, and a restarted job could not launch",
-				      wall_ms());
+				      now_wall_ms());
 	}
 }
 
@@ -104,7 +104,7 @@ static bool must_wait(const struct held_exit *held)
 
 static void settle(struct held_exit *held)
 {
-	if (must_wait(held) && monotonic_ms() - held->since_ms < LONGEST_MS)
+	if (must_wait(held) && ms_since(held->since_ms) < LONGEST_MS)
 		return;
 	node_send(held->node, job_message("release", held->job_id, held->run));
 	LIST_REMOVE(held, entry);
@@ -121,7 +121,7 @@ void exits_add(struct node *node, json_object *message)
 		.job_id = json_read_u32(message, "job_id", &ok),
 		.run = json_read_u32(message, "run", &ok),
 		.succeeded = json_read_bool(message, "succeeded", &ok),
-		.since_ms = monotonic_ms(),
+		.since_ms = now_ms(),
 	};
 	LIST_INSERT_HEAD(&exits, held, entry);
 	/* Most failing scripts were killed by Slurm, and a poll shows that their jobs have ended.

@@ -58,8 +58,8 @@ void incidents_add(struct node *node, const struct xid *xid)
 		LIST_INSERT_HEAD(&incidents, incident, entry);
 	}
 	if (!incident->opened_ms) {
-		incident->opened_ms = monotonic_ms();
-		incident->opened_wall_ms = wall_ms();
+		incident->opened_ms = now_ms();
+		incident->opened_wall_ms = now_wall_ms();
 	}
 
 	uint32_t number = incident->count;
@@ -126,7 +126,7 @@ static void judge(struct incident *incident)
 		take_out_node(incident->nodes[i], sighting->verdict, evidence,
 			      incident->opened_wall_ms);
 		if (sighting->verdict == VERDICT_FAULT)
-			incident->blamed_ms = monotonic_ms();
+			incident->blamed_ms = now_ms();
 	}
 	if (!only_echoes)
 		journal_incident(incident, &culprits);
@@ -138,11 +138,10 @@ void incidents_tick(void)
 {
 	for (struct incident *incident = LIST_FIRST(&incidents), *next; incident; incident = next) {
 		next = LIST_NEXT(incident, entry);
-		if (incident->opened_ms && monotonic_ms() - incident->opened_ms >= GATHER_MS)
+		if (incident->opened_ms && ms_since(incident->opened_ms) >= GATHER_MS)
 			judge(incident);
 		if (!incident->opened_ms &&
-		    (!incident->blamed_ms ||
-		     monotonic_ms() - incident->blamed_ms >= AFTERMATH_MS)) {
+		    (!incident->blamed_ms || ms_since(incident->blamed_ms) >= AFTERMATH_MS)) {
 			LIST_REMOVE(incident, entry);
 			free(incident);
 		}

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/base/clock.h"
 #include "common/link/client.h"
 #include "tools/srackd/health/take_out.h"
 #include "tools/srackd/runtime/workers.h"
@@ -61,7 +62,7 @@ static void probe_ended(void *data)
 	probes--;
 	probe->node->probing = false;
 	if (probe->alive) {
-		probe->node->alive_ms = monotonic_ms();
+		probe->node->alive_ms = now_ms();
 		probe->node->suspected = false;
 		take_out_withdraw(probe->node, VERDICT_DEAD);
 	}
@@ -82,7 +83,7 @@ static void start_probe(struct node *node)
 		return;
 	}
 	probes++;
-	node->probed_ms = monotonic_ms();
+	node->probed_ms = now_ms();
 }
 
 static bool should_answer(const struct node *node)
@@ -125,7 +126,7 @@ static void watch(struct node *node, int64_t now)
 			 (int)((now - last_sign_ms) / 1000));
 		if (node->observed != VERDICT_DEAD)
 			take_out_node(node, VERDICT_DEAD, evidence,
-				      wall_ms() - (now - last_sign_ms));
+				      now_wall_ms() - (now - last_sign_ms));
 	} else if (!unanswered && !node->probing && probes < MAX_PROBES && is_overdue(node, now)) {
 		start_probe(node);
 	}
@@ -134,7 +135,7 @@ static void watch(struct node *node, int64_t now)
 void silence_tick(void)
 {
 	static int64_t last_tick_ms;
-	int64_t now = monotonic_ms();
+	int64_t now = now_ms();
 
 	for (uint32_t i = 0; i < world.node_count; i++) {
 		/* While srackd itself stood still, it could hear nothing. */

@@ -37,7 +37,7 @@ void take_out_node(struct node *node, enum verdict verdict, const char *evidence
 
 void take_out_by_hand(struct node *node, const char *evidence)
 {
-	take_out_node(node, VERDICT_RETIRE, evidence, wall_ms());
+	take_out_node(node, VERDICT_RETIRE, evidence, now_wall_ms());
 	node->by_hand = node->verdict != VERDICT_NONE;
 }
 
@@ -68,14 +68,14 @@ static void conclude(struct node *node)
 static void applied(struct node *node, bool ok)
 {
 	node->applying = false;
-	node->retry_ms = monotonic_ms() + RETRY_MS;
+	node->retry_ms = now_ms() + RETRY_MS;
 	if (!ok)
 		return;
 	journal_add(node_event(event_create(event_kinds[node->verdict], "%s %s: %s", node->name,
 					    node->verdict == VERDICT_DEAD ? "set down" : "drained",
 					    node->evidence),
 			       node));
-	node->condemned_ms = node->by_hand ? 0 : monotonic_ms();
+	node->condemned_ms = node->by_hand ? 0 : now_ms();
 	node->retry_ms = 0;
 	node->return_wanted = false;
 	conclude(node);
@@ -120,16 +120,16 @@ static void watch_health(struct node *node)
 	/* A repaired node's health is judged by its check. */
 	if (node->health > node->observed && node_applied_verdict(node) != VERDICT_QUARANTINE &&
 	    !node->resting && !node_is_down(node) &&
-	    monotonic_ms() - node->health_since_ms >= HEALTH_WAITS_MS && !node->xids.unjudged)
+	    ms_since(node->health_since_ms) >= HEALTH_WAITS_MS && !node->xids.unjudged)
 		take_out_node(node, node->health, node->health_evidence,
-			      wall_ms() - HEALTH_WAITS_MS);
+			      now_wall_ms() - HEALTH_WAITS_MS);
 }
 
 /* Silent nodes count before their probes end, so that the first of many is not set down either. */
 static bool is_bad(const struct node *node)
 {
 	if (node_is_out(node))
-		return node->condemned_ms && monotonic_ms() - node->condemned_ms < ALARM_WINDOW_MS;
+		return node->condemned_ms && ms_since(node->condemned_ms) < ALARM_WINDOW_MS;
 	return (node->verdict && !node->by_hand) ||
 	       (node->probing && node->probed_ms > node->heard_ms) || node->xids.unjudged;
 }
@@ -156,9 +156,9 @@ static void update_alarm(void)
 			"%u nodes have gone bad at once, more than AlarmNodes=%u: no node is taken "
 			"out until fewer are bad",
 			bad, limit));
-	raised_ms = bad > limit ? monotonic_ms() : raised_ms;
+	raised_ms = bad > limit ? now_ms() : raised_ms;
 
-	bool alarm = raised_ms && monotonic_ms() - raised_ms < ALARM_LINGERS_MS;
+	bool alarm = raised_ms && ms_since(raised_ms) < ALARM_LINGERS_MS;
 
 	if (!alarm && world.alarm)
 		journal_add(event_create(
@@ -175,7 +175,7 @@ void take_out_tick(void)
 	for (uint32_t i = 0; i < world.node_count; i++) {
 		struct node *node = world.nodes[i];
 
-		if (!node->verdict || node->applying || monotonic_ms() < node->retry_ms)
+		if (!node->verdict || node->applying || now_ms() < node->retry_ms)
 			continue;
 		if (!node->in_slurm || node_is_down(node))
 			conclude(node);

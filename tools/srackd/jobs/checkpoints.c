@@ -49,7 +49,7 @@ void checkpoints_register(struct node *node, json_object *message)
 
 bool checkpoints_know_options(const struct job *job)
 {
-	return job->lead || monotonic_ms() - job->added_ms >= REGISTER_MS;
+	return job->lead || ms_since(job->added_ms) >= REGISTER_MS;
 }
 
 static void close_request(struct job *job)
@@ -66,8 +66,8 @@ void checkpoints_ask(struct job *job, enum checkpoint_reason why)
 		job->request.why = why > job->request.why ? why : job->request.why;
 		return;
 	}
-	job->request = (struct checkpoint_request){.why = why, .sent_ms = monotonic_ms()};
-	job->asked_wall_ms = wall_ms();
+	job->request = (struct checkpoint_request){.why = why, .sent_ms = now_ms()};
+	job->asked_wall_ms = now_wall_ms();
 	if (!checkpoint_can_ask(&job->options)) {
 		close_request(job);
 		return;
@@ -110,7 +110,7 @@ static void journal_checkpoint(const struct ledger_job *known, struct job *job, 
 	if (path)
 		json_put_string(event, "path", path);
 	if (job && job->request.why) {
-		json_put_int(event, "cost_ms", monotonic_ms() - job->request.sent_ms);
+		json_put_int(event, "cost_ms", ms_since(job->request.sent_ms));
 		job->saved_on_request = job->request.why;
 		close_request(job);
 	}
@@ -121,7 +121,7 @@ bool checkpoints_confirm(uint32_t job_id, uint32_t run, const char *path, struct
 {
 	const struct ledger_job *known = ledger_find(journal_ledger(), job_id);
 	struct job *job = job_find(job_id);
-	int64_t now = wall_ms();
+	int64_t now = now_wall_ms();
 
 	if (!checkpoint_path_check(path, diag))
 		return false;
@@ -172,9 +172,9 @@ uint32_t checkpoints_interval_s(const struct job *job)
 	const struct ledger_job *known = ledger_find(journal_ledger(), job->id);
 	uint32_t restarts = known ? known->account.faults + known->account.swaps : 0;
 
-	if (!summed_ms || monotonic_ms() - summed_ms > CLUSTER_ACCOUNT_MS) {
-		cluster = ledger_cluster_account(journal_ledger(), wall_ms());
-		summed_ms = monotonic_ms();
+	if (!summed_ms || ms_since(summed_ms) > CLUSTER_ACCOUNT_MS) {
+		cluster = ledger_cluster_account(journal_ledger(), now_wall_ms());
+		summed_ms = now_ms();
 	}
 	return checkpoint_interval_s(
 		&job->options, &(struct checkpoint_history){
@@ -197,7 +197,7 @@ static void fail_request(struct job *job, const char *why)
 static void follow_request(struct job *job)
 {
 	const struct checkpoint_request *request = &job->request;
-	int64_t age_ms = monotonic_ms() - request->sent_ms;
+	int64_t age_ms = ms_since(request->sent_ms);
 
 	if (age_ms >= ANSWERS_MS && request->unhandled && !job->warned) {
 		job->warned = true;
@@ -223,7 +223,7 @@ static bool is_new(const struct job *job, enum checkpoint_reason why)
 static enum checkpoint_reason due(const struct job *job)
 {
 	const struct ledger_job *known = ledger_find(journal_ledger(), job->id);
-	int64_t now = wall_ms(), last_ms = job->asked_wall_ms,
+	int64_t now = now_wall_ms(), last_ms = job->asked_wall_ms,
 		interval_s = checkpoints_interval_s(job);
 
 	if (job->preempted && is_new(job, WHY_PREEMPTION))

@@ -76,7 +76,7 @@ static bool has_somewhere_to_go(const struct job *job, const struct node *node)
 /* A job that still runs is not stopped just to wait in the queue. */
 static bool may_begin_swap(struct job *job, const struct node *node)
 {
-	if (monotonic_ms() - world.racks_ms > FRESH_RACKS_MS) {
+	if (ms_since(world.racks_ms) > FRESH_RACKS_MS) {
 		poll_racks_soon();
 		if (!job->swap_deferred)
 			poll_soon();

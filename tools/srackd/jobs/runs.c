@@ -39,7 +39,7 @@ static const char *requeue_cause(struct job *job, int64_t *time_ms)
 static void journal_end(const struct ledger_job *known, struct job *job, const job_info_t *info)
 {
 	bool finished = !info || (info->job_state & JOB_STATE_BASE) > JOB_SUSPENDED;
-	int64_t time_ms = wall_ms();
+	int64_t time_ms = now_wall_ms();
 
 	if (info && (finished || is_running(info)))
 		time_ms = (finished ? info->end_time : info->start_time) * 1000;

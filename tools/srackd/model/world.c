@@ -76,7 +76,7 @@ struct job *job_add(uint32_t id, uint32_t run)
 {
 	struct job *job = alloc_array(1, sizeof(*job));
 
-	*job = (struct job){.id = id, .run = run, .added_ms = monotonic_ms()};
+	*job = (struct job){.id = id, .run = run, .added_ms = now_ms()};
 	world.jobs = (struct job **)sorted_insert((void **)world.jobs, &world.job_count, &id, job,
 						  job_order);
 	return job;

@@ -3,7 +3,6 @@
 #ifndef NVL72_SRACKD_MODEL_WORLD_H
 #define NVL72_SRACKD_MODEL_WORLD_H
 
-#include "common/base/clock.h"
 #include "common/checkpoint/checkpoint.h"
 #include "common/health/inventory.h"
 #include "common/health/verdict.h"
@@ -13,6 +12,7 @@
 #include "common/power/tree.h"
 #include "common/slurm/libslurm.h"
 #include "tools/srackd/model/priorities.h"
+#include "tools/srackd/runtime/now.h"
 #include "tools/srackd/runtime/server.h"
 
 struct node_power {

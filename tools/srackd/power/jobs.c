@@ -37,7 +37,7 @@ void power_jobs_take(struct job *job, const job_info_t *info)
 		own->dim.ramping = info->start_time + RAMPED_AFTER_S > power.started;
 		own->dim.ceiling_w = own->dim.cap_w = DIM_NO_CAP;
 		own->dim.cause = -1;
-		own->accounted_ms = monotonic_ms();
+		own->accounted_ms = now_ms();
 	}
 	free(own->parts);
 	own->parts = alloc_array(job->node_count, sizeof(*own->parts));
@@ -58,7 +58,7 @@ static void journal_account(struct job *job)
 {
 	struct job_power *own = &job->power;
 
-	own->accounted_ms = monotonic_ms();
+	own->accounted_ms = now_ms();
 	if (own->energy_j <= 0)
 		return;
 
@@ -156,7 +156,7 @@ void power_jobs_gather(double seconds)
 		own->draw_w = 0;
 		for (uint32_t p = 0; p < own->part_count; p++)
 			gather_part(jobs[i], &own->parts[p], seconds);
-		if (monotonic_ms() - own->accounted_ms >=
+		if (ms_since(own->accounted_ms) >=
 		    1000 * (int64_t)max_u32(ACCOUNT_EVERY_S, world.job_count))
 			journal_account(jobs[i]);
 	}

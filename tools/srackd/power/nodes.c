@@ -35,7 +35,7 @@ void power_nodes_take_report(struct node *node, json_object *beat)
 {
 	struct node_power *own = &node->power;
 	struct power_report report;
-	int64_t now = monotonic_ms();
+	int64_t now = now_ms();
 	uint32_t g = 0;
 
 	if (!power_report_read(beat, &report))
@@ -93,7 +93,7 @@ static void tell_of_many(struct names *names, const char *what)
 void power_nodes_begin(void)
 {
 	struct names silent = {0}, fallen = {0};
-	int64_t now = monotonic_ms();
+	int64_t now = now_ms();
 
 	for (uint32_t i = 0; i < world.node_count; i++) {
 		struct node *node = world.nodes[i];
@@ -252,7 +252,7 @@ static struct lease lease_for(const struct node *node)
 
 void power_nodes_grant(void)
 {
-	int64_t now = monotonic_ms();
+	int64_t now = now_ms();
 
 	for (uint32_t i = 0; i < world.node_count; i++) {
 		struct node_power *own = &world.nodes[i]->power;

@@ -34,7 +34,7 @@ void power_overrides_apply(void)
 		int32_t d = power_tree_find(power.tree, lowered->device);
 		double *limit_w = d < 0 ? NULL : &power.dimmer.devices[d].limit_w;
 
-		if (lowered->until_ms <= wall_ms()) {
+		if (lowered->until_ms <= now_wall_ms()) {
 			if (power.stepped)
 				journal_add(power_device_event(
 					event_create("power_limit",
@@ -96,7 +96,7 @@ bool power_overrides_lower(const char *name, int64_t limit_w, uint32_t seconds, 
 				 "at most %d limits can be lowered at once; lower that of a device "
 				 "above them",
 				 MAX_OVERRIDES);
-	return change(name, limit_w, wall_ms() + 1000 * (int64_t)seconds, diag);
+	return change(name, limit_w, now_wall_ms() + 1000 * (int64_t)seconds, diag);
 }
 
 bool power_overrides_restore(const char *name, struct diag *diag)

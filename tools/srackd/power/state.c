@@ -52,7 +52,7 @@ bool power_configure(const struct config *config, struct diag *diag)
 		return false;
 	redfish_stop(power.meters);
 	power.meters = redfish_start(&config->power);
-	power.started = power.started ? power.started : time(NULL);
+	power.started = power.started ? power.started : now_wall_ms() / 1000;
 	return true;
 }
 
@@ -62,7 +62,7 @@ void power_take_racks(const struct cluster *cluster)
 	struct diag diag = {.warn = warn};
 
 	if (!power.layout)
-		power.first_racks_ms = monotonic_ms();
+		power.first_racks_ms = now_ms();
 	if ((!power.layout || strcmp(layout, power.layout) != 0) &&
 	    !plant(world.config, layout, &diag))
 		journal_add(event_create("power_fault", "%s; %s", diag.error,

@@ -135,7 +135,7 @@ static void follow_stages(void)
 
 void power_step(void)
 {
-	int64_t now = monotonic_ms();
+	int64_t now = now_ms();
 	double seconds = power.step_ms ? (double)(now - power.step_ms) / 1000 : 0;
 
 	if (!power.tree || (!power.step_ms && now - power.first_racks_ms < GATHER_NODES_MS &&
@@ -157,6 +157,6 @@ void power_step(void)
 
 void power_tick(void)
 {
-	if (monotonic_ms() - power.step_ms >= STEP_MS - 25)
+	if (ms_since(power.step_ms) >= STEP_MS - 25)
 		power_step();
 }

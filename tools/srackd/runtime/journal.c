@@ -9,8 +9,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "common/base/clock.h"
 #include "tools/srackd/runtime/log.h"
+#include "tools/srackd/runtime/now.h"
 #include "tools/srackd/runtime/workers.h"
 
 #define FILE_NAME "nvl72_journal"
@@ -162,7 +162,7 @@ json_object *event_create(const char *kind, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	json_put_int(event, "time_ms", wall_ms());
+	json_put_int(event, "time_ms", now_wall_ms());
 	json_put_string(event, "event", kind);
 	json_put_string(event, "text", text);
 	return event;

@@ -12,14 +12,14 @@ PRINTF_LIKE(1, 0)
 static void write_line(const char *format, va_list args)
 {
 	char text[1024], stamp[sizeof("2000-01-01T00:00:00")];
-	int64_t now_ms = wall_ms();
-	time_t now = now_ms / 1000;
+	int64_t at_ms = wall_ms();
+	time_t now = at_ms / 1000;
 	struct tm parts;
 
 	vsnprintf(text, sizeof(text), format, args);
 	diag_make_printable(text);
 	strftime(stamp, sizeof(stamp), "%FT%T", localtime_r(&now, &parts));
-	fprintf(stderr, "[%s.%03d] %s\n", stamp, (int)(now_ms % 1000), text);
+	fprintf(stderr, "[%s.%03d] %s\n", stamp, (int)(at_ms % 1000), text);
 }
 
 void log_line(const char *format, ...)

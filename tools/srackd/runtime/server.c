@@ -12,6 +12,7 @@
 #include <sys/queue.h>
 
 #include "tools/srackd/runtime/log.h"
+#include "tools/srackd/runtime/now.h"
 
 #define GREETING_S 3
 #define REQUEST_S 20
@@ -68,6 +69,7 @@ static void leave(struct connection *connection)
 
 static void destroy(struct connection *connection)
 {
+	now_update();
 	if (connection->trust != STRANGER)
 		server.listener.closed(connection);
 	leave(connection);
@@ -181,6 +183,7 @@ static void take_message(struct connection *connection, const uint8_t *bytes, si
 {
 	json_object *message = link_open(&connection->link, bytes, size);
 
+	now_update();
 	if (message)
 		server.listener.received(connection, message);
 	else

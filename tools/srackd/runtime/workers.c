@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/base/alloc.h"
+#include "tools/srackd/runtime/now.h"
 
 struct task {
 	task_step *run;
@@ -66,6 +67,7 @@ static void take_result(evutil_socket_t fd, short events, void *unused)
 
 	struct task *task = address;
 
+	now_update();
 	task->done(task->data);
 	free(task);
 }

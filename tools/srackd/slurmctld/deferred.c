@@ -40,7 +40,7 @@ void deferred_handle(void *sender, json_object *message, deferred_handler *handl
 		.sender = sender,
 		.message = json_object_get(message),
 		.handler = handler,
-		.since_ms = monotonic_ms(),
+		.since_ms = now_ms(),
 	};
 	TAILQ_INSERT_TAIL(&waiting, deferred, entry);
 	poll_soon();
@@ -52,7 +52,7 @@ void deferred_tick(void)
 	for (struct deferred *deferred = TAILQ_FIRST(&waiting), *next; deferred; deferred = next) {
 		next = TAILQ_NEXT(deferred, entry);
 		if (world.polled_ms < deferred->since_ms &&
-		    monotonic_ms() - deferred->since_ms < LONGEST_MS)
+		    ms_since(deferred->since_ms) < LONGEST_MS)
 			break;
 		TAILQ_REMOVE(&waiting, deferred, entry);
 		if (deferred->sender)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/clock.h"
 #include "tools/srackd/model/world.h"
 #include "tools/srackd/runtime/log.h"
 #include "tools/srackd/runtime/primary.h"
@@ -114,7 +115,7 @@ static void take_answer(void *data)
 		log_line("%s", failed ? answer->diag.error : "slurmctld answers again");
 	state.failing = failed;
 	state.running = false;
-	state.ended_ms = monotonic_ms();
+	state.ended_ms = now_ms();
 	state.took_ms = failed ? POLL_MS / HURRIED_PAUSE_FACTOR : state.ended_ms - answer->began_ms;
 	if (failed) {
 		/* A restarted controller may have gone back in time. */
@@ -148,7 +149,7 @@ void poll_start(struct poll_listener listener)
 void poll_tick(void)
 {
 	int64_t pause_ms = state.took_ms * (state.hurried ? HURRIED_PAUSE_FACTOR : PAUSE_FACTOR);
-	int64_t waited_ms = monotonic_ms() - state.ended_ms;
+	int64_t waited_ms = ms_since(state.ended_ms);
 
 	if (state.running || (waited_ms < pause_ms && waited_ms < LONGEST_PAUSE_MS) ||
 	    (!state.hurried && waited_ms < POLL_MS))
@@ -158,8 +159,8 @@ void poll_tick(void)
 
 	answer->nodes_at = state.nodes_at;
 	answer->jobs_at = state.jobs_at;
-	answer->wants_racks = state.racks_wanted || !world.racks.cluster ||
-			      monotonic_ms() - world.racks_ms > RACKS_MS;
+	answer->wants_racks =
+		state.racks_wanted || !world.racks.cluster || ms_since(world.racks_ms) > RACKS_MS;
 	state.running = true;
 	state.hurried = state.racks_wanted = false;
 	workers_queue(ask, take_answer, answer);

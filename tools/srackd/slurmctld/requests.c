@@ -46,7 +46,7 @@ static void node_updated(void *data)
 	} else {
 		node->state = request->state == NODE_STATE_DOWN ? NODE_STATE_DOWN
 								: node->state | request->state;
-		node->reason_time = time(NULL);
+		node->reason_time = now_wall_ms() / 1000;
 		free(node->reason);
 		node->reason = alloc_string(request->text);
 	}
