@@ -41,6 +41,8 @@ COMMON_FILES = \
 	common/failover/failover.h \
 	common/failover/record.c \
 	common/failover/record.h \
+	common/health/exit.c \
+	common/health/exit.h \
 	common/health/inventory.c \
 	common/health/inventory.h \
 	common/health/verdict.c \

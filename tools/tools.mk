@@ -59,9 +59,8 @@ tools_srack_srack_SOURCES = \
 tools_srack_srack_CFLAGS = $(AM_CFLAGS) -DYAML_PLUGIN_DIR='"$(yamldir)"'
 tools_srack_srack_LDADD = tools/libsim.la common/liblink.la common/libcommon.la $(YAML_LIBS) $(SLURM_LIBS)
 
-sbin_PROGRAMS = tools/srackd/srackd
-tools_srackd_srackd_SOURCES = \
-	$(LIVE_FILES) \
+# All that srackd decides. The unit tests link it too.
+SRACKD_FILES = \
 	tools/srackd/api/agents.c \
 	tools/srackd/api/agents.h \
 	tools/srackd/api/commands.c \
@@ -70,10 +69,11 @@ tools_srackd_srackd_SOURCES = \
 	tools/srackd/api/exposition.h \
 	tools/srackd/api/listings.c \
 	tools/srackd/api/listings.h \
-	tools/srackd/api/metrics.c \
 	tools/srackd/api/metrics.h \
 	tools/srackd/api/power_listing.c \
 	tools/srackd/api/power_listing.h \
+	tools/srackd/health/alarm.c \
+	tools/srackd/health/alarm.h \
 	tools/srackd/health/bring_back.c \
 	tools/srackd/health/bring_back.h \
 	tools/srackd/health/exits.c \
@@ -90,7 +90,12 @@ tools_srackd_srackd_SOURCES = \
 	tools/srackd/jobs/evacuate.h \
 	tools/srackd/jobs/runs.c \
 	tools/srackd/jobs/runs.h \
-	tools/srackd/main.c \
+	tools/srackd/model/agent.c \
+	tools/srackd/model/agent.h \
+	tools/srackd/model/job.c \
+	tools/srackd/model/job.h \
+	tools/srackd/model/node.c \
+	tools/srackd/model/node.h \
 	tools/srackd/model/priorities.c \
 	tools/srackd/model/priorities.h \
 	tools/srackd/model/world.c \
@@ -101,7 +106,6 @@ tools_srackd_srackd_SOURCES = \
 	tools/srackd/power/nodes.h \
 	tools/srackd/power/overrides.c \
 	tools/srackd/power/overrides.h \
-	tools/srackd/power/redfish.c \
 	tools/srackd/power/redfish.h \
 	tools/srackd/power/state.c \
 	tools/srackd/power/state.h \
@@ -113,17 +117,33 @@ tools_srackd_srackd_SOURCES = \
 	tools/srackd/runtime/log.h \
 	tools/srackd/runtime/now.c \
 	tools/srackd/runtime/now.h \
-	tools/srackd/runtime/primary.c \
 	tools/srackd/runtime/primary.h \
-	tools/srackd/runtime/server.c \
 	tools/srackd/runtime/server.h \
-	tools/srackd/runtime/workers.c \
 	tools/srackd/runtime/workers.h \
+	tools/srackd/service.c \
+	tools/srackd/service.h \
+	tools/srackd/slurmctld/calls.h \
 	tools/srackd/slurmctld/deferred.c \
 	tools/srackd/slurmctld/deferred.h \
 	tools/srackd/slurmctld/poll.c \
 	tools/srackd/slurmctld/poll.h \
 	tools/srackd/slurmctld/requests.c \
 	tools/srackd/slurmctld/requests.h
+noinst_LTLIBRARIES += tools/libsrackd.la
+tools_libsrackd_la_SOURCES = $(SRACKD_FILES)
+tools_libsrackd_la_CFLAGS = $(AM_CFLAGS) $(EVENT_CFLAGS)
+
+# Its threads and sockets, which the unit tests replace.
+sbin_PROGRAMS = tools/srackd/srackd
+tools_srackd_srackd_SOURCES = \
+	$(LIVE_FILES) \
+	tools/srackd/api/metrics.c \
+	tools/srackd/main.c \
+	tools/srackd/power/redfish.c \
+	tools/srackd/runtime/primary.c \
+	tools/srackd/runtime/server.c \
+	tools/srackd/runtime/workers.c \
+	tools/srackd/slurmctld/calls.c
 tools_srackd_srackd_CFLAGS = $(AM_CFLAGS) $(EVENT_CFLAGS) $(CURL_CFLAGS)
-tools_srackd_srackd_LDADD = common/liblink.la common/libcommon.la $(EVENT_LIBS) $(CURL_LIBS) $(SLURM_LIBS)
+tools_srackd_srackd_LDADD = tools/libsrackd.la common/liblink.la common/libcommon.la \
+	$(EVENT_LIBS) $(CURL_LIBS) $(SLURM_LIBS)

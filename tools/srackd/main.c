@@ -9,54 +9,37 @@
 
 #include "common/base/file.h"
 #include "common/base/number.h"
-#include "tools/srackd/api/agents.h"
-#include "tools/srackd/api/commands.h"
+#include "common/slurm/libslurm.h"
 #include "tools/srackd/api/metrics.h"
-#include "tools/srackd/health/bring_back.h"
-#include "tools/srackd/health/exits.h"
-#include "tools/srackd/health/incidents.h"
-#include "tools/srackd/health/silence.h"
-#include "tools/srackd/health/take_out.h"
-#include "tools/srackd/jobs/checkpoints.h"
-#include "tools/srackd/jobs/evacuate.h"
-#include "tools/srackd/jobs/runs.h"
-#include "tools/srackd/power/overrides.h"
-#include "tools/srackd/power/step.h"
 #include "tools/srackd/runtime/journal.h"
 #include "tools/srackd/runtime/log.h"
+#include "tools/srackd/runtime/now.h"
 #include "tools/srackd/runtime/primary.h"
 #include "tools/srackd/runtime/workers.h"
-#include "tools/srackd/slurmctld/deferred.h"
-#include "tools/srackd/slurmctld/poll.h"
+#include "tools/srackd/service.h"
 
-#define TICK_MS 50
-#define TICKS_A_SECOND (1000 / TICK_MS)
 #define STANDBY_S 2
 
 static const char usage[] = "Usage: srackd [--controller=N] [--pid-file=PATH]\n\n"
 			    "Runs in the foreground beside slurmctld, and logs to standard error.\n"
 			    "SIGHUP has it read nvl72.conf again. The manual is srackd(8).\n";
 
+static struct link_site site;
+
 static bool read_policy(struct diag *diag)
 {
-	static const char *const observed[2][2] = {{"no", "power"}, {"faults", "yes"}};
 	char *path = file_beside(slurm_conf.slurm_conf, "nvl72.conf");
 	struct config *config = config_read(path, slurm_conf.cluster_name, diag);
-	bool ok = config && power_configure(config, diag);
 
-	if (ok) {
-		config_destroy(world.config);
-		world.config = config;
-		world.policy = config->faults;
-		log_line("DeadAfter=%u MaxFailovers=%u ObserveOnly=%s, %u power devices",
-			 world.policy.dead_after_s, world.policy.max_failovers,
-			 observed[world.policy.observe_only][config->power.observe_only],
-			 config->power.names.count);
-	} else {
-		config_destroy(config);
-	}
 	free(path);
-	return ok;
+	return config && service_configure(config, diag);
+}
+
+static void on_tick(evutil_socket_t fd, short events, void *unused)
+{
+	(void)fd, (void)events, (void)unused;
+	now_update();
+	service_tick();
 }
 
 static void on_hangup(evutil_socket_t signal, short events, void *unused)
@@ -67,47 +50,6 @@ static void on_hangup(evutil_socket_t signal, short events, void *unused)
 	now_update();
 	if (!read_policy(&diag))
 		log_line("%s; the settings stay as they were", diag.error);
-}
-
-static void on_tick(evutil_socket_t fd, short events, void *unused)
-{
-	static uint64_t ticks;
-
-	(void)fd, (void)events, (void)unused;
-	now_update();
-	/* Nothing is judged before slurmctld has said which nodes form which racks. */
-	if (world.racks.cluster) {
-		incidents_tick();
-		silence_tick();
-		take_out_tick();
-		checkpoints_tick();
-		evacuate_tick();
-		bring_back_tick();
-	}
-	power_tick();
-	deferred_tick();
-	exits_tick();
-	poll_tick();
-	if (++ticks % TICKS_A_SECOND == 0)
-		journal_tend();
-}
-
-static void on_message(struct connection *connection, json_object *message)
-{
-	if (connection_node(connection))
-		agents_receive(connection_node(connection), message);
-	else if (message_is(message, "node"))
-		agents_admit(connection, message);
-	else
-		commands_receive(connection, message);
-}
-
-static void on_close(struct connection *connection)
-{
-	if (connection_node(connection))
-		agents_note_hangup(connection_node(connection));
-	else
-		deferred_forget(connection);
 }
 
 static void allow_many_connections(void)
@@ -138,18 +80,15 @@ static bool serve(struct diag *diag)
 
 	if (!base || !workers_start(base))
 		return diag_fail(diag, "cannot start the event loop");
-	if (!journal_open(slurm_conf.state_save_location, diag) ||
-	    !power_overrides_open(slurm_conf.state_save_location, diag) ||
-	    !server_start(base, &world.site,
-			  own_address_only ? world.site.hosts[primary_own_index()] : NULL,
-			  (struct server_listener){on_message, on_close}, diag))
+	if (!service_start(slurm_conf.state_save_location, JOURNAL_FULL_BYTES, diag) ||
+	    !server_start(base, &site, own_address_only ? site.hosts[primary_own_index()] : NULL,
+			  (struct server_listener){service_receive, service_hang_up}, diag))
 		return false;
-	poll_start((struct poll_listener){power_take_racks, runs_take});
-	metrics_start(base);
+	metrics_start(base, site.port);
 	event_add(evsignal_new(base, SIGHUP, on_hangup, NULL), NULL);
 	event_add(event_new(base, -1, EV_PERSIST, on_tick, NULL),
-		  &(struct timeval){.tv_usec = TICK_MS * 1000L});
-	log_line("srackd " NVL72_VERSION " listens on port %u", world.site.port);
+		  &(struct timeval){.tv_usec = SERVICE_TICK_MS * 1000L});
+	log_line("srackd " NVL72_VERSION " listens on port %u", site.port);
 	event_base_dispatch(base);
 	return diag_fail(diag, "the event loop has stopped");
 }
@@ -193,8 +132,8 @@ int main(int argc, char **argv)
 	signal(SIGHUP, SIG_IGN);
 	allow_many_connections();
 	slurm_init(NULL);
-	if (link_site_load(&world.site, &diag) &&
-	    primary_init(&world.site, argv, controller, &diag) && write_pid(pid_file, &diag)) {
+	if (link_site_load(&site, &diag) && primary_init(&site, argv, controller, &diag) &&
+	    write_pid(pid_file, &diag)) {
 		wait_until_in_charge();
 		now_update();
 		if (read_policy(&diag))

@@ -6,8 +6,11 @@
 #include "tools/srackd/health/bring_back.h"
 #include "tools/srackd/health/exits.h"
 #include "tools/srackd/health/incidents.h"
+#include "tools/srackd/health/silence.h"
 #include "tools/srackd/health/take_out.h"
 #include "tools/srackd/jobs/checkpoints.h"
+#include "tools/srackd/model/agent.h"
+#include "tools/srackd/model/world.h"
 #include "tools/srackd/power/nodes.h"
 #include "tools/srackd/slurmctld/deferred.h"
 
@@ -18,9 +21,8 @@
 
 static void note_sign_of_life(struct node *node)
 {
-	node->heard_ms = now_ms();
-	node->suspected = false;
-	take_out_withdraw(node, VERDICT_DEAD);
+	agent_note_heard(node);
+	silence_note_life(node);
 }
 
 void agents_admit(struct connection *connection, json_object *hello)
@@ -34,57 +36,40 @@ void agents_admit(struct connection *connection, json_object *hello)
 		return;
 	}
 	if (!ok || strlen(name) > MAX_NAME_BYTES ||
-	    (!node_find(name) && world.node_count >= 2 * NAMES_MAX)) {
+	    (!node_find(name) && node_count() >= 2 * NAMES_MAX)) {
 		connection_drop(connection, "its node's name is not valid");
 		return;
 	}
 
 	struct node *node = node_find_or_add(name);
+	bool reports_health = !json_read_bool(hello, "power_only", &(bool){true});
 
-	if (node->power.connection) {
-		connection_attach(node->power.connection, NULL);
-		connection_drop(node->power.connection, NULL);
-		node->connection = NULL;
-	}
-	connection_attach(connection, node);
-	node->power.connection = connection;
-	node->power.granted_ms = 0;
-	/* Without the SPANK plugin, nothing could check the node after a verdict; so it gets none.
+	agent_connect(node, connection, reports_health, boot_time);
+	power_nodes_greet(node);
+	/* Without the SPANK plugin, nothing could check the node after a verdict, so it gets none.
 	 */
-	if (json_read_bool(hello, "power_only", &(bool){true})) {
-		node->heard_ms = 0;
+	if (!reports_health)
 		return;
-	}
 	/* A verdict that is still held back was about the node before its reboot. */
-	if (boot_time > node->failed_wall_ms / 1000)
-		take_out_withdraw(node, node->verdict);
-	node->connection = connection;
-	node->boot_time = boot_time;
-	node->beats = node->xid_sequence = 0;
-	node->check_sent_ms = node->checked_ms = 0;
+	if (boot_time > node->verdict.failed_wall_ms / 1000)
+		take_out_withdraw(node, node->verdict.pending);
 	bring_back_greet(node);
 	note_sign_of_life(node);
 }
 
-void agents_note_hangup(struct node *node)
-{
-	node->connection = node->power.connection = NULL;
-	node->hung_up_ms = now_ms();
-}
-
 static void take_beat(struct node *node)
 {
-	node->beats = ms_since(node->heard_ms) < 2000 ? node->beats + 1 : 0;
-	if (node->beats % BEATS_PER_ACK ||
-	    (!node->xid_sequence && ms_since(node->power.granted_ms) < LEASE_MS))
+	agent_count_beat(node);
+	if (node->agent.beats % BEATS_PER_ACK ||
+	    (!node->agent.xid_sequence && ms_since(node->power.granted_ms) < LEASE_MS))
 		return;
 
 	json_object *ack = message_create("ack");
 
 	/* Until its Xids have had their effect, the node keeps them for the next srackd. */
 	json_put_int(ack, "sequence",
-		     node->verdict || node->xids.unjudged ? 0 : node->xid_sequence);
-	connection_send(node->power.connection, ack);
+		     node->verdict.pending || node->xids.unjudged ? 0 : node->agent.xid_sequence);
+	connection_send(node->agent.connection, ack);
 }
 
 static void take_xid(struct node *node, json_object *message)
@@ -98,7 +83,7 @@ static void take_xid(struct node *node, json_object *message)
 		.recovery = json_read_u32(message, "recovery", &ok),
 	};
 
-	node->xid_sequence = json_read_u32(message, "sequence", &ok);
+	agent_note_xid(node, json_read_u32(message, "sequence", &ok));
 	if (ok)
 		incidents_add(node, &xid);
 }
@@ -111,15 +96,10 @@ static void take_health(struct node *node, json_object *message)
 
 	if (!ok || health > VERDICT_FAULT)
 		return;
-	if (health != node->health) {
-		take_out_withdraw(node, node->health);
-		node->health_since_ms = now_ms();
-	}
-	node->health = (enum verdict)health;
-	snprintf(node->health_evidence, sizeof(node->health_evidence), "%s",
-		 json_read_string(message, "evidence", &ok));
-	node->inventory = inventory;
-	node->has_inventory = true;
+	if (health != node->agent.health)
+		take_out_withdraw(node, node->agent.health);
+	agent_take_health(node, (enum verdict)health, json_read_string(message, "evidence", &ok),
+			  &inventory);
 }
 
 /* These speak of a job's run, which srackd may not have seen start. */
@@ -144,7 +124,7 @@ void agents_receive(struct node *node, json_object *message)
 		power_nodes_take_report(node, message);
 		take_beat(node);
 	}
-	if (!node->connection)
+	if (!node->agent.reports_health)
 		return;
 	if (message_is(message, "xid"))
 		take_xid(node, message);

@@ -2,10 +2,9 @@
 #ifndef NVL72_SRACKD_API_AGENTS_H
 #define NVL72_SRACKD_API_AGENTS_H
 
-#include "tools/srackd/model/world.h"
+#include "tools/srackd/model/node.h"
 
 void agents_admit(struct connection *connection, json_object *hello);
 void agents_receive(struct node *node, json_object *message);
-void agents_note_hangup(struct node *node);
 
 #endif

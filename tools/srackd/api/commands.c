@@ -5,8 +5,11 @@
 #include "common/base/watts.h"
 #include "tools/srackd/api/listings.h"
 #include "tools/srackd/api/power_listing.h"
+#include "tools/srackd/health/alarm.h"
+#include "tools/srackd/health/bring_back.h"
 #include "tools/srackd/health/take_out.h"
 #include "tools/srackd/jobs/checkpoints.h"
+#include "tools/srackd/model/world.h"
 #include "tools/srackd/power/overrides.h"
 #include "tools/srackd/power/step.h"
 #include "tools/srackd/runtime/journal.h"
@@ -30,9 +33,9 @@ static bool ask_for_checkpoint(struct connection *connection, json_object *reque
 
 	if (!job)
 		return diag_fail(diag, "that job is not running");
-	if (!may_act_on(connection, id, job->user, diag))
+	if (!may_act_on(connection, id, job->slurm.user, diag))
 		return false;
-	if (!checkpoint_can_ask(&job->options))
+	if (!checkpoint_can_ask(&job->checkpoint.options))
 		return diag_fail(diag,
 				 checkpoints_know_options(job)
 					 ? "job %u has no --checkpoint-signal, --checkpoint-hook "
@@ -60,12 +63,12 @@ static bool check_nodes(const struct names *names, bool undo, struct diag *diag)
 	for (uint32_t i = 0; i < names->count; i++) {
 		const struct node *node = node_find(names->name[i]);
 
-		if (!node || !node->in_slurm)
+		if (!node || !node->slurm.known)
 			return diag_fail(diag, "there is no node named %.80s", names->name[i]);
-		if (undo && (!node_applied_verdict(node) || node->unnamed))
+		if (undo && (!node_applied_verdict(node) || node->verdict.unnamed))
 			return diag_fail(diag, "srackd has not taken %s out of service",
 					 node->name);
-		if (undo && !node->connection)
+		if (undo && !node->agent.reports_health)
 			return diag_fail(diag, "%s cannot be checked: it is not connected",
 					 node->name);
 		if (!undo && node_is_down(node))
@@ -89,7 +92,7 @@ static bool retire(struct connection *connection, json_object *request, struct d
 			       : diag_fail(diag, "that is no list of nodes");
 	for (uint32_t i = 0; ok && i < names.count; i++) {
 		if (undo)
-			node_find(names.name[i])->return_wanted = true;
+			bring_back_request(node_find(names.name[i]));
 		else
 			take_out_by_hand(node_find(names.name[i]), evidence);
 	}
@@ -148,7 +151,7 @@ static void answer(void *connection, json_object *request)
 	else
 		handlers[i].handle(connection, request, &diag);
 	json_put_string(done, "error", diag.error);
-	json_put_bool(done, "alarm", world.alarm);
+	json_put_bool(done, "alarm", alarm_is_raised());
 	json_put_bool(done, "power_alarm", power.alarm);
 	connection_send(connection, done);
 	connection_finish(connection);

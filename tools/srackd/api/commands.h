@@ -2,7 +2,7 @@
 #ifndef NVL72_SRACKD_API_COMMANDS_H
 #define NVL72_SRACKD_API_COMMANDS_H
 
-#include "tools/srackd/model/world.h"
+#include "tools/srackd/runtime/server.h"
 
 void commands_receive(struct connection *connection, json_object *request);
 

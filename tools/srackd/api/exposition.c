@@ -4,6 +4,9 @@
 #include <stdio.h>
 
 #include "common/racks/roles.h"
+#include "tools/srackd/health/alarm.h"
+#include "tools/srackd/model/job.h"
+#include "tools/srackd/model/world.h"
 #include "tools/srackd/power/state.h"
 #include "tools/srackd/power/step.h"
 #include "tools/srackd/runtime/journal.h"
@@ -90,24 +93,25 @@ static void write_racks(struct page *page)
 		const char *name;
 	} roles[] = {{ROLE_IN_USE, "in_use"}, {ROLE_HELD, "held"},   {ROLE_LENT, "lent"},
 		     {ROLE_IDLE, "idle"},     {ROLE_SPARE, "spare"}, {ROLE_DOWN, "down"}};
-	const struct cluster *cluster = world.racks.cluster;
+	const struct cluster *cluster = world_racks()->cluster;
 	uint32_t reserve = 0, wanted = 0;
 
 	begin(page, "rack_nodes", "gauge", "A rack's nodes in each role.");
 	for (uint32_t r = 0; r < cluster->rack_count; r++) {
 		for (size_t i = 0; i < ARRAY_COUNT(roles); i++)
 			SAMPLE(page,
-			       roles_count(&cluster->racks[r], world.racks.state.roles,
+			       roles_count(&cluster->racks[r], world_racks()->state.roles,
 					   roles[i].role),
 			       "rack", cluster->racks[r].name, "role", roles[i].name);
-		reserve += world.racks.reserve[r];
+		reserve += world_racks()->reserve[r];
 	}
 	begin(page, "rack_spares", "gauge",
 	      "A rack's working nodes beyond its slice, lent or not; negative if the slice is "
 	      "short.");
 	for (const struct rack *r = cluster->racks; r < cluster->racks + cluster->rack_count; r++)
 		SAMPLE(page,
-		       (double)r->node_count - roles_count(r, world.racks.state.roles, ROLE_DOWN) -
+		       (double)r->node_count -
+			       roles_count(r, world_racks()->state.roles, ROLE_DOWN) -
 			       r->slice_nodes,
 		       "rack", r->name);
 	for (uint32_t p = 0; p < cluster->pool_count; p++)
@@ -184,12 +188,12 @@ static void write_job_caps(struct page *page)
 
 	begin(page, "job_cap_watts", "gauge",
 	      "The cap on each GPU of a job that has one; for at most 1,000 jobs.");
-	for (uint32_t i = 0; i < world.job_count; i++) {
-		const struct job *job = world.jobs[i];
+	for (uint32_t i = 0; i < job_count(); i++) {
+		const struct job *job = job_at(i);
 		const struct ledger_job *known = ledger_find(journal_ledger(), job->id);
 		char id[sizeof("4294967295")];
 
-		dimmed_gpus += job->power.dim.cause >= 0 ? job->gpus : 0;
+		dimmed_gpus += job->power.dim.cause >= 0 ? job->slurm.gpus : 0;
 		if (job->power.dim.cap_w >= job->power.dim.top_w || shown++ >= MAX_JOBS ||
 		    slurm_conf.private_data & PRIVATE_DATA_JOBS)
 			continue;
@@ -209,14 +213,14 @@ void exposition_write(struct evbuffer *text)
 		power_step();
 	begin(&page, "alarm", "gauge",
 	      "1 while too many nodes are bad, or while floors do not fit a power limit.");
-	SAMPLE(&page, world.alarm, "kind", "nodes");
+	SAMPLE(&page, alarm_is_raised(), "kind", "nodes");
 	SAMPLE(&page, power.alarm, "kind", "power");
 	add_single(&page, "controller_age_seconds", "gauge",
 		   "Since slurmctld last answered srackd.",
-		   world.polled_ms ? (double)(ms_since(world.polled_ms)) / 1000
-				   : (double)(now_wall_ms() / 1000 - power.started));
+		   world_polled_ms() ? (double)(ms_since(world_polled_ms())) / 1000
+				     : (double)(now_wall_ms() / 1000 - power.started));
 	write_failovers(&page);
-	if (world.racks.cluster)
+	if (world_racks()->cluster)
 		write_racks(&page);
 	if (power.stepped) {
 		write_devices(&page);

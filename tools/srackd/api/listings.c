@@ -1,6 +1,8 @@
 #include "tools/srackd/api/listings.h"
 
 #include "tools/srackd/jobs/checkpoints.h"
+#include "tools/srackd/model/job.h"
+#include "tools/srackd/model/world.h"
 #include "tools/srackd/runtime/journal.h"
 
 uint32_t listings_job_id(json_object *request)
@@ -9,9 +11,9 @@ uint32_t listings_job_id(json_object *request)
 	uint32_t id = json_read_u32(request, "job_id", &has_id),
 		 task = json_read_u32(request, "array_task", &has_task);
 
-	for (uint32_t i = 0; has_task && i < world.job_count; i++) {
-		if (world.jobs[i]->array_id == id && world.jobs[i]->array_task == task)
-			return world.jobs[i]->id;
+	for (uint32_t i = 0; has_task && i < job_count(); i++) {
+		if (job_at(i)->slurm.array_id == id && job_at(i)->slurm.array_task == task)
+			return job_at(i)->id;
 	}
 	return has_task ? NO_VAL : id;
 }
@@ -82,11 +84,13 @@ static json_object *job_row(const struct ledger_job *known)
 
 static const char *activity_of(const struct job *job)
 {
-	if (!job || job->moving)
+	if (!job || job->requeue.asked)
 		return "restarting";
-	if (job->request.why)
+	if (job->checkpoint.request.why)
 		return "saving";
-	return job->suspended ? "suspended" : job_worst_node(job) ? "awaiting-swap" : "running";
+	return job->slurm.suspended  ? "suspended"
+	       : job_worst_node(job) ? "awaiting-swap"
+				     : "running";
 }
 
 bool listings_jobs(struct connection *connection, json_object *request, struct diag *diag)
@@ -153,8 +157,8 @@ bool listings_goodput(struct connection *connection, json_object *request, struc
 	if (!id) {
 		struct account total = ledger_cluster_account(journal_ledger(), now_wall_ms());
 
-		for (uint32_t i = 0; i < world.job_count; i++)
-			add_unjournalled(&total, world.jobs[i], world.jobs[i]->gpus);
+		for (uint32_t i = 0; i < job_count(); i++)
+			add_unjournalled(&total, job_at(i), job_at(i)->slurm.gpus);
 		listings_send_row(connection,
 				  put_account(json_object_new_object(), total, 1.0 / 3600));
 		return true;

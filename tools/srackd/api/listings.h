@@ -3,7 +3,7 @@
 #ifndef NVL72_SRACKD_API_LISTINGS_H
 #define NVL72_SRACKD_API_LISTINGS_H
 
-#include "tools/srackd/model/world.h"
+#include "tools/srackd/runtime/server.h"
 
 /* The job that a request names, also as an array's task; 0 if it names none, NO_VAL if unknown. */
 uint32_t listings_job_id(json_object *request);

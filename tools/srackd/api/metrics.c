@@ -68,11 +68,11 @@ static void on_request(struct evhttp_request *request, void *unused)
 	evhttp_send_reply(request, HTTP_OK, "OK", NULL);
 }
 
-void metrics_start(struct event_base *base)
+void metrics_start(struct event_base *base, uint16_t link_port)
 {
-	const struct metrics_setting *setting = &world.config->metrics;
+	const struct metrics_setting *setting = &world_config()->metrics;
 	const char *address = setting->address ? setting->address : "127.0.0.1";
-	uint16_t port = setting->port ? (uint16_t)setting->port : (uint16_t)(world.site.port + 1);
+	uint16_t port = setting->port ? (uint16_t)setting->port : (uint16_t)(link_port + 1);
 	struct evhttp *http = setting->off ? NULL : evhttp_new(base);
 
 	if (!http)

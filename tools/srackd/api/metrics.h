@@ -4,6 +4,7 @@
 
 #include <event2/event.h>
 
-void metrics_start(struct event_base *base);
+/* Without MetricsPort, it takes the port after srackd's own. */
+void metrics_start(struct event_base *base, uint16_t link_port);
 
 #endif

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 #include "tools/srackd/api/listings.h"
+#include "tools/srackd/model/job.h"
+#include "tools/srackd/model/world.h"
 #include "tools/srackd/power/nodes.h"
 #include "tools/srackd/power/step.h"
 
@@ -32,8 +34,8 @@ static float *lowest_caps(void)
 {
 	float *caps_w = alloc_array(power.tree->count, sizeof(*caps_w));
 
-	for (uint32_t i = 0; i < world.job_count; i++) {
-		const struct job_power *own = &world.jobs[i]->power;
+	for (uint32_t i = 0; i < job_count(); i++) {
+		const struct job_power *own = &job_at(i)->power;
 
 		if (own->tree_number != power.tree_number || own->dim.cause < 0)
 			continue;
@@ -81,20 +83,20 @@ static json_object *device_row(uint32_t d, float cap_w)
 
 static void list_jobs(struct connection *connection)
 {
-	for (uint32_t i = 0, rows = 0; i < world.job_count && rows < MAX_JOB_ROWS; i++) {
-		const struct job *job = world.jobs[i];
+	for (uint32_t i = 0, rows = 0; i < job_count() && rows < MAX_JOB_ROWS; i++) {
+		const struct job *job = job_at(i);
 		const struct dim_job *dim = &job->power.dim;
 
 		if (job->power.tree_number != power.tree_number || dim->cap_w >= dim->top_w ||
-		    !listings_may_see_job(connection, job->user))
+		    !listings_may_see_job(connection, job->slurm.user))
 			continue;
 
 		json_object *row = row_create("jobs");
 
 		json_put_int(row, "job_id", job->id);
-		json_put_int(row, "user", job->user);
-		json_put_string(row, "partition", job->power.partition ? job->power.partition : "");
-		json_put_int(row, "gpus", job->gpus);
+		json_put_int(row, "user", job->slurm.user);
+		json_put_string(row, "partition", job->slurm.partition ? job->slurm.partition : "");
+		json_put_int(row, "gpus", job->slurm.gpus);
 		json_put_string(row, "state",
 				dim->cause >= 0		      ? "dimmed"
 				: dim->cap_w < dim->ceiling_w ? "ramping"
@@ -126,8 +128,8 @@ static const char *oddity_of(const struct node_power *own, uint32_t g)
 
 static void list_gpus(struct connection *connection)
 {
-	for (uint32_t i = 0, rows = 0; i < world.node_count; i++) {
-		const struct node_power *own = &world.nodes[i]->power;
+	for (uint32_t i = 0, rows = 0; i < node_count(); i++) {
+		const struct node_power *own = &node_at(i)->power;
 
 		for (uint32_t g = 0; own->live && g < own->report.gpu_count && rows < MAX_GPU_ROWS;
 		     g++) {
@@ -138,7 +140,7 @@ static void list_gpus(struct connection *connection)
 
 			json_object *row = row_create("gpus");
 
-			json_put_string(row, "node", world.nodes[i]->name);
+			json_put_string(row, "node", node_at(i)->name);
 			json_put_int(row, "gpu", g);
 			json_put_string(row, "state", oddity_of(own, g));
 			put_watts(row, "requested_w",
@@ -166,7 +168,7 @@ bool power_listing(struct connection *connection, json_object *request, struct d
 	json_object *site = row_create("");
 	float *caps_w = lowest_caps();
 
-	json_put_bool(site, "observe_only", world.config->power.observe_only);
+	json_put_bool(site, "observe_only", world_config()->power.observe_only);
 	json_put_bool(site, "alarm", power.alarm);
 	listings_send_row(connection, site);
 	for (uint32_t d = 0; d + 1 < power.tree->count; d++)

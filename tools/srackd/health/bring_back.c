@@ -3,70 +3,84 @@
 #include <string.h>
 
 #include "tools/srackd/health/take_out.h"
+#include "tools/srackd/model/agent.h"
+#include "tools/srackd/model/world.h"
 #include "tools/srackd/runtime/journal.h"
 #include "tools/srackd/slurmctld/requests.h"
-
-/* Before a silent node is believed to be back. */
-#define STEADY_BEATS 2
 
 #define RECHECK_MS 60000
 #define LONGEST_CHECK_MS 660000
 
 static bool is_repaired(const struct node *node, enum verdict applied)
 {
-	if (node->return_wanted)
-		return true;
-	if (node->job_count || node->state & NODE_STATE_COMPLETING)
+	if (node->slurm.job_count || node->slurm.state & NODE_STATE_COMPLETING)
 		return false;
 	if (applied == VERDICT_QUARANTINE)
-		return !node->checked_ms || ms_since(node->checked_ms) >= RECHECK_MS;
+		return !node->comeback.checked_ms ||
+		       ms_since(node->comeback.checked_ms) >= RECHECK_MS;
 	if (applied == VERDICT_DEAD)
-		return node->beats >= STEADY_BEATS && ms_since(node->heard_ms) < 2000;
-	return node->boot_time > node->reason_time;
-}
-
-static void set_resting(struct node *node, bool resting)
-{
-	json_object *message = message_create("rest");
-
-	json_put_bool(message, "rest", resting);
-	node_send(node, message);
-	node->resting = resting;
-	node->health = VERDICT_NONE;
+		return agent_is_steady(node);
+	return node->agent.boot_time > node->slurm.reason_time;
 }
 
 void bring_back_greet(struct node *node)
 {
-	set_resting(node, node_may_rest(node));
+	node->comeback.check_sent_ms = 0;
+	node->comeback.checked_ms = 0;
+	agent_set_resting(node, node_may_rest(node));
+}
+
+void bring_back_request(struct node *node)
+{
+	node->comeback.wanted = true;
+	node->comeback.wanted_after = node->verdict.applied_count;
+}
+
+/* The verdict under which it is out, unless that is for an operator to lift. */
+static enum verdict own_verdict(const struct node *node)
+{
+	return node->verdict.unnamed ? VERDICT_NONE : node_applied_verdict(node);
+}
+
+static void follow_wishes(struct node *node)
+{
+	struct node_comeback *comeback = &node->comeback;
+	bool is_ours = own_verdict(node) != VERDICT_NONE;
+
+	/* An operator who resumes one of our nodes has said that it is repaired. */
+	if (comeback->was_ours && !node_is_out(node))
+		bring_back_request(node);
+	if (comeback->wanted_after != node->verdict.applied_count ||
+	    (node_is_out(node) && !is_ours))
+		comeback->wanted = false;
+	comeback->was_ours = is_ours;
 }
 
 static void watch(struct node *node)
 {
-	enum verdict applied = node->unnamed ? VERDICT_NONE : node_applied_verdict(node);
+	struct node_comeback *comeback = &node->comeback;
+	enum verdict applied = own_verdict(node);
 
-	/* An operator who resumes one of our nodes has said that it is repaired. */
-	node->return_wanted |= node->was_ours && !node_is_out(node);
-	node->return_wanted &= applied || !node_is_out(node);
-	node->was_ours = applied != VERDICT_NONE;
-	if (!node->connection || node->applying || node->verdict)
+	follow_wishes(node);
+	if (!node->agent.reports_health || node->update.under_way || node->verdict.pending)
 		return;
-	if (node->resting != node_may_rest(node))
-		set_resting(node, node_may_rest(node));
-	if (node->check_sent_ms && ms_since(node->check_sent_ms) < LONGEST_CHECK_MS)
+	if (node->agent.resting != node_may_rest(node))
+		agent_set_resting(node, node_may_rest(node));
+	if (comeback->check_sent_ms && ms_since(comeback->check_sent_ms) < LONGEST_CHECK_MS)
 		return;
-	node->check_sent_ms = 0;
-	if (node->return_wanted ||
-	    (applied && !world.policy.observe_only && is_repaired(node, applied))) {
-		node->check_sent_ms = now_ms();
-		node->return_wanted = false;
-		node_send(node, message_create("check"));
+	comeback->check_sent_ms = 0;
+	if (comeback->wanted ||
+	    (applied && !world_policy()->observe_only && is_repaired(node, applied))) {
+		comeback->check_sent_ms = now_ms();
+		comeback->wanted = false;
+		agent_send(node, message_create("check"));
 	}
 }
 
 void bring_back_tick(void)
 {
-	for (uint32_t i = 0; i < world.node_count; i++)
-		watch(world.nodes[i]);
+	for (uint32_t i = 0; i < node_count(); i++)
+		watch(node_at(i));
 }
 
 static bool passes(const struct node *node, const char *problem, struct diag *diag)
@@ -74,66 +88,67 @@ static bool passes(const struct node *node, const char *problem, struct diag *di
 	struct inventory peers[RACK_MAX_NODES];
 	uint32_t count = 0;
 
-	for (uint32_t i = 0; node->rack >= 0 && i < world.node_count && count < RACK_MAX_NODES;
+	for (uint32_t i = 0; node->slurm.rack >= 0 && i < node_count() && count < RACK_MAX_NODES;
 	     i++) {
-		const struct node *peer = world.nodes[i];
+		const struct node *peer = node_at(i);
 
-		if (peer != node && peer->rack == node->rack && peer->has_inventory &&
-		    !node_is_out(peer))
-			peers[count++] = peer->inventory;
+		if (peer != node && peer->slurm.rack == node->slurm.rack &&
+		    peer->agent.has_inventory && !node_is_out(peer))
+			peers[count++] = peer->agent.inventory;
 	}
-	if (node->health)
-		return diag_fail(diag, "%s", node->health_evidence);
-	return inventory_matches(&node->inventory, peers, count, diag) &&
+	if (node->agent.health)
+		return diag_fail(diag, "%s", node->agent.health_evidence);
+	return inventory_matches(&node->agent.inventory, peers, count, diag) &&
 	       (!*problem || diag_fail(diag, "%s", problem));
 }
 
 static void resumed(struct node *node, bool ok)
 {
-	node->applying = false;
-	node->return_wanted = !ok;
-	node->was_ours = !ok;
-	if (ok)
-		journal_add(node_event(
-			event_create("return", "%s has passed its checks and is back", node->name),
-			node));
+	if (!ok) {
+		bring_back_request(node);
+		return;
+	}
+	node->comeback.wanted = false;
+	node->comeback.was_ours = false;
+	journal_add(node_event(
+		event_create("return", "%s has passed its checks and is back", node->name), node));
 }
 
 static void quarantined(struct node *node, bool ok)
 {
-	node->applying = false;
 	if (ok)
-		journal_add(node_event(
-			event_create("quarantine", "%s stays out: %s", node->name, node->reason),
-			node));
+		journal_add(node_event(event_create("quarantine", "%s stays out: %s", node->name,
+						    node->slurm.reason),
+				       node));
+}
+
+/* What has happened to the node since the check began counts for more than its result. */
+static bool check_is_outdated(const struct node *node)
+{
+	return !node->comeback.check_sent_ms || node->update.under_way || node->verdict.pending ||
+	       node->xids.unjudged || node->verdict.condemned_ms > node->comeback.check_sent_ms ||
+	       (node_is_out(node) && !own_verdict(node));
 }
 
 void bring_back_take_result(struct node *node, const char *problem)
 {
-	bool ours = node_applied_verdict(node) && !node->unnamed;
+	bool is_ours = own_verdict(node) != VERDICT_NONE;
+	bool is_outdated = check_is_outdated(node);
 	char reason[REASON_SIZE];
 	struct diag diag = {0};
 
-	/* What has happened to the node meanwhile counts for more than the check. */
-	bool overtaken = !node->check_sent_ms || node->applying || node->verdict ||
-			 node->xids.unjudged || node->condemned_ms > node->check_sent_ms ||
-			 (node_is_out(node) && !ours);
-
-	node->check_sent_ms = 0;
-	node->checked_ms = now_ms();
-	if (overtaken)
+	node->comeback.check_sent_ms = 0;
+	node->comeback.checked_ms = now_ms();
+	if (is_outdated)
 		return;
 	if (passes(node, problem, &diag)) {
-		node->applying = ours;
-		if (ours)
+		if (is_ours)
 			request_node_state(node, NODE_RESUME, NULL, resumed);
 		return;
 	}
 	verdict_write_reason(reason, VERDICT_QUARANTINE, diag.error);
-	if (!ours) {
+	if (!is_ours)
 		take_out_node(node, VERDICT_QUARANTINE, diag.error, now_wall_ms());
-	} else if (strcmp(reason, node->reason) != 0 && !node->job_count) {
-		node->applying = true;
+	else if (strcmp(reason, node->slurm.reason) != 0 && !node->slurm.job_count)
 		request_node_state(node, NODE_STATE_DRAIN, reason, quarantined);
-	}
 }

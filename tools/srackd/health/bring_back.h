@@ -5,9 +5,12 @@
 #ifndef NVL72_SRACKD_HEALTH_BRING_BACK_H
 #define NVL72_SRACKD_HEALTH_BRING_BACK_H
 
-#include "tools/srackd/model/world.h"
+#include "tools/srackd/model/node.h"
 
 void bring_back_tick(void);
+
+/* An operator says that the node is repaired, so it is checked. */
+void bring_back_request(struct node *node);
 
 /* The node has connected; its agent may have been told to rest by an earlier srackd. */
 void bring_back_greet(struct node *node);

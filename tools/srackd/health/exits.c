@@ -5,8 +5,12 @@
 #include <sys/queue.h>
 
 #include "common/checkpoint/ledger.h"
+#include "common/health/exit.h"
+#include "tools/srackd/health/silence.h"
 #include "tools/srackd/health/take_out.h"
 #include "tools/srackd/jobs/checkpoints.h"
+#include "tools/srackd/model/agent.h"
+#include "tools/srackd/model/world.h"
 #include "tools/srackd/slurmctld/poll.h"
 #include "tools/srackd/slurmctld/requests.h"
 
@@ -34,26 +38,35 @@ struct held_exit {
 static LIST_HEAD(, held_exit) exits = LIST_HEAD_INITIALIZER(exits);
 
 /* A heartbeat comes behind every Xid that the node had to report by then. */
-static bool awaits_evidence(const struct held_exit *held, struct node *node)
+static bool owes_heartbeat(const struct held_exit *held, const struct node *node)
 {
-	bool owes_heartbeat = !held->succeeded && node->connection &&
-			      node->alive_ms < held->since_ms &&
-			      node->heard_ms < held->since_ms + EVIDENCE_MS && !node_is_down(node);
+	return !held->succeeded && node->agent.reports_health && !node_is_down(node) &&
+	       node->silence.alive_ms < held->since_ms &&
+	       node->agent.heard_ms < held->since_ms + EVIDENCE_MS;
+}
 
-	node->suspected |= owes_heartbeat && ms_since(held->since_ms) >= SUSPECT_MS;
-	return owes_heartbeat || node->xids.unjudged || take_out_is_due(node);
+static void suspect_silent_nodes(const struct held_exit *held, const struct job *job)
+{
+	if (ms_since(held->since_ms) < SUSPECT_MS || job_worst_verdict(job) >= VERDICT_FAULT)
+		return;
+	for (uint32_t n = 0; n < job->slurm.node_count; n++) {
+		if (owes_heartbeat(held, job->slurm.nodes[n]))
+			silence_suspect(job->slurm.nodes[n]);
+	}
 }
 
 /* Slurm takes minutes to miss a slurmd, and until then a failover may pick its node as the spare.
  */
 static void blame_absent_nodes(const struct job *job)
 {
-	for (uint32_t n = 0; job->run && n < job->node_count; n++) {
-		struct node *node = job->nodes[n];
+	for (uint32_t n = 0; job->run && n < job->slurm.node_count; n++) {
+		struct node *node = job->slurm.nodes[n];
 
-		if (!node->connection && node->hung_up_ms && node->hung_up_ms < job->added_ms &&
-		    ms_since(job->added_ms) < LAUNCH_MS &&
-		    node_applied_verdict(node) < VERDICT_FAULT && node->observed != VERDICT_DEAD)
+		if (!node->agent.reports_health && node->agent.hung_up_ms &&
+		    node->agent.hung_up_ms < job->slurm.added_ms &&
+		    ms_since(job->slurm.added_ms) < LAUNCH_MS &&
+		    node_applied_verdict(node) < VERDICT_FAULT &&
+		    node->verdict.observed != VERDICT_DEAD)
 			take_out_node(node, VERDICT_DEAD,
 				      "slurmd is away, and a restarted job could not launch",
 				      now_wall_ms());
@@ -63,52 +76,71 @@ static void blame_absent_nodes(const struct job *job)
 /* It saved because we asked, and stopped because that is its way; it has not finished. */
 static bool stopped_for_us(const struct job *job)
 {
-	enum checkpoint_reason why = job->request.why ? job->request.why : job->saved_on_request;
+	enum checkpoint_reason why = job->checkpoint.request.why;
 
-	return why == WHY_SWAP || (why == WHY_PREEMPTION && job->borrows) ||
-	       (why == WHY_MANUAL && job->options.after_saving == AFTER_SAVING_EXITS);
+	if (!why)
+		why = job->checkpoint.saved_on_request;
+	return why == WHY_SWAP || (why == WHY_PREEMPTION && job->slurm.borrows) ||
+	       (why == WHY_MANUAL && job->checkpoint.options.after_saving == AFTER_SAVING_EXITS);
 }
 
-static bool must_wait(const struct held_exit *held)
+/* `job` is NULL if that run is not running. */
+static struct exit_facts gather_facts(const struct held_exit *held, const struct job *job)
 {
-	struct job *job = job_find(held->job_id);
-	bool fresh = world.polled_ms >= held->since_ms, waits = false;
+	struct exit_facts facts = {
+		.succeeded = held->succeeded,
+		.polled_since = world_polled_ms() >= held->since_ms,
+		.run_is_known = job != NULL,
+	};
 
-	if (!job || job->run != held->run)
-		return !held->succeeded && !fresh;
-	if (!job->requeueable || job->moving)
-		return job->moving && !job->requeued;
-	if (!held->succeeded)
-		blame_absent_nodes(job);
+	if (!job)
+		return facts;
 
 	const struct node *worst = job_worst_node(job);
 
-	if (worst && node_applied_verdict(worst) >= VERDICT_FAULT)
-		return true;
-	for (uint32_t n = 0; n < job->node_count; n++)
-		waits |= awaits_evidence(held, job->nodes[n]);
-	if (waits)
-		return true;
+	facts.requeueable = job->slurm.requeueable;
+	facts.requeue_asked = job->requeue.asked;
+	facts.requeue_accepted = job->requeue.accepted;
+	facts.node_failed = worst && node_applied_verdict(worst) >= VERDICT_FAULT;
+	facts.retired_for_xid = worst && worst->slurm.reason && strstr(worst->slurm.reason, "Xid");
+	facts.swap_ready = job->checkpoint.swap_ready;
+	facts.stops_for_us = stopped_for_us(job);
+	for (uint32_t n = 0; n < job->slurm.node_count; n++) {
+		const struct node *node = job->slurm.nodes[n];
 
-	/* An Xid that only asked for a swap may still have ended the program. */
-	bool hurt = !held->succeeded && worst && worst->reason && strstr(worst->reason, "Xid");
+		facts.evidence_awaited |=
+			owes_heartbeat(held, node) || node->xids.unjudged || take_out_is_due(node);
+	}
+	return facts;
+}
 
-	if (!hurt && !job->swap_ready && !(held->succeeded && stopped_for_us(job)))
-		return false;
-	if (held->succeeded)
-		checkpoints_note_success(job);
-	job->end_cause = worst ? END_SWAP : END_REQUEUE;
-	request_requeue(job, false);
-	return true;
+static void drop(struct held_exit *held)
+{
+	LIST_REMOVE(held, entry);
+	free(held);
 }
 
 static void settle(struct held_exit *held)
 {
-	if (must_wait(held) && ms_since(held->since_ms) < LONGEST_MS)
+	struct job *job = job_find_run(held->job_id, held->run);
+
+	if (job && job->slurm.requeueable && !job->requeue.asked && !held->succeeded) {
+		blame_absent_nodes(job);
+		suspect_silent_nodes(held, job);
+	}
+
+	struct exit_facts facts = gather_facts(held, job);
+	enum exit_step step = exit_next_step(&facts);
+
+	if (job && step == EXIT_REQUEUE) {
+		if (held->succeeded)
+			checkpoints_note_success(job);
+		request_requeue(job, job_worst_node(job) ? END_SWAP : END_REQUEUE, false);
+	}
+	if (step != EXIT_LET_GO && ms_since(held->since_ms) < LONGEST_MS)
 		return;
-	node_send(held->node, job_message("release", held->job_id, held->run));
-	LIST_REMOVE(held, entry);
-	free(held);
+	agent_send(held->node, job_message("release", held->job_id, held->run));
+	drop(held);
 }
 
 void exits_add(struct node *node, json_object *message)
@@ -138,5 +170,13 @@ void exits_tick(void)
 	for (struct held_exit *held = LIST_FIRST(&exits), *next; held; held = next) {
 		next = LIST_NEXT(held, entry);
 		settle(held);
+	}
+}
+
+void exits_clear(void)
+{
+	for (struct held_exit *held = LIST_FIRST(&exits), *next; held; held = next) {
+		next = LIST_NEXT(held, entry);
+		drop(held);
 	}
 }

@@ -5,9 +5,10 @@
 #ifndef NVL72_SRACKD_HEALTH_EXITS_H
 #define NVL72_SRACKD_HEALTH_EXITS_H
 
-#include "tools/srackd/model/world.h"
+#include "tools/srackd/model/node.h"
 
 void exits_add(struct node *node, json_object *message);
 void exits_tick(void);
+void exits_clear(void);
 
 #endif

@@ -6,6 +6,7 @@
 #include <sys/queue.h>
 
 #include "tools/srackd/health/take_out.h"
+#include "tools/srackd/model/world.h"
 #include "tools/srackd/runtime/journal.h"
 
 #define GATHER_MS 1000
@@ -37,7 +38,7 @@ static struct incident *incident_of(const struct node *node)
 	LIST_FOREACH(incident, &incidents, entry)
 	{
 		if (incident->first == node ||
-		    (node->rack >= 0 && incident->first->rack == node->rack))
+		    (node->slurm.rack >= 0 && incident->first->slurm.rack == node->slurm.rack))
 			return incident;
 	}
 	return NULL;
@@ -51,6 +52,7 @@ static bool same_xid(const struct xid *a, const struct xid *b)
 void incidents_add(struct node *node, const struct xid *xid)
 {
 	struct incident *incident = incident_of(node);
+	bool is_serious = xid_classify(xid) >= XID_DEGRADED;
 
 	if (!incident) {
 		incident = alloc_array(1, sizeof(*incident));
@@ -67,19 +69,21 @@ void incidents_add(struct node *node, const struct xid *xid)
 	for (uint32_t i = incident->count; i-- > 0;) {
 		struct xid *earlier = &incident->sightings[i].xid;
 
-		number = incident->nodes[i] == node ? i : number;
+		if (incident->nodes[i] != node)
+			continue;
+		number = i;
 		/* NVML and the kernel log report the same error, and only the log has its severity.
 		 */
-		if (incident->nodes[i] == node && same_xid(earlier, xid) &&
-		    !(earlier->fatal_link && xid->fatal_link)) {
-			*earlier = xid_classify(xid) > xid_classify(earlier) ? *xid : *earlier;
-			node->xids.unjudged |= xid_classify(xid) >= XID_DEGRADED;
+		if (same_xid(earlier, xid) && !(earlier->fatal_link && xid->fatal_link)) {
+			if (xid_classify(xid) > xid_classify(earlier))
+				*earlier = *xid;
+			node->xids.unjudged |= is_serious;
 			return;
 		}
 	}
-	if (incident->count >= (xid_classify(xid) >= XID_DEGRADED ? MAX_SIGHTINGS : MANY_SIGHTINGS))
+	if (incident->count >= (is_serious ? MAX_SIGHTINGS : MANY_SIGHTINGS))
 		return;
-	node->xids.unjudged |= xid_classify(xid) >= XID_DEGRADED;
+	node->xids.unjudged |= is_serious;
 	incident->nodes[incident->count] = node;
 	incident->sightings[incident->count++] = (struct sighting){.node = number, .xid = *xid};
 }
@@ -146,4 +150,13 @@ void incidents_tick(void)
 			free(incident);
 		}
 	}
+}
+
+void incidents_clear(void)
+{
+	for (struct incident *incident = LIST_FIRST(&incidents), *next; incident; incident = next) {
+		next = LIST_NEXT(incident, entry);
+		free(incident);
+	}
+	LIST_INIT(&incidents);
 }

@@ -2,9 +2,10 @@
 #ifndef NVL72_SRACKD_HEALTH_INCIDENTS_H
 #define NVL72_SRACKD_HEALTH_INCIDENTS_H
 
-#include "tools/srackd/model/world.h"
+#include "tools/srackd/model/node.h"
 
 void incidents_add(struct node *node, const struct xid *xid);
 void incidents_tick(void);
+void incidents_clear(void);
 
 #endif

@@ -1,9 +1,18 @@
-/* A node without a heartbeat is probed, and is dead only if its slurmd does not answer either. */
+/*
+ * Noticing dead nodes. A node without a heartbeat is probed, and is dead only if its slurmd does
+ * not answer either.
+ */
 #ifndef NVL72_SRACKD_HEALTH_SILENCE_H
 #define NVL72_SRACKD_HEALTH_SILENCE_H
 
-#include "tools/srackd/model/world.h"
+#include "tools/srackd/model/node.h"
 
 void silence_tick(void);
+
+/* Has the node probed now, without waiting for DeadAfter. */
+void silence_suspect(struct node *node);
+
+/* The node has been heard from. */
+void silence_note_life(struct node *node);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef NVL72_SRACKD_HEALTH_TAKE_OUT_H
 #define NVL72_SRACKD_HEALTH_TAKE_OUT_H
 
-#include "tools/srackd/model/world.h"
+#include "tools/srackd/model/node.h"
 
 /* A milder verdict than the node has already changes nothing. */
 void take_out_node(struct node *node, enum verdict verdict, const char *evidence,

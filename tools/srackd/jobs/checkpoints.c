@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "tools/srackd/model/agent.h"
+#include "tools/srackd/model/world.h"
 #include "tools/srackd/runtime/journal.h"
 #include "tools/srackd/slurmctld/requests.h"
 
@@ -11,6 +13,12 @@
 
 #define MAX_CONFIRMS_A_SECOND 10
 #define CLUSTER_ACCOUNT_MS 10000
+
+/* Summing it takes a pass over the whole ledger, so it is kept for a while. */
+static struct {
+	struct account account;
+	int64_t summed_ms;
+} cluster;
 
 const char *checkpoints_why_name(enum checkpoint_reason why)
 {
@@ -37,38 +45,40 @@ void checkpoints_register(struct node *node, json_object *message)
 
 	if (run && known && known->checkpoint)
 		json_put_string(answer, "last_checkpoint", known->checkpoint);
-	node_send(node, answer);
+	agent_send(node, answer);
 	/* A step's own options outrank the script's, in whichever order they come. */
 	if (!job || job->run != run ||
-	    (step == SLURM_BATCH_SCRIPT && job->lead && job->lead_step != step))
+	    (step == SLURM_BATCH_SCRIPT && job->checkpoint.lead &&
+	     job->checkpoint.lead_step != step))
 		return;
-	job->options = options;
-	job->lead = node;
-	job->lead_step = step;
+	job->checkpoint.options = options;
+	job->checkpoint.lead = node;
+	job->checkpoint.lead_step = step;
 }
 
 bool checkpoints_know_options(const struct job *job)
 {
-	return job->lead || ms_since(job->added_ms) >= REGISTER_MS;
+	return job->checkpoint.lead || ms_since(job->slurm.added_ms) >= REGISTER_MS;
 }
 
 static void close_request(struct job *job)
 {
-	job->swap_ready |= job->request.why == WHY_SWAP;
-	job->request = (struct checkpoint_request){0};
+	job->checkpoint.swap_ready |= job->checkpoint.request.why == WHY_SWAP;
+	job->checkpoint.request = (struct checkpoint_request){0};
 }
 
 void checkpoints_ask(struct job *job, enum checkpoint_reason why)
 {
-	job->asked_for |= 1U << why;
+	job->checkpoint.asked_for |= 1U << why;
 	/* A save that is under way is not disturbed; it serves the more urgent purpose too. */
-	if (job->request.why) {
-		job->request.why = why > job->request.why ? why : job->request.why;
+	if (job->checkpoint.request.why) {
+		if (why > job->checkpoint.request.why)
+			job->checkpoint.request.why = why;
 		return;
 	}
-	job->request = (struct checkpoint_request){.why = why, .sent_ms = now_ms()};
-	job->asked_wall_ms = now_wall_ms();
-	if (!checkpoint_can_ask(&job->options)) {
+	job->checkpoint.request = (struct checkpoint_request){.why = why, .sent_ms = now_ms()};
+	job->checkpoint.asked_wall_ms = now_wall_ms();
+	if (!checkpoint_can_ask(&job->checkpoint.options)) {
 		close_request(job);
 		return;
 	}
@@ -79,13 +89,13 @@ void checkpoints_ask(struct job *job, enum checkpoint_reason why)
 			     checkpoints_why_name(why));
 
 	json_put_string(event, "reason", checkpoints_why_name(why));
-	journal_add(job_event(event, job->id, job->user));
-	json_put_int(message, "signal", job->options.signal);
-	json_put_int(message, "hook_step", job->lead_step);
+	journal_add(job_event(event, job->id, job->slurm.user));
+	json_put_int(message, "signal", job->checkpoint.options.signal);
+	json_put_int(message, "hook_step", job->checkpoint.lead_step);
 	json_put_string(message, "reason", checkpoints_why_name(why));
-	for (uint32_t n = 0; n < job->node_count; n++) {
-		if (job->options.signal || job->nodes[n] == job->lead)
-			node_send(job->nodes[n], json_object_get(message));
+	for (uint32_t n = 0; n < job->slurm.node_count; n++) {
+		if (job->checkpoint.options.signal || job->slurm.nodes[n] == job->checkpoint.lead)
+			agent_send(job->slurm.nodes[n], json_object_get(message));
 	}
 	json_object_put(message);
 }
@@ -95,10 +105,10 @@ void checkpoints_note_signalled(json_object *message)
 	bool ok = true;
 	struct job *job = job_find(json_read_u32(message, "job_id", &ok));
 
-	if (!job || !job->request.why)
+	if (!job || !job->checkpoint.request.why)
 		return;
-	job->request.signalled += json_read_u32(message, "signalled", &ok);
-	job->request.unhandled += json_read_u32(message, "unhandled", &ok);
+	job->checkpoint.request.signalled += json_read_u32(message, "signalled", &ok);
+	job->checkpoint.request.unhandled += json_read_u32(message, "unhandled", &ok);
 }
 
 /* `job` is NULL if the run has ended since, and `path` if the job named none. */
@@ -109,9 +119,9 @@ static void journal_checkpoint(const struct ledger_job *known, struct job *job, 
 
 	if (path)
 		json_put_string(event, "path", path);
-	if (job && job->request.why) {
-		json_put_int(event, "cost_ms", ms_since(job->request.sent_ms));
-		job->saved_on_request = job->request.why;
+	if (job && job->checkpoint.request.why) {
+		json_put_int(event, "cost_ms", ms_since(job->checkpoint.request.sent_ms));
+		job->checkpoint.saved_on_request = job->checkpoint.request.why;
 		close_request(job);
 	}
 	journal_add(job_event(event, known->id, known->user));
@@ -132,13 +142,13 @@ bool checkpoints_confirm(uint32_t job_id, uint32_t run, const char *path, struct
 				 job_id, known->run);
 	/* Every rank may confirm the same checkpoint. */
 	if (known->checkpoint && strcmp(known->checkpoint, path) == 0 &&
-	    now - known->checkpoint_ms < 1000 && !(job && job->request.why))
+	    now - known->checkpoint_ms < 1000 && !(job && job->checkpoint.request.why))
 		return true;
 	if (now / 1000 == known->checkpoint_ms / 1000 &&
 	    known->checkpoints_that_second >= MAX_CONFIRMS_A_SECOND)
 		return diag_fail(diag, "a job may confirm at most %d checkpoints a second",
 				 MAX_CONFIRMS_A_SECOND);
-	journal_checkpoint(known, job && job->run == known->run ? job : NULL, path);
+	journal_checkpoint(known, job_find_run(job_id, known->run), path);
 	return true;
 }
 
@@ -146,17 +156,14 @@ static void note_way_of_stopping(struct job *job, enum after_saving way)
 {
 	const struct ledger_job *known = ledger_find(journal_ledger(), job->id);
 
-	if (known && job->request.why && job->options.after_saving == way)
+	if (known && job->checkpoint.request.why && job->checkpoint.options.after_saving == way)
 		journal_checkpoint(known, job, NULL);
 }
 
 void checkpoints_note_requeue(struct job *job)
 {
-	const struct node *worst = job_worst_node(job);
-
 	/* Unless it was srackd, a fault or preemption that requeued it. */
-	if (!job->moving && !job->preempted &&
-	    (!worst || node_applied_verdict(worst) < VERDICT_FAULT))
+	if (!job->requeue.asked && !job->slurm.preempted && job_worst_verdict(job) < VERDICT_FAULT)
 		note_way_of_stopping(job, AFTER_SAVING_REQUEUES);
 }
 
@@ -165,91 +172,122 @@ void checkpoints_note_success(struct job *job)
 	note_way_of_stopping(job, AFTER_SAVING_EXITS);
 }
 
+void checkpoints_forget_swap(struct job *job)
+{
+	job->checkpoint.swap_ready = false;
+}
+
 uint32_t checkpoints_interval_s(const struct job *job)
 {
-	static struct account cluster;
-	static int64_t summed_ms;
 	const struct ledger_job *known = ledger_find(journal_ledger(), job->id);
 	uint32_t restarts = known ? known->account.faults + known->account.swaps : 0;
 
-	if (!summed_ms || ms_since(summed_ms) > CLUSTER_ACCOUNT_MS) {
-		cluster = ledger_cluster_account(journal_ledger(), now_wall_ms());
-		summed_ms = now_ms();
+	if (!cluster.summed_ms || ms_since(cluster.summed_ms) > CLUSTER_ACCOUNT_MS) {
+		cluster.account = ledger_cluster_account(journal_ledger(), now_wall_ms());
+		cluster.summed_ms = now_ms();
 	}
-	return checkpoint_interval_s(
-		&job->options, &(struct checkpoint_history){
-				       .gpus = job->gpus,
-				       .cost_s = known ? (double)known->cost_ms / 1000 : 0,
-				       .restart_s = restarts ? known->account.down / restarts : 0,
-				       .cluster_gpu_hours = cluster.running / 3600,
-				       .cluster_interruptions = cluster.faults,
-			       });
+
+	struct checkpoint_history history = {
+		.gpus = job->slurm.gpus,
+		.cluster_gpu_hours = cluster.account.running / 3600,
+		.cluster_interruptions = cluster.account.faults,
+	};
+
+	if (known)
+		history.cost_s = (double)known->cost_ms / 1000;
+	if (restarts)
+		history.restart_s = known->account.down / restarts;
+	return checkpoint_interval_s(&job->checkpoint.options, &history);
 }
 
 static void fail_request(struct job *job, const char *why)
 {
 	journal_add(job_event(
 		event_create("checkpoint_failed", "job %u has no new checkpoint: %s", job->id, why),
-		job->id, job->user));
+		job->id, job->slurm.user));
 	close_request(job);
+}
+
+static void warn_of_missing_handlers(struct job *job)
+{
+	const char *signal = sigabbrev_np((int)job->checkpoint.options.signal);
+
+	job->checkpoint.warned = true;
+	request_job_notice(job->id,
+			   "warning: %u of this job's tasks have no handler for SIG%s, the "
+			   "checkpoint signal, and were not signalled",
+			   job->checkpoint.request.unhandled, signal ? signal : "RT");
 }
 
 static void follow_request(struct job *job)
 {
-	const struct checkpoint_request *request = &job->request;
+	const struct checkpoint_request *request = &job->checkpoint.request;
 	int64_t age_ms = ms_since(request->sent_ms);
+	bool lacks_handlers = age_ms >= ANSWERS_MS && request->unhandled;
 
-	if (age_ms >= ANSWERS_MS && request->unhandled && !job->warned) {
-		job->warned = true;
-		request_job_notice(job->id,
-				   "warning: %u of this job's tasks have no handler for SIG%s, the "
-				   "checkpoint signal, and were not signalled",
-				   request->unhandled,
-				   sigabbrev_np((int)job->options.signal)
-					   ? sigabbrev_np((int)job->options.signal)
-					   : "RT");
-	}
-	if (age_ms >= ANSWERS_MS && request->unhandled && !request->signalled)
+	if (lacks_handlers && !job->checkpoint.warned)
+		warn_of_missing_handlers(job);
+	if (lacks_handlers && !request->signalled)
 		fail_request(job, "no process has a handler for the signal");
-	else if (age_ms >= (int64_t)checkpoint_timeout_s(&job->options) * 1000)
+	else if (age_ms >= (int64_t)checkpoint_timeout_s(&job->checkpoint.options) * 1000)
 		fail_request(job, "it confirmed none before its timeout; the one before stands");
 }
 
 static bool is_new(const struct job *job, enum checkpoint_reason why)
 {
-	return !(job->asked_for & 1U << why);
+	return !(job->checkpoint.asked_for & 1U << why);
+}
+
+static bool is_near_limit(const struct job *job)
+{
+	return job->slurm.end_time &&
+	       now_wall_ms() / 1000 >= checkpoint_before_limit(&job->checkpoint.options,
+							       job->slurm.start_time,
+							       job->slurm.end_time);
+}
+
+static bool interval_has_passed(const struct job *job)
+{
+	const struct ledger_job *known = ledger_find(journal_ledger(), job->id);
+	int64_t last_ms = job->checkpoint.asked_wall_ms;
+	int64_t interval_s = checkpoints_interval_s(job);
+
+	if (known && known->saved_ms > last_ms)
+		last_ms = known->saved_ms;
+	return interval_s && now_wall_ms() - last_ms >= interval_s * 1000;
 }
 
 static enum checkpoint_reason due(const struct job *job)
 {
-	const struct ledger_job *known = ledger_find(journal_ledger(), job->id);
-	int64_t now = now_wall_ms(), last_ms = job->asked_wall_ms,
-		interval_s = checkpoints_interval_s(job);
-
-	if (job->preempted && is_new(job, WHY_PREEMPTION))
+	if (job->slurm.suspended || job->checkpoint.swap_ready)
+		return WHY_NONE;
+	if (job->slurm.preempted && is_new(job, WHY_PREEMPTION))
 		return WHY_PREEMPTION;
-	if (job->end_time && is_new(job, WHY_TIME_LIMIT) &&
-	    now / 1000 >= checkpoint_before_limit(&job->options, job->start_time, job->end_time))
+	if (is_new(job, WHY_TIME_LIMIT) && is_near_limit(job))
 		return WHY_TIME_LIMIT;
-	last_ms = known && known->saved_ms > last_ms ? known->saved_ms : last_ms;
-	return interval_s && !job->request.why && now - last_ms >= interval_s * 1000 ? WHY_INTERVAL
-										     : WHY_NONE;
+	if (!job->checkpoint.request.why && interval_has_passed(job))
+		return WHY_INTERVAL;
+	return WHY_NONE;
 }
 
 void checkpoints_tick(void)
 {
-	for (uint32_t i = 0; i < world.job_count; i++) {
-		struct job *job = world.jobs[i];
+	for (uint32_t i = 0; i < job_count(); i++) {
+		struct job *job = job_at(i);
 
-		if (job->moving || !checkpoint_can_ask(&job->options))
+		if (job->requeue.asked || !checkpoint_can_ask(&job->checkpoint.options))
 			continue;
-		if (job->request.why)
+		if (job->checkpoint.request.why)
 			follow_request(job);
 
-		enum checkpoint_reason why =
-			job->suspended || job->swap_ready ? WHY_NONE : due(job);
+		enum checkpoint_reason why = due(job);
 
 		if (why)
 			checkpoints_ask(job, why);
 	}
+}
+
+void checkpoints_clear(void)
+{
+	cluster.summed_ms = 0;
 }

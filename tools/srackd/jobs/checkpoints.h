@@ -2,9 +2,10 @@
 #ifndef NVL72_SRACKD_JOBS_CHECKPOINTS_H
 #define NVL72_SRACKD_JOBS_CHECKPOINTS_H
 
-#include "tools/srackd/model/world.h"
+#include "tools/srackd/model/job.h"
 
 void checkpoints_tick(void);
+void checkpoints_clear(void);
 
 /* A step has given the job's options, or its lack of any. */
 void checkpoints_register(struct node *node, json_object *message);
@@ -15,6 +16,10 @@ bool checkpoints_know_options(const struct job *job);
 /* For a swap, sets `swap_ready` once there is no more to wait for. */
 void checkpoints_ask(struct job *job, enum checkpoint_reason why);
 
+/* The swap is off, so the job may be asked for checkpoints as before. */
+void checkpoints_forget_swap(struct job *job);
+
+/* A step says how many of its tasks it has signalled. */
 void checkpoints_note_signalled(json_object *message);
 
 /* `run` is NO_VAL if the sender does not know it. */

@@ -3,6 +3,7 @@
 #include "common/base/number.h"
 #include "common/racks/roles.h"
 #include "tools/srackd/jobs/checkpoints.h"
+#include "tools/srackd/model/world.h"
 #include "tools/srackd/runtime/journal.h"
 #include "tools/srackd/slurmctld/poll.h"
 #include "tools/srackd/slurmctld/requests.h"
@@ -13,8 +14,8 @@ static bool is_hopeless(const struct job *job)
 {
 	const struct ledger_job *known = ledger_find(journal_ledger(), job->id);
 
-	return world.policy.max_failovers && known &&
-	       known->faults_without_progress >= world.policy.max_failovers;
+	return world_policy()->max_failovers && known &&
+	       known->faults_without_progress >= world_policy()->max_failovers;
 }
 
 static void hold_job_in_slurm(struct job *job)
@@ -23,21 +24,20 @@ static void hold_job_in_slurm(struct job *job)
 		"job %u is held: it has failed over %u times without a new "
 		"checkpoint (MaxFailovers); 'scontrol release' lets it run again";
 
-	journal_add(job_event(event_create("held", format, job->id, world.policy.max_failovers),
-			      job->id, job->user));
-	request_job_notice(job->id, format, job->id, world.policy.max_failovers);
-	job->end_cause = END_FAULT;
-	request_requeue(job, true);
+	journal_add(job_event(event_create("held", format, job->id, world_policy()->max_failovers),
+			      job->id, job->slurm.user));
+	request_job_notice(job->id, format, job->id, world_policy()->max_failovers);
+	request_requeue(job, END_FAULT, true);
 }
 
 void evacuate_hold_hopeless_jobs(const struct node *node)
 {
-	for (uint32_t i = 0; i < world.job_count; i++) {
-		struct job *job = world.jobs[i];
+	for (uint32_t i = 0; i < job_count(); i++) {
+		struct job *job = job_at(i);
 
-		for (uint32_t n = 0; n < job->node_count; n++) {
-			if (job->nodes[n] == node && job->requeueable && !job->moving &&
-			    is_hopeless(job))
+		for (uint32_t n = 0; n < job->slurm.node_count; n++) {
+			if (job->slurm.nodes[n] == node && job->slurm.requeueable &&
+			    !job->requeue.asked && is_hopeless(job))
 				hold_job_in_slurm(job);
 		}
 	}
@@ -45,28 +45,29 @@ void evacuate_hold_hopeless_jobs(const struct node *node)
 
 static uint32_t count_free(const struct rack *rack)
 {
-	return roles_count(rack, world.racks.state.roles, ROLE_IDLE) +
-	       roles_count(rack, world.racks.state.roles, ROLE_SPARE) +
-	       roles_count(rack, world.racks.state.roles, ROLE_LENT);
+	return roles_count(rack, world_racks()->state.roles, ROLE_IDLE) +
+	       roles_count(rack, world_racks()->state.roles, ROLE_SPARE) +
+	       roles_count(rack, world_racks()->state.roles, ROLE_LENT);
 }
 
 /* Whether the node's rack has spares for the job's retired nodes, or another has room for all. */
 static bool has_somewhere_to_go(const struct job *job, const struct node *node)
 {
-	const struct cluster *cluster = world.racks.cluster;
+	const struct cluster *cluster = world_racks()->cluster;
 	uint32_t in_rack = 0, leaving = 0;
 
-	for (uint32_t n = 0; n < job->node_count; n++) {
-		in_rack += job->nodes[n]->rack == node->rack;
-		leaving += job->nodes[n]->rack == node->rack && node_is_out(job->nodes[n]);
+	for (uint32_t n = 0; n < job->slurm.node_count; n++) {
+		in_rack += job->slurm.nodes[n]->slurm.rack == node->slurm.rack;
+		leaving += job->slurm.nodes[n]->slurm.rack == node->slurm.rack &&
+			   node_is_out(job->slurm.nodes[n]);
 	}
-	for (uint32_t r = 0; node->rack >= 0 && r < cluster->rack_count; r++) {
-		if ((int32_t)r == node->rack
+	for (uint32_t r = 0; node->slurm.rack >= 0 && r < cluster->rack_count; r++) {
+		if ((int32_t)r == node->slurm.rack
 			    ? count_free(&cluster->racks[r]) >= leaving
 			    : min_u32(count_free(&cluster->racks[r]),
 				      minus_u32(cluster->racks[r].slice_nodes,
 						roles_count_used(&cluster->racks[r],
-								 world.racks.state.roles))) >=
+								 world_racks()->state.roles))) >=
 				      in_rack)
 			return true;
 	}
@@ -76,29 +77,28 @@ static bool has_somewhere_to_go(const struct job *job, const struct node *node)
 /* A job that still runs is not stopped just to wait in the queue. */
 static bool may_begin_swap(struct job *job, const struct node *node)
 {
-	if (ms_since(world.racks_ms) > FRESH_RACKS_MS) {
+	if (ms_since(world_racks_ms()) > FRESH_RACKS_MS) {
 		poll_racks_soon();
-		if (!job->swap_deferred)
+		if (!job->evacuation.deferred)
 			poll_soon();
 		return false;
 	}
 	if (has_somewhere_to_go(job, node))
 		return true;
-	if (!job->swap_deferred)
+	if (!job->evacuation.deferred)
 		journal_add(job_event(event_create("swap_deferred",
 						   "job %u stays on %s until a spare is free",
 						   job->id, node->name),
-				      job->id, job->user));
-	job->swap_deferred = true;
+				      job->id, job->slurm.user));
+	job->evacuation.deferred = true;
 	return false;
 }
 
 static void swap(struct job *job, const struct node *node)
 {
-	if (job->swap_ready) {
-		job->end_cause = END_SWAP;
-		request_requeue(job, false);
-	} else if (job->request.why != WHY_SWAP && !job->suspended &&
+	if (job->checkpoint.swap_ready) {
+		request_requeue(job, END_SWAP, false);
+	} else if (job->checkpoint.request.why != WHY_SWAP && !job->slurm.suspended &&
 		   checkpoints_know_options(job) && may_begin_swap(job, node)) {
 		checkpoints_ask(job, WHY_SWAP);
 	}
@@ -106,13 +106,13 @@ static void swap(struct job *job, const struct node *node)
 
 void evacuate_tick(void)
 {
-	for (uint32_t i = 0; i < world.job_count; i++) {
-		struct job *job = world.jobs[i];
+	for (uint32_t i = 0; i < job_count(); i++) {
+		struct job *job = job_at(i);
 		const struct node *node =
-			job->moving || !job->requeueable ? NULL : job_worst_node(job);
+			job->requeue.asked || !job->slurm.requeueable ? NULL : job_worst_node(job);
 
 		if (!node) {
-			job->swap_ready = false;
+			checkpoints_forget_swap(job);
 		} else if (node_applied_verdict(node) < VERDICT_FAULT) {
 			swap(job, node);
 		} else if (node_is_down(node)) {
@@ -120,8 +120,7 @@ void evacuate_tick(void)
 		} else if (is_hopeless(job)) {
 			hold_job_in_slurm(job);
 		} else {
-			job->end_cause = END_FAULT;
-			request_requeue(job, false);
+			request_requeue(job, END_FAULT, false);
 		}
 	}
 }

@@ -6,6 +6,7 @@
 #include "common/base/number.h"
 #include "common/slurm/gres.h"
 #include "tools/srackd/jobs/checkpoints.h"
+#include "tools/srackd/model/world.h"
 #include "tools/srackd/power/jobs.h"
 #include "tools/srackd/runtime/journal.h"
 
@@ -16,37 +17,45 @@ static bool is_running(const job_info_t *info)
 	return state == JOB_RUNNING || state == JOB_SUSPENDED;
 }
 
-/* Why a run ended that will be followed by another; moves `*time_ms` back to its fault. */
-static const char *requeue_cause(struct job *job, int64_t *time_ms)
+static bool is_finished(const job_info_t *info)
 {
-	const char *cause = job && job->end_cause ? job->end_cause : END_REQUEUE;
+	return (info->job_state & JOB_STATE_BASE) > JOB_SUSPENDED;
+}
 
-	for (uint32_t i = 0; job && !job->preempted && i < job->node_count; i++) {
-		const struct node *node = job->nodes[i];
-		enum verdict applied = node_applied_verdict(node);
+/* Why a run ended that will be followed by another. */
+static const char *requeue_cause(const struct job *job)
+{
+	const char *cause = END_REQUEUE;
 
-		if (applied >= VERDICT_FAULT && node->failed_wall_ms > job->start_time * 1000 &&
-		    node->failed_wall_ms < *time_ms)
-			*time_ms = node->failed_wall_ms;
-		if (job->end_cause || !node_is_out(node) || strcmp(cause, END_FAULT) == 0)
-			continue;
-		cause = node_is_down(node) || applied >= VERDICT_FAULT ? END_FAULT : END_SWAP;
+	if (job->requeue.cause)
+		return job->requeue.cause;
+	for (uint32_t n = 0; !job->slurm.preempted && n < job->slurm.node_count; n++) {
+		const struct node *node = job->slurm.nodes[n];
+
+		if (node_is_down(node) || node_applied_verdict(node) >= VERDICT_FAULT)
+			return END_FAULT;
+		if (node_is_out(node))
+			cause = END_SWAP;
 	}
 	return cause;
 }
 
-/* `info` is NULL for a job that Slurm has forgotten. */
-static void journal_end(const struct ledger_job *known, struct job *job, const job_info_t *info)
+/* A run is over from its first fault on, though Slurm ends it later. */
+static int64_t first_fault_ms(const struct job *job, int64_t ended_ms)
 {
-	bool finished = !info || (info->job_state & JOB_STATE_BASE) > JOB_SUSPENDED;
-	int64_t time_ms = now_wall_ms();
+	for (uint32_t n = 0; !job->slurm.preempted && n < job->slurm.node_count; n++) {
+		const struct node *node = job->slurm.nodes[n];
+		int64_t failed_ms = node->verdict.failed_wall_ms;
 
-	if (info && (finished || is_running(info)))
-		time_ms = (finished ? info->end_time : info->start_time) * 1000;
-	if (job && !finished)
-		checkpoints_note_requeue(job);
+		if (node_applied_verdict(node) >= VERDICT_FAULT &&
+		    failed_ms > job->slurm.start_time * 1000 && failed_ms < ended_ms)
+			ended_ms = failed_ms;
+	}
+	return ended_ms;
+}
 
-	const char *cause = finished ? END_FINISHED : requeue_cause(job, &time_ms);
+static void journal_end(const struct ledger_job *known, const char *cause, int64_t time_ms)
+{
 	json_object *event = event_create(EVENT_RUN_END, "job %u, run %u, ended: %s", known->id,
 					  known->run, cause);
 
@@ -54,6 +63,21 @@ static void journal_end(const struct ledger_job *known, struct job *job, const j
 	json_put_int(event, "run", known->run);
 	json_put_string(event, "cause", cause);
 	journal_add(job_event(event, known->id, known->user));
+}
+
+/* `job` is NULL if the run ended while srackd was away. */
+static void end_run(const struct ledger_job *known, struct job *job, const job_info_t *info)
+{
+	int64_t ended_ms = is_running(info) ? info->start_time * 1000 : now_wall_ms();
+
+	if (is_finished(info)) {
+		journal_end(known, END_FINISHED, info->end_time * 1000);
+	} else if (job) {
+		checkpoints_note_requeue(job);
+		journal_end(known, requeue_cause(job), first_fault_ms(job, ended_ms));
+	} else {
+		journal_end(known, END_REQUEUE, ended_ms);
+	}
 }
 
 static void journal_start(const job_info_t *info)
@@ -69,62 +93,33 @@ static void journal_start(const job_info_t *info)
 	journal_add(job_event(event, info->job_id, info->user_id));
 }
 
-static void take_nodes(struct job *job, const char *list)
-{
-	struct names names = {0};
-
-	names_expand(&names, list ? list : "");
-	free(job->nodes);
-	job->nodes = alloc_array(names.count, sizeof(struct node *));
-	job->node_count = names.count;
-	for (uint32_t i = 0; i < names.count; i++)
-		job->nodes[i] = node_find_or_add(names.name[i]);
-	names_clear(&names);
-}
-
-static void update_job(struct job *job, const job_info_t *info)
-{
-	if (job->node_count != info->num_nodes)
-		take_nodes(job, info->nodes);
-	job->seen_ms = world.polled_ms;
-	job->user = info->user_id;
-	job->array_id = info->array_job_id;
-	job->array_task = info->array_task_id;
-	job->gpus = gres_count_gpus(info->gres_total);
-	job->requeueable = info->batch_flag && info->requeue;
-	job->suspended = (info->job_state & JOB_STATE_BASE) == JOB_SUSPENDED;
-	job->preempted = info->preempt_time != 0;
-	job->borrows = info->partition &&
-		       names_contain(&world.config->lend_partitions.names, info->partition);
-	job->start_time = info->start_time;
-	job->end_time = info->time_limit == INFINITE ? 0 : info->end_time;
-	power_jobs_take(job, info);
-}
-
 static void remove_job(struct job *job)
 {
-	power_jobs_end(job);
+	power_jobs_account(job);
 	job_remove(job);
 }
 
 static void take_job(const job_info_t *info)
 {
 	const struct ledger_job *known = ledger_find(journal_ledger(), info->job_id);
-	bool running = is_running(info),
-	     finished = (info->job_state & JOB_STATE_BASE) > JOB_SUSPENDED;
+	bool running = is_running(info);
 	bool same_run = known && known->running && running && known->run == info->restart_cnt;
 	struct job *job = job_find(info->job_id);
 
-	if (known && !same_run && (known->running || (finished && !known->finished)))
-		journal_end(known, job, info);
+	if (known && !same_run && (known->running || (is_finished(info) && !known->finished)))
+		end_run(known, job, info);
 	if (running && !same_run)
 		journal_start(info);
 	if (job && (!running || job->run != info->restart_cnt)) {
 		remove_job(job);
 		job = NULL;
 	}
-	if (running)
-		update_job(job ? job : job_add(info->job_id, info->restart_cnt), info);
+	if (!running)
+		return;
+	if (!job)
+		job = job_add(info->job_id, info->restart_cnt);
+	job_take_state(job, info);
+	power_jobs_take(job, info);
 }
 
 static int by_id(const void *left, const void *right)
@@ -143,7 +138,7 @@ static void end_forgotten_jobs(const job_info_msg_t *jobs)
 	for (uint32_t i = 0; i < ledger->count; i++) {
 		if (!ledger->jobs[i]->finished &&
 		    !bsearch(&ledger->jobs[i]->id, ids, jobs->record_count, sizeof(*ids), by_id))
-			journal_end(ledger->jobs[i], NULL, NULL);
+			journal_end(ledger->jobs[i], END_FINISHED, now_wall_ms());
 	}
 	free(ids);
 }
@@ -153,14 +148,8 @@ void runs_take(const job_info_msg_t *jobs)
 	for (uint32_t i = 0; i < jobs->record_count; i++)
 		take_job(&jobs->job_array[i]);
 	end_forgotten_jobs(jobs);
-	for (uint32_t i = world.job_count; i-- > 0;) {
-		if (world.jobs[i]->seen_ms != world.polled_ms)
-			remove_job(world.jobs[i]);
-	}
-	for (uint32_t i = 0; i < world.node_count; i++)
-		world.nodes[i]->job_count = 0;
-	for (uint32_t i = 0; i < world.job_count; i++) {
-		for (uint32_t n = 0; n < world.jobs[i]->node_count; n++)
-			world.jobs[i]->nodes[n]->job_count++;
+	for (uint32_t i = job_count(); i-- > 0;) {
+		if (job_at(i)->slurm.seen_ms != world_polled_ms())
+			remove_job(job_at(i));
 	}
 }

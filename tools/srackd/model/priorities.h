@@ -1,25 +1,22 @@
-/* Which jobs dim first: by the partition's PriorityTier, then the QOS's priority. */
+/*
+ * The ranks that decide which jobs dim first: the partition's PriorityTier, then the QOS's
+ * priority.
+ */
 #ifndef NVL72_SRACKD_MODEL_PRIORITIES_H
 #define NVL72_SRACKD_MODEL_PRIORITIES_H
 
-#include "common/base/names.h"
+#include <stdint.h>
 
-struct ranking {
-	struct names names;
-	uint32_t *values;
-	struct name_index *index;
-};
+struct priorities;
 
-struct priorities {
-	struct ranking tiers;
-	struct ranking qos;
-};
-
-/* Asks slurmctld, and blocks. NULL on an error. */
-struct priorities *priorities_load(void);
+/* Add every partition and QOS, then finish, and only then look anything up. */
+struct priorities *priorities_create(void);
+void priorities_add_partition(struct priorities *priorities, const char *name, uint32_t tier);
+void priorities_add_qos(struct priorities *priorities, const char *name, uint32_t priority);
+void priorities_finish(struct priorities *priorities);
 void priorities_destroy(struct priorities *priorities);
 
-/* Above 0. Any argument may be NULL. */
+/* Above 0; jobs with a lower one dim first. Any argument may be NULL. */
 uint64_t priorities_of(const struct priorities *priorities, const char *partition, const char *qos);
 
 #endif

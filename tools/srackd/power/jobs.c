@@ -6,6 +6,7 @@
 
 #include "common/base/number.h"
 #include "common/slurm/gres.h"
+#include "tools/srackd/model/world.h"
 #include "tools/srackd/power/nodes.h"
 #include "tools/srackd/runtime/journal.h"
 
@@ -19,19 +20,22 @@ static int by_slurm_index(const void *left, const void *right)
 {
 	const struct job_part *a = left, *b = right;
 
-	return compare_u64(a->node->slurm_index, b->node->slurm_index);
+	return compare_u64(a->node->slurm.index, b->node->slurm.index);
+}
+
+static uint32_t family_of(const job_info_t *info)
+{
+	if (info->het_job_id)
+		return info->het_job_id;
+	return info->array_job_id ? info->array_job_id : info->job_id;
 }
 
 void power_jobs_take(struct job *job, const job_info_t *info)
 {
 	struct job_power *own = &job->power;
 
-	alloc_replace(&own->partition, info->partition);
-	alloc_replace(&own->qos, info->qos);
-	own->family = info->het_job_id	   ? info->het_job_id
-		      : info->array_job_id ? info->array_job_id
-					   : job->id;
-	if (own->parts && own->part_count == job->node_count)
+	own->family = family_of(info);
+	if (own->parts && own->part_count == job->slurm.node_count)
 		return;
 	if (!own->parts) {
 		own->dim.ramping = info->start_time + RAMPED_AFTER_S > power.started;
@@ -40,11 +44,11 @@ void power_jobs_take(struct job *job, const job_info_t *info)
 		own->accounted_ms = now_ms();
 	}
 	free(own->parts);
-	own->parts = alloc_array(job->node_count, sizeof(*own->parts));
-	own->part_count = job->node_count;
+	own->parts = alloc_array(job->slurm.node_count, sizeof(*own->parts));
+	own->part_count = job->slurm.node_count;
 	own->tree_number = 0;
 	for (uint32_t i = 0; i < own->part_count; i++)
-		own->parts[i].node = job->nodes[i];
+		own->parts[i].node = job->slurm.nodes[i];
 	/*
 	 * The details are in the order of Slurm's table of nodes, which need not be that of the
 	 * ranks.
@@ -54,7 +58,7 @@ void power_jobs_take(struct job *job, const job_info_t *info)
 		own->parts[i].gpus = gres_gpu_set_in_detail(info->gres_detail_str[i]);
 }
 
-static void journal_account(struct job *job)
+void power_jobs_account(struct job *job)
 {
 	struct job_power *own = &job->power;
 
@@ -69,20 +73,11 @@ static void journal_account(struct job *job)
 	json_put_int(event, "energy_j", llround(own->energy_j));
 	json_put_int(event, "gpu_energy_j", llround(own->gpu_energy_j));
 	json_put_int(event, "dimmed_ms", llround(own->dimmed_s * 1000));
-	journal_add(job_event(event, job->id, job->user));
+	journal_add(job_event(event, job->id, job->slurm.user));
 	own->energy_j = own->gpu_energy_j = own->dimmed_s = 0;
 }
 
-void power_jobs_end(struct job *job)
-{
-	journal_account(job);
-	free(job->power.parts);
-	free(job->power.dim.loads);
-	free(job->power.partition);
-	free(job->power.qos);
-}
-
-/* One share for each device that the job's nodes hang from. */
+/* One load for each device that the job's nodes hang from. */
 static void divide(struct job_power *own)
 {
 	struct dim_job *dim = &own->dim;
@@ -106,7 +101,7 @@ static void divide(struct job_power *own)
 
 static void gather_part(struct job *job, const struct job_part *part, double seconds)
 {
-	struct node_power *node = &part->node->power;
+	const struct node_power *node = &part->node->power;
 	struct job_power *own = &job->power;
 
 	for (uint32_t g = 0; node->live && g < node->report.gpu_count; g++) {
@@ -114,8 +109,7 @@ static void gather_part(struct job *job, const struct job_part *part, double sec
 
 		if (!(part->gpus >> g & 1) || node->owners[g])
 			continue;
-		node->owners[g] = &own->dim;
-		node->loads[g] = &own->dim.loads[part->load];
+		power_nodes_assign_gpu(part->node, g, &own->dim, &own->dim.loads[part->load]);
 		if (gpu->job_id == job->id && gpu->ceiling_w)
 			own->dim.ceiling_w = fminf(own->dim.ceiling_w,
 						   (float)max_u32(gpu->ceiling_w, gpu->min_w));
@@ -136,29 +130,30 @@ static int by_family(const void *left, const void *right)
 
 void power_jobs_gather(double seconds)
 {
-	struct job **jobs = alloc_array(world.job_count, sizeof(struct job *));
+	struct job **jobs = alloc_array(job_count(), sizeof(struct job *));
 	uint32_t group = 0;
 
-	for (uint32_t i = 0; i < world.job_count; i++)
-		jobs[i] = world.jobs[i];
-	qsort(jobs, world.job_count, sizeof(struct job *), by_family);
-	for (uint32_t i = 0; i < world.job_count; i++) {
+	for (uint32_t i = 0; i < job_count(); i++)
+		jobs[i] = job_at(i);
+	qsort(jobs, job_count(), sizeof(struct job *), by_family);
+	for (uint32_t i = 0; i < job_count(); i++) {
 		struct job_power *own = &jobs[i]->power;
 
 		if (own->tree_number != power.tree_number)
 			divide(own);
 		if (i == 0 || own->family != jobs[i - 1]->power.family)
 			group = power.dimmer.job_count;
-		if (own->dim.cause >= 0 && !world.config->power.observe_only)
+		if (own->dim.cause >= 0 && !world_config()->power.observe_only)
 			own->dimmed_s += seconds;
 		power_enlist(&own->dim, group,
-			     priorities_of(world.priorities, own->partition, own->qos));
+			     priorities_of(world_priorities(), jobs[i]->slurm.partition,
+					   jobs[i]->slurm.qos));
 		own->draw_w = 0;
 		for (uint32_t p = 0; p < own->part_count; p++)
 			gather_part(jobs[i], &own->parts[p], seconds);
 		if (ms_since(own->accounted_ms) >=
-		    1000 * (int64_t)max_u32(ACCOUNT_EVERY_S, world.job_count))
-			journal_account(jobs[i]);
+		    1000 * (int64_t)max_u32(ACCOUNT_EVERY_S, job_count()))
+			power_jobs_account(jobs[i]);
 	}
 	free(jobs);
 }

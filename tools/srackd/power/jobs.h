@@ -2,12 +2,13 @@
 #ifndef NVL72_SRACKD_POWER_JOBS_H
 #define NVL72_SRACKD_POWER_JOBS_H
 
+#include "tools/srackd/model/job.h"
 #include "tools/srackd/power/state.h"
 
 void power_jobs_take(struct job *job, const job_info_t *info);
 
-/* Before the job is removed. */
-void power_jobs_end(struct job *job);
+/* Puts the energy that the job has used since the last call in the journal. */
+void power_jobs_account(struct job *job);
 
 /* Enlists the jobs, marks their GPUs, and charges them for the time since the last step. */
 void power_jobs_gather(double seconds);

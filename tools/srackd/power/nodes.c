@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/base/number.h"
+#include "tools/srackd/model/world.h"
 #include "tools/srackd/runtime/journal.h"
 
 #define SILENT_MS 3000
@@ -23,7 +24,7 @@
 
 const struct power_feed *power_node_feed(const struct node *node)
 {
-	return node->power.feed ? node->power.feed : &power.tree->elsewhere;
+	return node->feed ? node->feed : &power.tree->elsewhere;
 }
 
 static void tell(const struct node *node, const char *text)
@@ -59,18 +60,30 @@ void power_nodes_take_report(struct node *node, json_object *beat)
 	own->reported_ms = now;
 }
 
+void power_nodes_greet(struct node *node)
+{
+	node->power.granted_ms = 0;
+}
+
+void power_nodes_assign_gpu(struct node *node, uint32_t gpu, struct dim_job *job,
+			    struct dim_load *load)
+{
+	node->power.owners[gpu] = job;
+	node->power.loads[gpu] = load;
+}
+
 static bool is_switched_off(const struct node *node)
 {
-	return !node->in_slurm || node->state & NODE_STATE_POWERED_DOWN ||
-	       (node->state & NODE_STATE_BASE) == NODE_STATE_FUTURE;
+	return !node->slurm.known || node->slurm.state & NODE_STATE_POWERED_DOWN ||
+	       (node->slurm.state & NODE_STATE_BASE) == NODE_STATE_FUTURE;
 }
 
 bool power_nodes_all_heard(void)
 {
-	for (uint32_t i = 0; i < world.node_count; i++) {
-		const struct node *node = world.nodes[i];
+	for (uint32_t i = 0; i < node_count(); i++) {
+		const struct node *node = node_at(i);
 
-		if (node->power.feed && !node->power.reported_ms && !is_switched_off(node) &&
+		if (node->feed && !node->power.reported_ms && !is_switched_off(node) &&
 		    !node_is_down(node))
 			return false;
 	}
@@ -95,8 +108,8 @@ void power_nodes_begin(void)
 	struct names silent = {0}, fallen = {0};
 	int64_t now = now_ms();
 
-	for (uint32_t i = 0; i < world.node_count; i++) {
-		struct node *node = world.nodes[i];
+	for (uint32_t i = 0; i < node_count(); i++) {
+		struct node *node = node_at(i);
 		struct node_power *own = &node->power;
 		bool live = own->reported_ms && now - own->reported_ms < SILENT_MS;
 
@@ -195,8 +208,9 @@ static void gather_node(struct node *node)
 	uint32_t d = feed->device;
 
 	if (!own->live && is_switched_off(node)) {
-		add_rest(d, 0, 0, node->in_slurm ? worst_w : 0);
-		power.dimmer.devices[d].worst.gpus += node->in_slurm ? platform->gpus_per_node : 0;
+		add_rest(d, 0, 0, node->slurm.known ? worst_w : 0);
+		power.dimmer.devices[d].worst.gpus +=
+			node->slurm.known ? platform->gpus_per_node : 0;
 	} else if (!own->live || (!own->report.gpu_count && !own->report.resting)) {
 		worst_w += silent_gpus_w(node, platform);
 		add_rest(d, worst_w, worst_w, worst_w);
@@ -218,8 +232,8 @@ static void gather_node(struct node *node)
 
 void power_nodes_gather(void)
 {
-	for (uint32_t i = 0; i < world.node_count; i++)
-		gather_node(world.nodes[i]);
+	for (uint32_t i = 0; i < node_count(); i++)
+		gather_node(node_at(i));
 }
 
 static uint32_t whole_w(float cap_w)
@@ -232,7 +246,7 @@ static struct lease lease_for(const struct node *node)
 	const struct node_power *own = &node->power;
 	uint32_t d = power_node_feed(node)->device,
 		 fallback_w = whole_w(power.dimmer.devices[d].fallback_w);
-	bool observing = world.config->power.observe_only;
+	bool observing = world_config()->power.observe_only;
 	struct lease lease = {.rest = node_may_rest(node)};
 
 	for (uint32_t g = 0; g < own->report.gpu_count; g++) {
@@ -254,13 +268,13 @@ void power_nodes_grant(void)
 {
 	int64_t now = now_ms();
 
-	for (uint32_t i = 0; i < world.node_count; i++) {
-		struct node_power *own = &world.nodes[i]->power;
+	for (uint32_t i = 0; i < node_count(); i++) {
+		struct node_power *own = &node_at(i)->power;
 
-		if (!own->live || !own->connection)
+		if (!own->live || !node_at(i)->agent.connection)
 			continue;
 
-		struct lease lease = lease_for(world.nodes[i]);
+		struct lease lease = lease_for(node_at(i));
 
 		if (lease_equal(&lease, &own->lease) && now - own->granted_ms < RENEW_MS)
 			continue;
@@ -268,7 +282,7 @@ void power_nodes_grant(void)
 		json_object *message = message_create("lease");
 
 		lease_put(message, &lease, own->report.gpu_count);
-		connection_send(own->connection, message);
+		connection_send(node_at(i)->agent.connection, message);
 		own->lease = lease;
 		own->granted_ms = now;
 	}

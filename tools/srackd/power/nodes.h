@@ -6,6 +6,13 @@
 
 const struct power_feed *power_node_feed(const struct node *node);
 
+/* The node has connected, and gets a lease at the next step. */
+void power_nodes_greet(struct node *node);
+
+/* For this step, the GPU is that job's, and counts towards that load. */
+void power_nodes_assign_gpu(struct node *node, uint32_t gpu, struct dim_job *job,
+			    struct dim_load *load);
+
 void power_nodes_take_report(struct node *node, json_object *beat);
 
 /* Whether every node of the tree that should report has. */

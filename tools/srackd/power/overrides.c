@@ -7,6 +7,7 @@
 #include "common/base/duration.h"
 #include "common/base/file.h"
 #include "common/base/watts.h"
+#include "tools/srackd/model/world.h"
 #include "tools/srackd/runtime/journal.h"
 
 #define MAX_OVERRIDES 1000
@@ -15,6 +16,7 @@ static char *path;
 
 bool power_overrides_open(const char *folder, struct diag *diag)
 {
+	free(path);
 	path = alloc_format("%s/nvl72_power_overrides", folder);
 	if (access(path, F_OK) != 0 && errno == ENOENT)
 		return true;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/srackd/model/world.h"
 #include "tools/srackd/runtime/journal.h"
 #include "tools/srackd/runtime/log.h"
 
@@ -12,6 +13,14 @@ static void warn(void *unused, const char *text)
 {
 	(void)unused;
 	log_line("%s", text);
+}
+
+static void free_tree(void)
+{
+	power_tree_destroy(power.tree);
+	cluster_destroy(power.cluster);
+	free(power.devices);
+	free(power.dimmer.devices);
 }
 
 /* The tree borrows from its own copy of the racks, since the world's is replaced at each poll. */
@@ -24,10 +33,7 @@ static bool plant(const struct config *config, const char *layout, struct diag *
 		cluster_destroy(cluster);
 		return false;
 	}
-	power_tree_destroy(power.tree);
-	cluster_destroy(power.cluster);
-	free(power.devices);
-	free(power.dimmer.devices);
+	free_tree();
 	power.tree = tree;
 	power.cluster = cluster;
 	power.tree_number++;
@@ -36,10 +42,10 @@ static bool plant(const struct config *config, const char *layout, struct diag *
 	power.dimmer.device_count = tree->count;
 	power.dimmer.policy = config->power.dimming;
 	power.stepped = false;
-	for (uint32_t i = 0; i < world.node_count; i++)
-		world.nodes[i]->power.feed = NULL;
+	for (uint32_t i = 0; i < node_count(); i++)
+		node_at(i)->feed = NULL;
 	for (uint32_t n = 0; n < tree->nodes.count; n++)
-		node_find_or_add(tree->nodes.name[n])->power.feed = &tree->feeds[n];
+		node_find_or_add(tree->nodes.name[n])->feed = &tree->feeds[n];
 	for (uint32_t d = 0; d < tree->count; d++)
 		power.dimmer.devices[d].parent = tree->devices[d].parent;
 	return true;
@@ -52,7 +58,8 @@ bool power_configure(const struct config *config, struct diag *diag)
 		return false;
 	redfish_stop(power.meters);
 	power.meters = redfish_start(&config->power);
-	power.started = power.started ? power.started : now_wall_ms() / 1000;
+	if (!power.started)
+		power.started = now_wall_ms() / 1000;
 	return true;
 }
 
@@ -64,7 +71,7 @@ void power_take_racks(const struct cluster *cluster)
 	if (!power.layout)
 		power.first_racks_ms = now_ms();
 	if ((!power.layout || strcmp(layout, power.layout) != 0) &&
-	    !plant(world.config, layout, &diag))
+	    !plant(world_config(), layout, &diag))
 		journal_add(event_create("power_fault", "%s; %s", diag.error,
 					 power.tree ? "the power tree stays as it was"
 						    : "no caps are granted"));
@@ -90,4 +97,14 @@ json_object *power_device_event(json_object *event, const char *device)
 {
 	json_put_string(event, "device", device);
 	return event;
+}
+
+void power_clear(void)
+{
+	free_tree();
+	free(power.layout);
+	free(power.dimmer.jobs);
+	redfish_stop(power.meters);
+	overrides_clear(&power.overrides);
+	power = (struct power){0};
 }

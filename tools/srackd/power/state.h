@@ -4,7 +4,7 @@
 
 #include "common/power/meter.h"
 #include "common/power/overrides.h"
-#include "tools/srackd/model/world.h"
+#include "tools/srackd/model/node.h"
 #include "tools/srackd/power/redfish.h"
 
 /* What the dimmer does not need of a device. The first two take in all that it feeds. */
@@ -42,6 +42,7 @@ extern struct power power;
 /* On success the configuration must become the world's. */
 bool power_configure(const struct config *config, struct diag *diag);
 void power_take_racks(const struct cluster *cluster);
+void power_clear(void);
 
 /* Hands a job to this step's dimmer, with no GPUs yet. */
 void power_enlist(struct dim_job *job, uint32_t group, uint64_t priority);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "common/base/watts.h"
+#include "tools/srackd/model/world.h"
 #include "tools/srackd/power/jobs.h"
 #include "tools/srackd/power/nodes.h"
 #include "tools/srackd/power/overrides.h"
@@ -42,7 +43,7 @@ static void correct_by_meter(uint32_t d)
 	const struct power_device *device = &power.tree->devices[d];
 	struct device_state *state = &power.devices[d];
 	struct meter_reading reading =
-		redfish_read(power.meters, (uint32_t)(device->rule - world.config->power.rules));
+		redfish_read(power.meters, (uint32_t)(device->rule - world_config()->power.rules));
 	bool failing = !reading.fresh && reading.problem[0];
 
 	if (reading.fresh && reading.read_ms != state->meter.read_ms)
@@ -87,7 +88,7 @@ static void tell_stage(uint32_t d, enum dim_stage from, enum dim_stage to)
 	const char *name = power.tree->devices[d].name;
 	struct watts_text load = watts_format(power.devices[d].load_w),
 			  limit = watts_format(power.dimmer.devices[d].limit_w);
-	bool observing = world.config->power.observe_only;
+	bool observing = world_config()->power.observe_only;
 
 	if (from == DIM_NONE)
 		journal_add(

@@ -14,13 +14,14 @@
 #include "tools/srackd/runtime/workers.h"
 
 #define FILE_NAME "nvl72_journal"
-#define FULL_BYTES (64 << 20)
 
 static struct {
 	char *path;
 	char *old_path;
 	int fd;
+	int lock_fd;
 	off_t size;
+	off_t full_bytes;
 	bool torn; /* the file does not end in a newline */
 	bool unsynced;
 	bool syncing;
@@ -73,7 +74,8 @@ static bool replay(const char *path, struct diag *diag)
 
 		json_read_string(event, "event", &is_event);
 		journal.torn = line[length - 1] != '\n';
-		version = is_header ? stated : version;
+		if (is_header)
+			version = stated;
 		damaged += !is_header && !is_event;
 		if (is_event)
 			absorb(event);
@@ -128,7 +130,7 @@ static bool open_file(struct diag *diag)
 	return true;
 }
 
-/* The descriptor stays open, and the lock held, for as long as the process lives. */
+/* The descriptor stays open, and the lock held, until the journal is closed. */
 static bool lock_folder(struct diag *diag)
 {
 	char *path = alloc_format("%s.lock", journal.path);
@@ -137,6 +139,7 @@ static bool lock_folder(struct diag *diag)
 		fd >= 0 || diag_fail(diag, "cannot write %s: %s; srackd runs as SlurmUser or root",
 				     path, strerror(errno));
 
+	journal.lock_fd = fd;
 	if (ok && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
 		log_line("waiting for another srackd to let go of %s", path);
 		flock(fd, LOCK_EX);
@@ -145,12 +148,26 @@ static bool lock_folder(struct diag *diag)
 	return ok;
 }
 
-bool journal_open(const char *folder, struct diag *diag)
+bool journal_open(const char *folder, off_t full_bytes, struct diag *diag)
 {
+	journal.full_bytes = full_bytes;
 	journal.path = alloc_format("%s/" FILE_NAME, folder);
 	journal.old_path = alloc_format("%s.old", journal.path);
 	return lock_folder(diag) && replay(journal.old_path, diag) && replay(journal.path, diag) &&
 	       open_file(diag);
+}
+
+void journal_close(void)
+{
+	close(journal.fd);
+	close(journal.lock_fd);
+	free(journal.path);
+	free(journal.old_path);
+	ledger_clear(&journal.ledger);
+	for (uint32_t i = 0; i < JOURNAL_RECENT_EVENTS; i++)
+		json_object_put(journal.recent[i]);
+	memset(&journal, 0, sizeof(journal));
+	journal.fd = -1;
 }
 
 json_object *event_create(const char *kind, const char *format, ...)
@@ -219,7 +236,7 @@ void journal_tend(void)
 {
 	if (journal.syncing)
 		return;
-	if (journal.size >= FULL_BYTES)
+	if (journal.size >= journal.full_bytes)
 		start_new_file();
 	if (journal.unsynced) {
 		journal.syncing = workers_spawn(sync_file, synced, NULL);

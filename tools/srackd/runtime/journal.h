@@ -5,14 +5,18 @@
 #ifndef NVL72_SRACKD_RUNTIME_JOURNAL_H
 #define NVL72_SRACKD_RUNTIME_JOURNAL_H
 
+#include <sys/types.h>
+
 #include "common/base/diag.h"
 #include "common/checkpoint/ledger.h"
 
 #define JOURNAL_VERSION 1
+#define JOURNAL_FULL_BYTES (64 << 20)
 #define JOURNAL_RECENT_EVENTS 10000
 
 /* Waits for any other srackd to let go of the folder's journal, then reads it. */
-bool journal_open(const char *folder, struct diag *diag);
+bool journal_open(const char *folder, off_t full_bytes, struct diag *diag);
+void journal_close(void);
 
 /* An event to fill in further. Its text is for people. */
 json_object *event_create(const char *kind, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
+#include "tools/srackd/model/job.h"
 #include "tools/srackd/model/world.h"
 #include "tools/srackd/slurmctld/poll.h"
 
@@ -47,18 +48,23 @@ void deferred_handle(void *sender, json_object *message, deferred_handler *handl
 	poll_tick();
 }
 
+static void drop(struct deferred *deferred)
+{
+	TAILQ_REMOVE(&waiting, deferred, entry);
+	json_object_put(deferred->message);
+	free(deferred);
+}
+
 void deferred_tick(void)
 {
 	for (struct deferred *deferred = TAILQ_FIRST(&waiting), *next; deferred; deferred = next) {
 		next = TAILQ_NEXT(deferred, entry);
-		if (world.polled_ms < deferred->since_ms &&
+		if (world_polled_ms() < deferred->since_ms &&
 		    ms_since(deferred->since_ms) < LONGEST_MS)
 			break;
-		TAILQ_REMOVE(&waiting, deferred, entry);
 		if (deferred->sender)
 			deferred->handler(deferred->sender, deferred->message);
-		json_object_put(deferred->message);
-		free(deferred);
+		drop(deferred);
 	}
 }
 
@@ -70,5 +76,13 @@ void deferred_forget(const void *sender)
 	{
 		if (deferred->sender == sender)
 			deferred->sender = NULL;
+	}
+}
+
+void deferred_clear(void)
+{
+	for (struct deferred *deferred = TAILQ_FIRST(&waiting), *next; deferred; deferred = next) {
+		next = TAILQ_NEXT(deferred, entry);
+		drop(deferred);
 	}
 }

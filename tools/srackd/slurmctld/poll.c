@@ -1,14 +1,14 @@
 #include "tools/srackd/slurmctld/poll.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/base/clock.h"
+#include "tools/srackd/model/node.h"
 #include "tools/srackd/model/world.h"
 #include "tools/srackd/runtime/log.h"
 #include "tools/srackd/runtime/primary.h"
 #include "tools/srackd/runtime/workers.h"
+#include "tools/srackd/slurmctld/calls.h"
 
 #define POLL_MS 1000
 #define RACKS_MS 30000
@@ -17,18 +17,6 @@
 #define PAUSE_FACTOR 10
 #define HURRIED_PAUSE_FACTOR 2
 #define LONGEST_PAUSE_MS 10000
-
-struct answer {
-	int64_t began_ms;
-	bool wants_racks;
-	bool in_charge;
-	time_t nodes_at, jobs_at;
-	node_info_msg_t *nodes; /* NULL: no change */
-	job_info_msg_t *jobs;
-	struct live_racks racks;
-	struct priorities *priorities;
-	struct diag diag;
-};
 
 static struct {
 	struct poll_listener listener;
@@ -41,129 +29,91 @@ static struct {
 	time_t nodes_at, jobs_at;
 } state;
 
-static bool loaded(int result, struct diag *diag)
+void poll_start(struct poll_listener listener)
 {
-	return result == SLURM_SUCCESS || errno == SLURM_NO_CHANGE_IN_DATA ||
-	       diag_fail(diag, "cannot ask slurmctld: %s", slurm_strerror(errno));
+	memset(&state, 0, sizeof(state));
+	state.listener = listener;
 }
 
-/* Nodes come second: a job that has just ended is then seen with the node that ended it. */
-static void ask(void *data)
+static void ask(void *look)
 {
-	struct answer *answer = data;
-
-	answer->began_ms = monotonic_ms();
-	answer->in_charge = primary_is_local(true);
-	if (loaded(slurm_load_jobs(answer->jobs_at, &answer->jobs,
-				   SHOW_ALL | SHOW_LOCAL | SHOW_DETAIL),
-		   &answer->diag) &&
-	    loaded(slurm_load_node(answer->nodes_at, &answer->nodes, SHOW_ALL | SHOW_LOCAL),
-		   &answer->diag) &&
-	    answer->wants_racks)
-		live_racks_load(&answer->racks, &answer->diag);
-	if (!answer->diag.error[0] && (answer->jobs || answer->wants_racks))
-		answer->priorities = priorities_load();
+	calls_look(look);
 }
 
-static void take_nodes(const node_info_msg_t *nodes)
+static void take_failure(void)
 {
-	for (uint32_t i = 0; i < world.node_count; i++)
-		world.nodes[i]->in_slurm = false;
-	for (const node_info_t *info = nodes->node_array;
-	     info < nodes->node_array + nodes->record_count; info++) {
-		if (!info->name)
-			continue;
+	state.took_ms = POLL_MS / HURRIED_PAUSE_FACTOR;
+	/* A restarted controller may have gone back in time. */
+	state.nodes_at = state.jobs_at = 0;
+	state.hurried = state.racks_wanted = true;
+}
 
-		struct node *node = node_find_or_add(info->name);
-
-		node->in_slurm = true;
-		node->slurm_index = (uint32_t)(info - nodes->node_array);
-		node->state = info->node_state;
-		node->reason_time = info->reason_time;
-		node->port = info->port;
-		alloc_replace(&node->reason, info->reason);
-		alloc_replace(&node->address, info->node_addr);
+static void take_news(const struct look *look)
+{
+	state.took_ms = ms_since(look->began_ms);
+	if (look->nodes) {
+		nodes_take_states(look->nodes);
+		state.nodes_at = look->nodes->last_update;
 	}
-	state.nodes_at = nodes->last_update;
-}
-
-static void take_racks(struct answer *answer)
-{
-	const struct cluster *cluster = answer->racks.cluster;
-
-	live_racks_clear(&world.racks);
-	world.racks = answer->racks;
-	world.racks_ms = answer->began_ms;
-	for (uint32_t i = 0; i < world.node_count; i++)
-		world.nodes[i]->rack = -1;
-	for (uint32_t r = 0; r < cluster->rack_count; r++) {
-		for (uint32_t n = 0; n < cluster->racks[r].node_count; n++)
-			node_find_or_add(cluster->nodes.name[cluster->racks[r].first_node + n])
-				->rack = (int32_t)r;
+	if (look->racks.cluster) {
+		world_set_racks(look->racks, look->began_ms);
+		nodes_take_racks(look->racks.cluster);
+		state.listener.racks(look->racks.cluster);
 	}
-	state.listener.racks(cluster);
+	if (look->priorities)
+		world_set_priorities(look->priorities);
+	world_note_poll(look->began_ms);
+	if (look->jobs) {
+		state.listener.jobs(look->jobs);
+		state.jobs_at = look->jobs->last_update;
+	}
 }
 
 static void take_answer(void *data)
 {
-	struct answer *answer = data;
-	bool failed = answer->diag.error[0] != '\0';
+	struct look *look = data;
+	bool failed = look->diag.error[0] != '\0';
 
-	if (!answer->in_charge)
+	if (!look->in_charge)
 		primary_stand_down();
 	if (failed != state.failing)
-		log_line("%s", failed ? answer->diag.error : "slurmctld answers again");
+		log_line("%s", failed ? look->diag.error : "slurmctld answers again");
 	state.failing = failed;
 	state.running = false;
 	state.ended_ms = now_ms();
-	state.took_ms = failed ? POLL_MS / HURRIED_PAUSE_FACTOR : state.ended_ms - answer->began_ms;
-	if (failed) {
-		/* A restarted controller may have gone back in time. */
-		state.nodes_at = state.jobs_at = 0;
-		state.hurried = state.racks_wanted = true;
-	} else {
-		if (answer->nodes)
-			take_nodes(answer->nodes);
-		if (answer->racks.cluster)
-			take_racks(answer);
-		if (answer->priorities) {
-			priorities_destroy(world.priorities);
-			world.priorities = answer->priorities;
-		}
-		world.polled_ms = answer->began_ms;
-		if (answer->jobs) {
-			state.listener.jobs(answer->jobs);
-			state.jobs_at = answer->jobs->last_update;
-		}
-	}
-	slurm_free_node_info_msg(answer->nodes);
-	slurm_free_job_info_msg(answer->jobs);
-	free(answer);
+	if (failed)
+		take_failure();
+	else
+		take_news(look);
+	calls_end_look(look);
+	free(look);
 }
 
-void poll_start(struct poll_listener listener)
+static bool is_due(void)
 {
-	state.listener = listener;
+	int64_t waited_ms = ms_since(state.ended_ms);
+
+	if (waited_ms >= LONGEST_PAUSE_MS)
+		return true;
+	if (state.hurried)
+		return waited_ms >= state.took_ms * HURRIED_PAUSE_FACTOR;
+	return waited_ms >= POLL_MS && waited_ms >= state.took_ms * PAUSE_FACTOR;
 }
 
 void poll_tick(void)
 {
-	int64_t pause_ms = state.took_ms * (state.hurried ? HURRIED_PAUSE_FACTOR : PAUSE_FACTOR);
-	int64_t waited_ms = ms_since(state.ended_ms);
-
-	if (state.running || (waited_ms < pause_ms && waited_ms < LONGEST_PAUSE_MS) ||
-	    (!state.hurried && waited_ms < POLL_MS))
+	if (state.running || !is_due())
 		return;
 
-	struct answer *answer = alloc_array(1, sizeof(*answer));
+	struct look *look = alloc_array(1, sizeof(*look));
 
-	answer->nodes_at = state.nodes_at;
-	answer->jobs_at = state.jobs_at;
-	answer->wants_racks =
-		state.racks_wanted || !world.racks.cluster || ms_since(world.racks_ms) > RACKS_MS;
+	look->nodes_since = state.nodes_at;
+	look->jobs_since = state.jobs_at;
+	look->wants_racks = state.racks_wanted || !world_racks()->cluster ||
+			    ms_since(world_racks_ms()) > RACKS_MS;
 	state.running = true;
 	state.hurried = state.racks_wanted = false;
-	workers_queue(ask, take_answer, answer);
+	workers_queue(ask, take_answer, look);
 }
 
 void poll_soon(void)

@@ -1,17 +1,17 @@
 #include "tools/srackd/slurmctld/requests.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "tools/srackd/runtime/log.h"
 #include "tools/srackd/runtime/workers.h"
+#include "tools/srackd/slurmctld/calls.h"
 #include "tools/srackd/slurmctld/poll.h"
 
 struct request {
 	struct node *node;
-	void (*node_done)(struct node *node, bool ok);
+	node_update_done *node_done;
 	uint32_t state;
 	uint32_t job_id;
 	uint32_t run;
@@ -23,13 +23,9 @@ struct request {
 static void update_node(void *data)
 {
 	struct request *request = data;
-	update_node_msg_t update;
+	char *reason = request->state == NODE_RESUME ? NULL : request->text;
 
-	slurm_init_update_node_msg(&update);
-	update.node_names = request->node->name;
-	update.node_state = request->state;
-	update.reason = request->state == NODE_RESUME ? NULL : request->text;
-	request->error = slurm_update_node(&update) == SLURM_SUCCESS ? 0 : errno;
+	request->error = calls_set_node_state(request->node->name, request->state, reason);
 }
 
 /* The node's record is brought up to date at once; the next poll will only confirm it. */
@@ -38,74 +34,56 @@ static void node_updated(void *data)
 	struct request *request = data;
 	struct node *node = request->node;
 
-	if (request->error) {
+	node->update = (struct node_update){0};
+	if (request->error)
 		log_sparingly("cannot update node %s: %s", node->name,
 			      slurm_strerror(request->error));
-	} else if (request->state == NODE_RESUME) {
-		node->state = NODE_STATE_IDLE;
-	} else {
-		node->state = request->state == NODE_STATE_DOWN ? NODE_STATE_DOWN
-								: node->state | request->state;
-		node->reason_time = now_wall_ms() / 1000;
-		free(node->reason);
-		node->reason = alloc_string(request->text);
-	}
+	else
+		node_take_update(node, request->state, request->text);
 	request->node_done(node, !request->error);
 	poll_soon();
 	free(request);
 }
 
 void request_node_state(struct node *node, uint32_t state, const char *reason,
-			void (*done)(struct node *node, bool ok))
+			node_update_done *done)
 {
 	struct request *request = alloc_array(1, sizeof(*request));
 
 	*request = (struct request){.node = node, .node_done = done, .state = state};
 	snprintf(request->text, sizeof(request->text), "%s", reason ? reason : "");
+	node->update.under_way = true;
 	workers_queue(update_node, node_updated, request);
 }
 
-/* The job may have requeued itself, and be running again already. */
 static void requeue_job(void *data)
 {
 	struct request *request = data;
-	job_info_msg_t *jobs = NULL;
-	bool same_run = false;
 
-	request->error =
-		slurm_load_job(&jobs, release_job(request->job_id), SHOW_ALL) == SLURM_SUCCESS
-			? 0
-			: errno;
-	for (uint32_t i = 0; !request->error && i < jobs->record_count; i++)
-		same_run |= jobs->job_array[i].job_id == request->job_id &&
-			    jobs->job_array[i].restart_cnt == request->run;
-	slurm_free_job_info_msg(jobs);
-	if (same_run &&
-	    slurm_requeue(release_job(request->job_id),
-			  JOB_RUNNING | (request->hold ? JOB_REQUEUE_HOLD : 0)) != SLURM_SUCCESS)
-		request->error = errno;
+	request->error = calls_requeue(request->job_id, request->run, request->hold);
 }
 
 static void job_requeued(void *data)
 {
 	struct request *request = data;
-	struct job *job = job_find(request->job_id);
+	struct job *job = job_find_run(request->job_id, request->run);
 
 	if (request->error)
 		log_sparingly("cannot requeue job %u: %s", request->job_id,
 			      slurm_strerror(request->error));
-	if (job && job->run == request->run)
-		job->moving = job->requeued = !request->error;
+	if (job)
+		job->requeue.asked = job->requeue.accepted = !request->error;
 	poll_soon();
 	free(request);
 }
 
-void request_requeue(struct job *job, bool hold)
+void request_requeue(struct job *job, const char *cause, bool hold)
 {
 	struct request *request = alloc_array(1, sizeof(*request));
 
 	*request = (struct request){.job_id = job->id, .run = job->run, .hold = hold};
-	job->moving = true;
+	job->requeue.asked = true;
+	job->requeue.cause = cause;
 	workers_queue(requeue_job, job_requeued, request);
 }
 
@@ -113,7 +91,7 @@ static void notify_job(void *data)
 {
 	struct request *request = data;
 
-	slurm_notify_job(release_job(request->job_id), request->text);
+	calls_notify_job(request->job_id, request->text);
 }
 
 void request_job_notice(uint32_t job_id, const char *format, ...)

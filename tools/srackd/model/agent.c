@@ -1,0 +1,91 @@
+#include "tools/srackd/model/agent.h"
+
+#include <stdio.h>
+
+#include "tools/srackd/runtime/now.h"
+
+/* Heartbeats come every second. */
+#define GAP_MS 2000
+#define STEADY_BEATS 2
+
+void agent_connect(struct node *node, struct connection *connection, bool reports_health,
+		   int64_t boot_time)
+{
+	struct node_agent *agent = &node->agent;
+
+	if (agent->connection) {
+		connection_attach(agent->connection, NULL);
+		connection_drop(agent->connection, NULL);
+	}
+	connection_attach(connection, node);
+	agent->connection = connection;
+	agent->reports_health = reports_health;
+	if (!reports_health) {
+		agent->heard_ms = 0;
+		return;
+	}
+	agent->boot_time = boot_time;
+	agent->beats = 0;
+	agent->xid_sequence = 0;
+}
+
+void agent_hang_up(struct node *node)
+{
+	node->agent.connection = NULL;
+	node->agent.reports_health = false;
+	node->agent.hung_up_ms = now_ms();
+}
+
+void agent_note_heard(struct node *node)
+{
+	node->agent.heard_ms = now_ms();
+}
+
+void agent_count_beat(struct node *node)
+{
+	if (ms_since(node->agent.heard_ms) < GAP_MS)
+		node->agent.beats++;
+	else
+		node->agent.beats = 0;
+}
+
+bool agent_is_steady(const struct node *node)
+{
+	return node->agent.beats >= STEADY_BEATS && ms_since(node->agent.heard_ms) < GAP_MS;
+}
+
+void agent_note_xid(struct node *node, uint32_t sequence)
+{
+	node->agent.xid_sequence = sequence;
+}
+
+void agent_take_health(struct node *node, enum verdict health, const char *evidence,
+		       const struct inventory *inventory)
+{
+	struct node_agent *agent = &node->agent;
+
+	if (health != agent->health)
+		agent->health_since_ms = now_ms();
+	agent->health = health;
+	snprintf(agent->health_evidence, sizeof(agent->health_evidence), "%s", evidence);
+	agent->inventory = *inventory;
+	agent->has_inventory = true;
+}
+
+void agent_set_resting(struct node *node, bool resting)
+{
+	json_object *message = message_create("rest");
+
+	json_put_bool(message, "rest", resting);
+	agent_send(node, message);
+	node->agent.resting = resting;
+	node->agent.health = VERDICT_NONE;
+}
+
+void agent_send(const struct node *node, json_object *message)
+{
+	if (node->agent.reports_health)
+		connection_send(node->agent.connection, message);
+	else
+		json_object_put(message);
+}

@@ -1,0 +1,133 @@
+/*
+ * What srackd knows of one run of a job: from a start to the next requeue or the end. Any file may
+ * read a job, but each part has one writer, which its comment names.
+ */
+#ifndef NVL72_SRACKD_MODEL_JOB_H
+#define NVL72_SRACKD_MODEL_JOB_H
+
+#include "common/checkpoint/checkpoint.h"
+#include "tools/srackd/model/node.h"
+
+/* The job as Slurm last had it. Written by model/job.c. */
+struct job_slurm {
+	int64_t added_ms; /* when srackd first saw this run */
+	int64_t seen_ms;  /* when the last poll began that showed it */
+	uint32_t user;
+	uint32_t array_id;
+	uint32_t array_task;
+	uint32_t gpus;
+	char *partition;
+	char *qos;
+	bool requeueable;
+	bool suspended;
+	bool preempted;
+	bool borrows;
+	time_t start_time;
+	time_t end_time; /* 0: no limit */
+	struct node **nodes;
+	uint32_t node_count;
+};
+
+/* A requeue that srackd has asked for. Written by slurmctld/requests.c. */
+struct job_requeue {
+	bool asked;
+	bool accepted;	   /* by slurmctld, though no poll has shown that yet */
+	const char *cause; /* for the journal: one of the END_ words, or NULL */
+};
+
+/* Why a job is asked for a checkpoint, in order of urgency. */
+enum checkpoint_reason {
+	WHY_NONE,
+	WHY_INTERVAL,
+	WHY_MANUAL,
+	WHY_TIME_LIMIT,
+	WHY_PREEMPTION,
+	WHY_SWAP
+};
+
+struct checkpoint_request {
+	enum checkpoint_reason why; /* WHY_NONE: none is open */
+	int64_t sent_ms;
+	uint32_t signalled;
+	uint32_t unhandled;
+};
+
+/* Its checkpoint options, and the requests made of it. Written by jobs/checkpoints.c. */
+struct job_checkpoint {
+	struct checkpoint_options options;
+	struct node *lead; /* where the step runs that gave them */
+	uint32_t lead_step;
+	struct checkpoint_request request;
+	int64_t asked_wall_ms;
+	uint32_t asked_for; /* a bit for each reason */
+	bool warned;
+	enum checkpoint_reason saved_on_request; /* the reason for the last one that it answered */
+	bool swap_ready;			 /* a swap has no more to wait for */
+};
+
+/* Its move off a retired node. Written by jobs/evacuate.c. */
+struct job_evacuation {
+	bool deferred; /* the journal has said that it waits for a spare */
+};
+
+/* A job's GPUs on one node. */
+struct job_part {
+	struct node *node;
+	uint32_t gpus; /* a set */
+	uint32_t load;
+};
+
+/* Its GPUs, its cap and its energy. Written by power/jobs.c. */
+struct job_power {
+	uint32_t family; /* its array, its heterogeneous job, or itself */
+	struct job_part *parts;
+	uint32_t part_count;
+	uint32_t tree_number; /* of the tree that its loads are for */
+	struct dim_job dim;
+	double draw_w; /* of all its GPUs */
+
+	/* Not yet in the journal: */
+	double energy_j, gpu_energy_j, dimmed_s;
+	int64_t accounted_ms;
+};
+
+/* It is freed when the run ends, so calls to slurmctld keep the job's id and no pointer. */
+struct job {
+	uint32_t id;
+	uint32_t run; /* Slurm's count of restarts */
+	struct job_slurm slurm;
+	struct job_requeue requeue;
+	struct job_checkpoint checkpoint;
+	struct job_evacuation evacuation;
+	struct job_power power;
+};
+
+/* All running jobs, in order of id. */
+uint32_t job_count(void);
+struct job *job_at(uint32_t index);
+
+struct job *job_find(uint32_t id);
+
+/* NULL unless the job is in that very run. */
+struct job *job_find_run(uint32_t id, uint32_t run);
+
+struct job *job_add(uint32_t id, uint32_t run);
+void job_remove(struct job *job);
+void jobs_clear(void);
+
+/* Takes in what the last poll has found. */
+void job_take_state(struct job *job, const job_info_t *info);
+
+/* The job's node with the most severe verdict applied, or NULL. */
+struct node *job_worst_node(const struct job *job);
+
+/* That node's verdict, or VERDICT_NONE. */
+enum verdict job_worst_verdict(const struct job *job);
+
+/* A new message for the job's steps. */
+json_object *job_message(const char *type, uint32_t id, uint32_t run);
+
+/* Names the job in a journal event, and returns the event. */
+json_object *job_event(json_object *event, uint32_t id, uint32_t user);
+
+#endif

@@ -1,0 +1,151 @@
+/*
+ * What srackd knows of one compute node. Any file may read a node, but each part has one writer,
+ * which its comment names. Times named _ms are on the monotonic clock, and 0 means never.
+ */
+#ifndef NVL72_SRACKD_MODEL_NODE_H
+#define NVL72_SRACKD_MODEL_NODE_H
+
+#include "common/health/inventory.h"
+#include "common/health/verdict.h"
+#include "common/power/dimmer.h"
+#include "common/power/lease.h"
+#include "common/power/tree.h"
+#include "common/slurm/libslurm.h"
+#include "tools/srackd/runtime/server.h"
+
+/* The node as Slurm last had it. Written by model/node.c. */
+struct node_slurm {
+	bool known; /* Slurm has a node of this name */
+	uint32_t index;
+	uint32_t state;
+	char *reason;
+	time_t reason_time;
+	char *address;
+	uint16_t port;
+	int32_t rack; /* -1: none */
+	uint32_t job_count;
+};
+
+/* A change of state that slurmctld has yet to answer. Written by slurmctld/requests.c. */
+struct node_update {
+	bool under_way;
+};
+
+/* What the suite's plugins in the node's slurmd have said. Written by model/agent.c. */
+struct node_agent {
+	struct connection *connection;
+	bool reports_health; /* it is connected, and runs the SPANK plugin */
+	int64_t heard_ms;
+	int64_t hung_up_ms;
+	uint32_t beats; /* in a row, without a gap */
+	int64_t boot_time;
+	uint32_t xid_sequence;
+	enum verdict health;
+	char health_evidence[REASON_SIZE];
+	int64_t health_since_ms;
+	bool has_inventory;
+	struct inventory inventory;
+	bool resting; /* it was told to let go of NVML */
+};
+
+/* Written by health/incidents.c. */
+struct node_xids {
+	bool unjudged; /* it has an Xid that is not judged yet, and could take it out of service */
+};
+
+/* The decision to take the node out of service. Written by health/take_out.c. */
+struct node_verdict {
+	enum verdict pending; /* decided, but not yet in Slurm */
+	char evidence[REASON_SIZE];
+	bool by_hand;
+	int64_t retry_ms;
+	int64_t failed_wall_ms;
+	uint32_t applied_count;
+	int64_t condemned_ms;  /* when one was last applied that was not an operator's */
+	enum verdict unnamed;  /* applied to a node that was out under someone else's reason */
+	enum verdict observed; /* what would have been done, in observe-only mode */
+};
+
+/* Whether a node without a heartbeat is dead. Written by health/silence.c. */
+struct node_silence {
+	bool probing;
+	bool suspected;	     /* its job is ending, and it has stopped answering */
+	int64_t expected_ms; /* since when a heartbeat has been owed */
+	int64_t probed_ms;
+	int64_t alive_ms; /* when a probe last found it alive */
+};
+
+/* Its return to service. Written by health/bring_back.c. */
+struct node_comeback {
+	bool was_ours; /* at the last tick, it was out under a verdict of ours */
+	bool wanted;
+	uint32_t wanted_after; /* that many verdicts; a later one cancels the wish */
+	int64_t check_sent_ms; /* 0: no check is running */
+	int64_t checked_ms;
+};
+
+/* Its readings and its caps. Written by power/nodes.c. */
+struct node_power {
+	struct power_report report;
+	int64_t reported_ms;
+	int64_t noticed_ms;
+	bool live;
+	bool fell_back; /* and the journal has yet to say so */
+	uint8_t busy_steps[POWER_MAX_GPUS];
+	struct lease lease; /* the last one granted */
+	int64_t granted_ms;
+
+	/* During a step: */
+	struct dim_job *owners[POWER_MAX_GPUS];
+	struct dim_load *loads[POWER_MAX_GPUS];
+	struct dim_job stray; /* for busy GPUs without a job */
+	struct dim_load stray_load;
+};
+
+/* A node lasts as long as srackd, so calls and jobs may point to it. */
+struct node {
+	char *name;
+	struct node_slurm slurm;
+	struct node_update update;
+	struct node_agent agent;
+	struct node_xids xids;
+	struct node_verdict verdict;
+	struct node_silence silence;
+	struct node_comeback comeback;
+	struct node_power power;
+	const struct power_feed *feed; /* NULL: not in the power tree. Written by power/state.c */
+};
+
+/* All nodes, in order of name. */
+uint32_t node_count(void);
+struct node *node_at(uint32_t index);
+
+struct node *node_find(const char *name);
+struct node *node_find_or_add(const char *name);
+void nodes_clear(void);
+
+/* These take in what a poll has found. */
+void nodes_take_states(const node_info_msg_t *answer);
+void nodes_take_racks(const struct cluster *cluster);
+
+/* slurmctld has accepted NODE_STATE_DRAIN, NODE_STATE_DOWN or NODE_RESUME for the node. */
+void node_take_update(struct node *node, uint32_t state, const char *reason);
+
+/* A job has come to the node, or left it. */
+void node_count_job(struct node *node, int change);
+
+bool node_is_down(const struct node *node);
+
+/* Down, drained or failing. */
+bool node_is_out(const struct node *node);
+
+/* A node that is out and empty lets go of NVML, so that its GPUs can be reset. */
+bool node_may_rest(const struct node *node);
+
+/* The verdict of ours under which it is out of service, if any. */
+enum verdict node_applied_verdict(const struct node *node);
+
+/* Names the node in a journal event, and returns the event. */
+json_object *node_event(json_object *event, const struct node *node);
+
+#endif
