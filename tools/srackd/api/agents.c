@@ -46,8 +46,7 @@ void agents_admit(struct connection *connection, json_object *hello)
 
 	agent_connect(node, connection, reports_health, boot_time);
 	power_nodes_greet(node);
-	/* Without the SPANK plugin, nothing could check the node after a verdict, so it gets none.
-	 */
+	/* Without the SPANK plugin nothing could check it after a verdict, so it gets none. */
 	if (!reports_health)
 		return;
 	/* A verdict that is still held back was about the node before its reboot. */
@@ -65,10 +64,10 @@ static void take_beat(struct node *node)
 		return;
 
 	json_object *ack = message_create("ack");
+	bool has_effect_to_come = node->verdict.pending || node->xids.unjudged;
 
 	/* Until its Xids have had their effect, the node keeps them for the next srackd. */
-	json_put_int(ack, "sequence",
-		     node->verdict.pending || node->xids.unjudged ? 0 : node->agent.xid_sequence);
+	json_put_int(ack, "sequence", has_effect_to_come ? 0 : node->agent.xid_sequence);
 	connection_send(node->agent.connection, ack);
 }
 

@@ -1,4 +1,6 @@
-/* What the nodes' agents say. Only root, SlurmUser and slurmd's user may be a node. */
+/*
+ * Taking in the messages of the nodes. Only root, SlurmUser and SlurmdUser may speak for a node.
+ */
 #ifndef NVL72_SRACKD_API_AGENTS_H
 #define NVL72_SRACKD_API_AGENTS_H
 

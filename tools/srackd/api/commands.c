@@ -35,12 +35,12 @@ static bool ask_for_checkpoint(struct connection *connection, json_object *reque
 		return diag_fail(diag, "that job is not running");
 	if (!may_act_on(connection, id, job->slurm.user, diag))
 		return false;
+	if (!checkpoints_know_options(job))
+		return diag_fail(diag, "job %u is only just starting; try again", id);
 	if (!checkpoint_can_ask(&job->checkpoint.options))
 		return diag_fail(diag,
-				 checkpoints_know_options(job)
-					 ? "job %u has no --checkpoint-signal, --checkpoint-hook "
-					   "or --checkpoint-profile"
-					 : "job %u is only just starting; try again",
+				 "job %u has no --checkpoint-signal, --checkpoint-hook or "
+				 "--checkpoint-profile",
 				 id);
 	checkpoints_ask(job, WHY_MANUAL);
 	return true;
@@ -88,8 +88,10 @@ static bool retire(struct connection *connection, json_object *request, struct d
 	snprintf(evidence, sizeof(evidence), "%s", json_read_string(request, "reason", &ok));
 	diag_make_printable(evidence);
 	json_read_names(request, "nodes", &names, &ok);
-	ok = ok && names.count ? check_nodes(&names, undo, diag)
-			       : diag_fail(diag, "that is no list of nodes");
+	if (ok && names.count)
+		ok = check_nodes(&names, undo, diag);
+	else
+		ok = diag_fail(diag, "that is no list of nodes");
 	for (uint32_t i = 0; ok && i < names.count; i++) {
 		if (undo)
 			bring_back_request(node_find(names.name[i]));
@@ -107,19 +109,22 @@ static bool change_limit(struct connection *connection, json_object *request, st
 	int64_t limit_w = json_read_i64(request, "limit_w", &has_limit);
 	uint32_t seconds = json_read_u32(request, "seconds", &ok);
 	unsigned user = connection_user(connection);
+	json_object *event = NULL;
 
 	if (!connection_is_trusted(connection))
 		return diag_fail(diag, "permission denied: only root and SlurmUser change limits");
-	if (!(has_limit ? power_overrides_lower(name, limit_w, seconds, diag)
-			: power_overrides_restore(name, diag)))
-		return false;
-	journal_add(power_device_event(
-		has_limit ? event_create("power_limit",
-					 "user %u lowered the limit of %s to %s for %u s", user,
-					 name, watts_format((double)limit_w).text, seconds)
-			  : event_create("power_limit", "user %u restored the limit of %s", user,
-					 name),
-		name));
+	if (has_limit) {
+		if (!power_overrides_lower(name, limit_w, seconds, diag))
+			return false;
+		event = event_create("power_limit",
+				     "user %u lowered the limit of %s to %s for %u s", user, name,
+				     watts_format((double)limit_w).text, seconds);
+	} else {
+		if (!power_overrides_restore(name, diag))
+			return false;
+		event = event_create("power_limit", "user %u restored the limit of %s", user, name);
+	}
+	journal_add(power_device_event(event, name));
 	power_step();
 	return true;
 }

@@ -1,4 +1,7 @@
-/* srack's requests: one a connection, answered by any number of "row" messages and then "done". */
+/*
+ * Answering srack. A connection carries one request, and gets any number of "row" messages and then
+ * one "done".
+ */
 #ifndef NVL72_SRACKD_API_COMMANDS_H
 #define NVL72_SRACKD_API_COMMANDS_H
 

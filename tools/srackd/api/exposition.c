@@ -1,7 +1,11 @@
 #include "tools/srackd/api/exposition.h"
 
+#include <limits.h>
+#include <locale.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
+#include <wchar.h>
 
 #include "common/racks/roles.h"
 #include "tools/srackd/health/alarm.h"
@@ -13,6 +17,7 @@
 
 #define MAX_JOBS 1000
 #define MAX_LABEL_BYTES 200
+#define LAST_CHARACTER 0x10ffff
 
 struct page {
 	struct evbuffer *text;
@@ -26,42 +31,38 @@ static void begin(struct page *page, const char *name, const char *type, const c
 			    name, type);
 }
 
-/* The length of the UTF-8 character that starts here; 0 if none does. */
-static size_t character_size(const unsigned char *c)
+static bool is_control(wchar_t character)
 {
-	size_t size = *c < 0x80	  ? 1
-		      : *c < 0xc2 ? 0
-		      : *c < 0xe0 ? 2
-		      : *c < 0xf0 ? 3
-		      : *c < 0xf5 ? 4
-				  : 0;
-
-	for (size_t i = 1; i < size; i++) {
-		if ((c[i] & 0xc0) != 0x80)
-			return 0;
-	}
-	if ((*c == 0xe0 && c[1] < 0xa0) || (*c == 0xed && c[1] > 0x9f) ||
-	    (*c == 0xf0 && c[1] < 0x90) || (*c == 0xf4 && c[1] > 0x8f))
-		return 0;
-	return size;
+	return character < 0x20 || (character >= 0x7f && character < 0xa0);
 }
 
-/* One bad byte would make Prometheus drop the whole page. */
+/* One byte that is not UTF-8 would make Prometheus drop the whole page. */
 static void add_escaped(struct evbuffer *out, const char *value)
 {
-	const unsigned char *start = (const unsigned char *)value;
+	static locale_t utf8;
 
-	for (const unsigned char *c = start; *c && c - start < MAX_LABEL_BYTES;) {
-		size_t size = character_size(c);
+	if (!utf8)
+		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
 
-		if (*c == '\n' || *c == '"' || *c == '\\')
-			evbuffer_add_printf(out, "\\%c", *c == '\n' ? 'n' : *c);
-		else if (!size || *c < 0x20 || *c == 0x7f || (*c == 0xc2 && c[1] < 0xa0))
+	locale_t before = uselocale(utf8);
+
+	for (const char *c = value; *c && c - value < MAX_LABEL_BYTES;) {
+		wchar_t character = 0;
+		size_t left = strnlen(c, MB_LEN_MAX);
+		size_t size = mbrtowc(&character, c, left, &(mbstate_t){0});
+		bool is_valid = size <= left && character <= LAST_CHARACTER;
+
+		if (*c == '\n')
+			evbuffer_add_printf(out, "\\n");
+		else if (*c == '"' || *c == '\\')
+			evbuffer_add_printf(out, "\\%c", *c);
+		else if (!is_valid || is_control(character))
 			evbuffer_add(out, "?", 1);
 		else
 			evbuffer_add(out, c, size);
-		c += size ? size : 1;
+		c += is_valid ? size : 1;
 	}
+	uselocale(before);
 }
 
 /* `labels` is names and values in turn, and then NULL; or NULL. */
@@ -149,34 +150,55 @@ static void write_failovers(struct page *page)
 		   account_goodput(&account));
 }
 
+enum device_metric {
+	METRIC_LOAD,
+	METRIC_LIMIT,
+	METRIC_STAGE,
+	METRIC_UNREAD_NODES,
+	METRIC_METER_UP,
+};
+
+/* NAN if the device has no such thing. */
+static double device_value(uint32_t d, enum device_metric metric)
+{
+	const struct power_rule *rule = power.tree->devices[d].rule;
+	const struct dim_device *dim = &power.dimmer.devices[d];
+	const struct device_state *state = &power.devices[d];
+
+	if (metric == METRIC_LOAD)
+		return round(state->load_w);
+	if (metric == METRIC_LIMIT && dim->limit_w > 0)
+		return dim->limit_w;
+	if (metric == METRIC_STAGE && dim->limit_w > 0)
+		return dim->cut.stage;
+	if (metric == METRIC_UNREAD_NODES && state->guarded)
+		return state->unread_nodes;
+	if (metric == METRIC_METER_UP && rule && rule->meters.count)
+		return state->meter.fresh;
+	return NAN;
+}
+
 static void write_devices(struct page *page)
 {
 	static const char *const families[][2] = {
-		{"power_load_watts", "What a device or rack carries."},
-		{"power_limit_watts", "Its limit, as lowered by an operator."},
-		{"power_stage", "0 if it dims nothing, 1 if it dims, 2 if the floors do not fit."},
-		{"power_unread_nodes", "The nodes under it that give no readings."},
-		{"power_meter_up", "Whether its meters give a fresh reading."},
+		[METRIC_LOAD] = {"power_load_watts", "What a device or rack carries."},
+		[METRIC_LIMIT] = {"power_limit_watts", "Its limit, as lowered by an operator."},
+		[METRIC_STAGE] =
+			{"power_stage",
+			 "0 if it dims nothing, 1 if it dims, 2 if the floors do not fit."},
+		[METRIC_UNREAD_NODES] = {"power_unread_nodes",
+					 "The nodes under it that give no readings."},
+		[METRIC_METER_UP] = {"power_meter_up", "Whether its meters give a fresh reading."},
 	};
 
 	for (size_t f = 0; f < ARRAY_COUNT(families); f++) {
 		begin(page, families[f][0], "gauge", families[f][1]);
 		for (uint32_t d = 0; d + 1 < power.tree->count; d++) {
 			const struct power_device *device = &power.tree->devices[d];
-			const struct dim_device *dim = &power.dimmer.devices[d];
-			double values[] = {
-				round(power.devices[d].load_w),
-				dim->limit_w > 0 ? dim->limit_w : NAN,
-				dim->limit_w > 0 ? (double)dim->cut.stage : NAN,
-				power.devices[d].guarded ? (double)power.devices[d].unread_nodes
-							 : NAN,
-				device->rule && device->rule->meters.count
-					? (double)power.devices[d].meter.fresh
-					: NAN,
-			};
+			double value = device_value(d, (enum device_metric)f);
 
-			if (!isnan(values[f]))
-				SAMPLE(page, values[f], "device", device->name, "kind",
+			if (!isnan(value))
+				SAMPLE(page, value, "device", device->name, "kind",
 				       device->rule ? "device" : "rack");
 		}
 	}
@@ -193,7 +215,8 @@ static void write_job_caps(struct page *page)
 		const struct ledger_job *known = ledger_find(journal_ledger(), job->id);
 		char id[sizeof("4294967295")];
 
-		dimmed_gpus += job->power.dim.cause >= 0 ? job->slurm.gpus : 0;
+		if (job->power.dim.cause >= 0)
+			dimmed_gpus += job->slurm.gpus;
 		if (job->power.dim.cap_w >= job->power.dim.top_w || shown++ >= MAX_JOBS ||
 		    slurm_conf.private_data & PRIVATE_DATA_JOBS)
 			continue;
@@ -203,6 +226,15 @@ static void write_job_caps(struct page *page)
 	}
 	add_single(page, "dimmed_gpus", "gauge", "The GPUs of the jobs that a device dims.",
 		   dimmed_gpus);
+}
+
+static double controller_age_s(void)
+{
+	time_t now = now_wall_ms() / 1000;
+
+	if (!world_polled_ms())
+		return (double)(now - power.started);
+	return (double)ms_since(world_polled_ms()) / 1000;
 }
 
 void exposition_write(struct evbuffer *text)
@@ -216,9 +248,7 @@ void exposition_write(struct evbuffer *text)
 	SAMPLE(&page, alarm_is_raised(), "kind", "nodes");
 	SAMPLE(&page, power.alarm, "kind", "power");
 	add_single(&page, "controller_age_seconds", "gauge",
-		   "Since slurmctld last answered srackd.",
-		   world_polled_ms() ? (double)(ms_since(world_polled_ms())) / 1000
-				     : (double)(now_wall_ms() / 1000 - power.started));
+		   "Since slurmctld last answered srackd.", controller_age_s());
 	write_failovers(&page);
 	if (world_racks()->cluster)
 		write_racks(&page);

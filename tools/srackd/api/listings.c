@@ -88,9 +88,9 @@ static const char *activity_of(const struct job *job)
 		return "restarting";
 	if (job->checkpoint.request.why)
 		return "saving";
-	return job->slurm.suspended  ? "suspended"
-	       : job_worst_node(job) ? "awaiting-swap"
-				     : "running";
+	if (job->slurm.suspended)
+		return "suspended";
+	return job_worst_node(job) ? "awaiting-swap" : "running";
 }
 
 bool listings_jobs(struct connection *connection, json_object *request, struct diag *diag)

@@ -1,4 +1,6 @@
-/* The rows of 'srack events', 'jobs' and 'goodput', as far as PrivateData lets the user see them.
+/*
+ * The answers to 'srack events', 'jobs' and 'goodput', as far as PrivateData lets the user see
+ * them.
  */
 #ifndef NVL72_SRACKD_API_LISTINGS_H
 #define NVL72_SRACKD_API_LISTINGS_H

@@ -42,9 +42,30 @@ static float *lowest_caps(void)
 
 		float *cap_w = &caps_w[own->dim.cause];
 
-		*cap_w = *cap_w > 0 ? fminf(*cap_w, own->dim.cap_w) : own->dim.cap_w;
+		if (*cap_w <= 0 || own->dim.cap_w < *cap_w)
+			*cap_w = own->dim.cap_w;
 	}
 	return caps_w;
+}
+
+/* Empty for -1. */
+static const char *device_name(int32_t d)
+{
+	return d < 0 ? "" : power.tree->devices[d].name;
+}
+
+static const char *meter_problem(const struct meter_reading *meter)
+{
+	if (meter->fresh)
+		return "";
+	return meter->problem[0] ? meter->problem : "no answer yet";
+}
+
+static const char *why_capped(const struct dim_job *dim)
+{
+	if (dim->cause >= 0)
+		return "dimmed";
+	return dim->cap_w < dim->ceiling_w ? "ramping" : "own-limit";
 }
 
 static json_object *device_row(uint32_t d, float cap_w)
@@ -58,8 +79,7 @@ static json_object *device_row(uint32_t d, float cap_w)
 
 	json_put_string(row, "name", device->name);
 	json_put_string(row, "kind", device->rule ? "device" : "rack");
-	json_put_string(row, "parent",
-			device->parent < 0 ? "" : power.tree->devices[device->parent].name);
+	json_put_string(row, "parent", device_name(device->parent));
 	json_put_int(row, "depth", device->depth);
 	json_put_string(row, "state", stages[dim->cut.stage]);
 	json_put_int(row, "load_w", llround(state->load_w));
@@ -73,10 +93,7 @@ static json_object *device_row(uint32_t d, float cap_w)
 	}
 	if (device->rule && device->rule->meters.count) {
 		put_watts(row, "meter_w", state->meter.fresh ? state->meter.watts : 0);
-		json_put_string(row, "meter_problem",
-				state->meter.fresh	  ? ""
-				: state->meter.problem[0] ? state->meter.problem
-							  : "no answer yet");
+		json_put_string(row, "meter_problem", meter_problem(&state->meter));
 	}
 	return row;
 }
@@ -97,12 +114,8 @@ static void list_jobs(struct connection *connection)
 		json_put_int(row, "user", job->slurm.user);
 		json_put_string(row, "partition", job->slurm.partition ? job->slurm.partition : "");
 		json_put_int(row, "gpus", job->slurm.gpus);
-		json_put_string(row, "state",
-				dim->cause >= 0		      ? "dimmed"
-				: dim->cap_w < dim->ceiling_w ? "ramping"
-							      : "own-limit");
-		json_put_string(row, "device",
-				dim->cause >= 0 ? power.tree->devices[dim->cause].name : "");
+		json_put_string(row, "state", why_capped(dim));
+		json_put_string(row, "device", device_name(dim->cause));
 		put_watts(row, "cap_w", dim->cap_w);
 		put_watts(row, "ceiling_w", fminf(dim->ceiling_w, dim->top_w));
 		json_put_int(row, "gpu_draw_w",
@@ -123,7 +136,9 @@ static const char *oddity_of(const struct node_power *own, uint32_t g)
 		return "refuses";
 	if (gpu->enforced_w < gpu->requested_w)
 		return "limited-elsewhere";
-	return own->lease.caps_w[g] && !(own->lease.owned >> g & 1) ? "capped-without-job" : NULL;
+	if (own->lease.caps_w[g] && !(own->lease.owned >> g & 1))
+		return "capped-without-job";
+	return NULL;
 }
 
 static void list_gpus(struct connection *connection)
@@ -158,12 +173,12 @@ bool power_listing(struct connection *connection, json_object *request, struct d
 	(void)request;
 	if (!power.stepped)
 		power_step();
+	if (!power.tree)
+		return diag_fail(diag, "srackd has no power tree yet; see 'srack events', and "
+				       "whether slurmctld is up");
 	if (!power.stepped)
-		return diag_fail(diag,
-				 power.tree ? "srackd is still waiting for the nodes' readings; "
-					      "try again in a few seconds"
-					    : "srackd has no power tree yet; see 'srack events', "
-					      "and whether slurmctld is up");
+		return diag_fail(diag, "srackd is still waiting for the nodes' readings; try again "
+				       "in a few seconds");
 
 	json_object *site = row_create("");
 	float *caps_w = lowest_caps();

@@ -1,6 +1,6 @@
 /*
- * A batch script that ends is kept open until it is clear whether hardware ended it. Once Slurm
- * has seen the exit, the job is FAILED and its dependents have fired.
+ * Keeping a batch script's step open after the script has ended, until it is clear whether hardware
+ * ended it. common/health/exit.h decides.
  */
 #ifndef NVL72_SRACKD_HEALTH_EXITS_H
 #define NVL72_SRACKD_HEALTH_EXITS_H

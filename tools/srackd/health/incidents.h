@@ -1,4 +1,4 @@
-/* Gathering a rack's Xids for a moment, so that one fault blames one node. */
+/* Judging Xids. A rack's Xids are gathered for a second, so that one fault blames one node. */
 #ifndef NVL72_SRACKD_HEALTH_INCIDENTS_H
 #define NVL72_SRACKD_HEALTH_INCIDENTS_H
 

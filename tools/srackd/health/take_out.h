@@ -1,4 +1,7 @@
-/* Carrying verdicts out in Slurm, unless there are too many or srackd only observes. */
+/*
+ * Taking bad nodes out of service, by draining them or setting them down. A verdict waits during an
+ * alarm, and is only journalled in observe-only mode.
+ */
 #ifndef NVL72_SRACKD_HEALTH_TAKE_OUT_H
 #define NVL72_SRACKD_HEALTH_TAKE_OUT_H
 

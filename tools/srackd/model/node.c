@@ -131,8 +131,9 @@ enum verdict node_applied_verdict(const struct node *node)
 {
 	if (!node_is_out(node))
 		return VERDICT_NONE;
-	return node->verdict.unnamed ? node->verdict.unnamed
-				     : verdict_of_reason(node->slurm.reason);
+	if (node->verdict.unnamed)
+		return node->verdict.unnamed;
+	return verdict_of_reason(node->slurm.reason);
 }
 
 json_object *node_event(json_object *event, const struct node *node)

@@ -1,4 +1,4 @@
-/* The jobs' side of the power loop: whose GPUs are whose, and each job's account. */
+/* The jobs in the power loop: which GPUs each one has, and the energy that it has used. */
 #ifndef NVL72_SRACKD_POWER_JOBS_H
 #define NVL72_SRACKD_POWER_JOBS_H
 

@@ -134,20 +134,25 @@ static void add_rest(uint32_t d, double drawn_w, double budget_w, double worst_w
 }
 
 /* It may be frozen at its last cap, or cut off from us and at its fallback. */
+static double silent_gpu_w(const struct node_power *own, uint32_t g)
+{
+	const struct gpu_report *gpu = &own->report.gpus[g];
+	uint32_t cap_w = gpu->site_w;
+
+	if (own->lease.caps_w[g] && own->lease.fallback_w)
+		cap_w = min_u32(cap_w, max_u32(own->lease.caps_w[g], own->lease.fallback_w));
+	return max_u32(cap_w, gpu->enforced_w);
+}
+
 static double silent_gpus_w(const struct node *node, const struct platform *platform)
 {
 	const struct node_power *own = &node->power;
-	double total_w = own->report.gpu_count ? 0 : platform->gpus_per_node * platform->gpu_w;
+	double total_w = 0;
 
-	for (uint32_t g = 0; g < own->report.gpu_count; g++) {
-		const struct gpu_report *gpu = &own->report.gpus[g];
-		uint32_t cap_w = own->lease.caps_w[g] && own->lease.fallback_w
-					 ? max_u32(own->lease.caps_w[g], own->lease.fallback_w)
-					 : UINT32_MAX;
-
-		total_w += gpu->site_w ? max_u32(min_u32(cap_w, gpu->site_w), gpu->enforced_w)
-				       : platform->gpu_w;
-	}
+	if (!own->report.gpu_count)
+		return platform->gpus_per_node * platform->gpu_w;
+	for (uint32_t g = 0; g < own->report.gpu_count; g++)
+		total_w += own->report.gpus[g].site_w ? silent_gpu_w(own, g) : platform->gpu_w;
 	return total_w;
 }
 
@@ -176,7 +181,10 @@ static void gather_gpu(struct node_power *own, uint32_t g, uint32_t d)
 	float want_w = dim_want_w((float)gpu->draw_w, (float)gpu->enforced_w, (float)top_w);
 	bool busy = want_w > IDLE_SHARE_OF_MINIMUM * gpu->min_w;
 
-	own->busy_steps[g] = busy ? BUSY_STEPS : (uint8_t)minus_u32(own->busy_steps[g], 1);
+	if (busy)
+		own->busy_steps[g] = BUSY_STEPS;
+	else if (own->busy_steps[g])
+		own->busy_steps[g]--;
 	if (busy && !own->owners[g])
 		adopt_stray(own, g, d);
 
@@ -192,9 +200,12 @@ static void gather_gpu(struct node_power *own, uint32_t g, uint32_t d)
 		return;
 	}
 	power.dimmer.devices[d].worst.gpus++;
-	add_rest(d, gpu->draw_w, job && own->busy_steps[g] ? 0 : gpu->draw_w, 0);
-	if (job && own->busy_steps[g])
+	if (job && own->busy_steps[g]) {
+		add_rest(d, gpu->draw_w, 0, 0);
 		dim_load_add(own->loads[g], (float)gpu->draw_w, want_w);
+	} else {
+		add_rest(d, gpu->draw_w, gpu->draw_w, 0);
+	}
 }
 
 static void gather_node(struct node *node)
@@ -208,9 +219,11 @@ static void gather_node(struct node *node)
 	uint32_t d = feed->device;
 
 	if (!own->live && is_switched_off(node)) {
-		add_rest(d, 0, 0, node->slurm.known ? worst_w : 0);
-		power.dimmer.devices[d].worst.gpus +=
-			node->slurm.known ? platform->gpus_per_node : 0;
+		/* It may be switched on while srackd is away, so the fallback caps allow for it. */
+		if (!node->slurm.known)
+			return;
+		add_rest(d, 0, 0, worst_w);
+		power.dimmer.devices[d].worst.gpus += platform->gpus_per_node;
 	} else if (!own->live || (!own->report.gpu_count && !own->report.resting)) {
 		worst_w += silent_gpus_w(node, platform);
 		add_rest(d, worst_w, worst_w, worst_w);
@@ -252,14 +265,19 @@ static struct lease lease_for(const struct node *node)
 	for (uint32_t g = 0; g < own->report.gpu_count; g++) {
 		const struct dim_job *job = own->owners[g];
 
-		lease.caps_w[g] = job ? whole_w(observing ? job->ceiling_w : job->cap_w) : 0;
-		lease.owned |= (uint32_t)(job && job != &own->stray) << g;
+		if (!job)
+			continue;
+		lease.caps_w[g] = whole_w(observing ? job->ceiling_w : job->cap_w);
+		if (job != &own->stray)
+			lease.owned |= 1U << g;
 	}
 	if (observing)
 		return lease;
-	lease.fallback_w =
-		fallback_w - (fallback_w > FALLBACK_STEP_W ? fallback_w % FALLBACK_STEP_W : 0);
-	lease.start_w = power.devices[d].under_cut ? lease.fallback_w : 0;
+	if (fallback_w > FALLBACK_STEP_W)
+		fallback_w -= fallback_w % FALLBACK_STEP_W;
+	lease.fallback_w = fallback_w;
+	if (power.devices[d].under_cut)
+		lease.start_w = fallback_w;
 	lease.ramp_w = (uint32_t)fmin(power.dimmer.policy.ramp_w, UINT32_MAX);
 	return lease;
 }

@@ -1,4 +1,7 @@
-/* The nodes' side of the power loop: their reports, their budgets, and their leases. */
+/*
+ * The nodes in the power loop: their readings, what is budgeted for each, and the caps they are
+ * sent.
+ */
 #ifndef NVL72_SRACKD_POWER_NODES_H
 #define NVL72_SRACKD_POWER_NODES_H
 

@@ -66,19 +66,23 @@ static bool change(const char *device, int64_t limit_w, int64_t until_ms, struct
 	char *text = overrides_encode(&next);
 	bool ok = file_replace(path, text, true, diag);
 
-	overrides_clear(ok ? &power.overrides : &next);
-	if (ok)
+	if (ok) {
+		overrides_clear(&power.overrides);
 		power.overrides = next;
+	} else {
+		overrides_clear(&next);
+	}
 	free(text);
 	return ok;
 }
 
 bool power_overrides_lower(const char *name, int64_t limit_w, uint32_t seconds, struct diag *diag)
 {
-	int32_t d = power.tree ? power_tree_find(power.tree, name) : -1;
-
 	if (!power.tree)
 		return diag_fail(diag, "srackd has no power tree yet; is slurmctld up?");
+
+	int32_t d = power_tree_find(power.tree, name);
+
 	if (d < 0)
 		return diag_fail(diag, "there is no device or rack named %.80s", name);
 

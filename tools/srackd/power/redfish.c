@@ -57,11 +57,12 @@ static void note(struct meters *meters, struct probe *probe, double watts, const
 static size_t take_bytes(char *bytes, size_t one, size_t size, void *context)
 {
 	struct probe *probe = context;
-	char *body = probe->size + size <= MAX_BODY_BYTES
-			     ? realloc(probe->body, probe->size + size + 1)
-			     : NULL;
-
 	(void)one;
+	if (probe->size + size > MAX_BODY_BYTES)
+		return 0;
+
+	char *body = realloc(probe->body, probe->size + size + 1);
+
 	if (!body)
 		return 0;
 	memcpy(body + probe->size, bytes, size);
@@ -136,6 +137,7 @@ static void begin(struct meters *meters, CURLM *all, struct probe *probe)
 static void finish(struct meters *meters, CURLM *all, CURL *transfer, CURLcode result)
 {
 	struct probe *probe = NULL;
+	const char *problem = NULL;
 	char refusal[64];
 	double watts = 0;
 	long status = 0;
@@ -143,12 +145,14 @@ static void finish(struct meters *meters, CURLM *all, CURL *transfer, CURLcode r
 	curl_easy_getinfo(transfer, CURLINFO_PRIVATE, &probe);
 	curl_easy_getinfo(transfer, CURLINFO_RESPONSE_CODE, &status);
 	snprintf(refusal, sizeof(refusal), "it answers with HTTP status %ld", status);
-
-	const char *problem = result == CURLE_WRITE_ERROR ? "its answer is over 1 MB"
-			      : result != CURLE_OK	  ? curl_easy_strerror(result)
-			      : status != 200		  ? refusal
-					      : meter_parse(probe->size ? probe->body : "", &watts);
-
+	if (result == CURLE_WRITE_ERROR)
+		problem = "its answer is over 1 MB";
+	else if (result != CURLE_OK)
+		problem = curl_easy_strerror(result);
+	else if (status != 200)
+		problem = refusal;
+	else
+		problem = meter_parse(probe->size ? probe->body : "", &watts);
 	note(meters, probe, watts, problem);
 	if (status == 401)
 		probe->due_ms = monotonic_ms() + REFUSED_LOGIN_MS;
@@ -242,8 +246,8 @@ struct meter_reading redfish_read(struct meters *meters, uint32_t rule)
 		const struct probe *probe = &meters->probes[i];
 
 		reading.watts += probe->watts;
-		reading.read_ms =
-			probe->read_ms > reading.read_ms ? probe->read_ms : reading.read_ms;
+		if (probe->read_ms > reading.read_ms)
+			reading.read_ms = probe->read_ms;
 		if (probe->read_ms && monotonic_ms() - probe->read_ms < FRESH_MS)
 			continue;
 		reading.fresh = false;

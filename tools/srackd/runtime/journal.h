@@ -1,6 +1,7 @@
 /*
- * The journal: one JSON event a line, after a line with the format's version. An event is in the
- * file before anyone is told of it, so it survives kill -9.
+ * The journal: srackd's record of events, in StateSaveLocation. The file has one JSON event a line,
+ * after a line with the format's version. An event is in the file before anyone is told of it, so
+ * it survives kill -9.
  */
 #ifndef NVL72_SRACKD_RUNTIME_JOURNAL_H
 #define NVL72_SRACKD_RUNTIME_JOURNAL_H

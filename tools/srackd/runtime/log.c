@@ -37,7 +37,8 @@ void log_sparingly(const char *format, ...)
 	static int lines;
 	va_list args;
 
-	lines = monotonic_ms() / 1000 == second ? lines : 0;
+	if (monotonic_ms() / 1000 != second)
+		lines = 0;
 	second = monotonic_ms() / 1000;
 	if (lines >= SPARING_LINES_A_SECOND)
 		return;

@@ -1,4 +1,4 @@
-/* srackd runs beside every controller, and acts only beside the one that is in charge. */
+/* Which controller is in charge. srackd runs beside each, and acts only beside that one. */
 #ifndef NVL72_SRACKD_RUNTIME_PRIMARY_H
 #define NVL72_SRACKD_RUNTIME_PRIMARY_H
 

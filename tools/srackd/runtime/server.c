@@ -135,7 +135,8 @@ static void send_frame(struct connection *connection, struct frame frame)
 		if (!unsent && connection->trust == MEMBER)
 			sent = send(bufferevent_getfd(connection->stream), frame.bytes, frame.size,
 				    MSG_DONTWAIT);
-		sent = sent < 0 ? 0 : sent;
+		if (sent < 0)
+			sent = 0;
 		if ((size_t)sent < frame.size)
 			bufferevent_write(connection->stream, frame.bytes + sent,
 					  frame.size - (size_t)sent);
@@ -208,9 +209,13 @@ static void on_readable(struct bufferevent *stream, void *context)
 		}
 		if (evbuffer_get_length(input) < whole)
 			return;
-		(stranger ? take_greeting : take_message)(
-			connection, evbuffer_pullup(input, (ev_ssize_t)whole) + sizeof(header),
-			size);
+
+		const uint8_t *bytes = evbuffer_pullup(input, (ev_ssize_t)whole) + sizeof(header);
+
+		if (stranger)
+			take_greeting(connection, bytes, size);
+		else
+			take_message(connection, bytes, size);
 		evbuffer_drain(input, whole);
 	}
 }

@@ -1,6 +1,6 @@
 /*
- * Work that may block. All of srackd's state belongs to the main thread: `run` touches only its
- * task's data, on another thread, and `done` then takes the result in on the main one.
+ * Threads for work that may block. All of srackd's state belongs to the main thread: `run` touches
+ * only its own data, on another thread, and `done` then takes the result in on the main one.
  */
 #ifndef NVL72_SRACKD_RUNTIME_WORKERS_H
 #define NVL72_SRACKD_RUNTIME_WORKERS_H
