@@ -17,6 +17,11 @@
 /* A state must have been over for this many steps before the journal says so. */
 #define QUIET_STEPS 10
 
+static void tell(const char *device, json_object *event)
+{
+	journal_add(power_device_event(event, device));
+}
+
 static void begin_devices(void)
 {
 	for (uint32_t d = 0; d < power.tree->count; d++) {
@@ -49,15 +54,13 @@ static void correct_by_meter(uint32_t d)
 	if (reading.fresh && reading.read_ms != state->meter.read_ms)
 		meter_take_reading(&state->filter, reading.watts, state->load_w);
 	if (failing && !state->meter_failing)
-		journal_add(power_device_event(event_create("power_fault",
-							    "the meter of %s gives no reading, so "
-							    "its load is estimated high: %s",
-							    device->name, reading.problem),
-					       device->name));
+		tell(device->name, event_create("power_fault",
+						"the meter of %s gives no reading, so "
+						"its load is estimated high: %s",
+						device->name, reading.problem));
 	if (reading.fresh && state->meter_failing)
-		journal_add(power_device_event(
-			event_create("power_meter", "the meter of %s reads again", device->name),
-			device->name));
+		tell(device->name,
+		     event_create("power_meter", "the meter of %s reads again", device->name));
 	state->meter_failing = failing || (state->meter_failing && !reading.fresh);
 	state->meter = reading;
 
@@ -91,29 +94,21 @@ static void tell_stage(uint32_t d, enum dim_stage from, enum dim_stage to)
 	bool observing = world_config()->power.observe_only;
 
 	if (from == DIM_NONE)
-		journal_add(
-			power_device_event(event_create(observing ? "observed" : "power_dim",
-							"%s carries %s of %s; %s its jobs",
-							observing ? "would have dimmed" : "dimming",
-							name, load.text, limit.text),
-					   name));
+		tell(name, event_create(observing ? "observed" : "power_dim",
+					"%s carries %s of %s; %s its jobs", name, load.text,
+					limit.text, observing ? "would have dimmed" : "dimming"));
 	if (to == DIM_BELOW_FLOORS)
-		journal_add(power_device_event(
-			event_create("power_alarm",
-				     "the floors of the jobs under %s do not fit its %s; caps %s "
-				     "towards the GPUs' minimum",
-				     name, limit.text, observing ? "would go" : "go"),
-			name));
+		tell(name,
+		     event_create("power_alarm",
+				  "the floors of the jobs under %s do not fit its %s; caps %s "
+				  "towards the GPUs' minimum",
+				  name, limit.text, observing ? "would go" : "go"));
 	if (from == DIM_BELOW_FLOORS)
-		journal_add(power_device_event(
-			event_create("power_alarm_over",
-				     "the floors of the jobs under %s fit again", name),
-			name));
+		tell(name, event_create("power_alarm_over",
+					"the floors of the jobs under %s fit again", name));
 	if (to == DIM_NONE)
-		journal_add(
-			power_device_event(event_create(observing ? "observed" : "power_restore",
-							"%s needs no more dimming", name),
-					   name));
+		tell(name, event_create(observing ? "observed" : "power_restore",
+					"%s needs no more dimming", name));
 }
 
 static void follow_stages(void)
