@@ -100,6 +100,16 @@ static void note_restart(struct ledger *ledger, struct ledger_job *job, double t
 	job->account.down += took_s;
 }
 
+/* Whether a start is that of a new job, to which Slurm has given the same id. */
+static bool is_another_job(const struct ledger_job *job, uint32_t run, uint32_t user,
+			   int64_t start_ms)
+{
+	if (job->name)
+		return run == 0 || job->user != user;
+	/* Its start was in a file that has been dropped, and is being written again. */
+	return run == 0 && start_ms > job->mentioned_ms;
+}
+
 static void start_run(struct ledger *ledger, json_object *event, uint32_t id, int64_t time_ms)
 {
 	bool ok = true;
@@ -112,8 +122,7 @@ static void start_run(struct ledger *ledger, json_object *event, uint32_t id, in
 
 	struct ledger_job *job = find_or_add(ledger, id);
 
-	/* Slurm has given the id to a new job. */
-	if (run == 0 || (job->name && job->user != user))
+	if (is_another_job(job, run, user, time_ms))
 		forget(ledger, job);
 	if (job->awaits_restart)
 		note_restart(ledger, job, seconds_between(job->ended_ms, time_ms));
@@ -124,6 +133,8 @@ static void start_run(struct ledger *ledger, json_object *event, uint32_t id, in
 	job->running = true;
 	job->finished = job->awaits_restart = false;
 	job->started_ms = job->saved_ms = time_ms;
+	if (job->checkpoint_ms > time_ms)
+		job->saved_ms = job->checkpoint_ms;
 }
 
 static void end_run(struct ledger_job *job, const char *cause, int64_t time_ms)
@@ -138,7 +149,8 @@ static void end_run(struct ledger_job *job, const char *cause, int64_t time_ms)
 	job->ended_ms = time_ms;
 	job->awaits_restart = fault || swap;
 	job->account.running += seconds_between(job->started_ms, time_ms);
-	job->account.lost += job->awaits_restart ? seconds_between(job->saved_ms, time_ms) : 0;
+	if (job->awaits_restart)
+		job->account.lost += seconds_between(job->saved_ms, time_ms);
 	job->account.faults += fault;
 	job->account.swaps += swap;
 	if (seconds_between(job->started_ms, time_ms) * 1000 >= PROGRESS_MS)
@@ -146,9 +158,25 @@ static void end_run(struct ledger_job *job, const char *cause, int64_t time_ms)
 	job->faults_without_progress += fault;
 }
 
+/* A carry repeats what an earlier file said, and adds nothing to the job's account. */
+static void take_carry(struct ledger_job *job, json_object *event, int64_t time_ms)
+{
+	bool has_path = true, has_times = true;
+	const char *path = json_read_string(event, "path", &has_path);
+	int64_t checkpoint_ms = json_read_i64(event, "checkpoint_ms", &has_times);
+	int64_t cost_ms = json_read_i64(event, "cost_ms", &has_times);
+
+	job->mentioned_ms = time_ms;
+	if (has_path)
+		alloc_replace(&job->checkpoint, path);
+	if (has_times) {
+		job->checkpoint_ms = checkpoint_ms;
+		job->cost_ms = cost_ms;
+	}
+}
+
 /* Without a path the program has only shown, by its way of stopping, that it saved. */
-static void note_checkpoint(struct ledger_job *job, json_object *event, int64_t time_ms,
-			    bool carried)
+static void note_checkpoint(struct ledger_job *job, json_object *event, int64_t time_ms)
 {
 	bool has_path = true, was_asked = true;
 	const char *path = json_read_string(event, "path", &has_path);
@@ -156,11 +184,10 @@ static void note_checkpoint(struct ledger_job *job, json_object *event, int64_t 
 
 	if (has_path)
 		alloc_replace(&job->checkpoint, path);
-	if (carried)
-		return;
-	job->checkpoints_that_second =
-		time_ms / 1000 == job->checkpoint_ms / 1000 ? job->checkpoints_that_second + 1 : 1;
-	job->checkpoint_ms = job->saved_ms = time_ms;
+	if (time_ms / 1000 != job->checkpoint_ms / 1000)
+		job->checkpoints_that_second = 0;
+	job->checkpoints_that_second++;
+	job->mentioned_ms = job->checkpoint_ms = job->saved_ms = time_ms;
 	job->faults_without_progress = 0;
 	job->account.checkpoints++;
 	if (was_asked) {
@@ -189,11 +216,11 @@ void ledger_apply(struct ledger *ledger, json_object *event)
 	if (ok && strcmp(kind, EVENT_RUN_START) == 0)
 		start_run(ledger, event, id, time_ms);
 	else if (ok && strcmp(kind, EVENT_CARRY) == 0)
-		note_checkpoint(find_or_add(ledger, id), event, time_ms, true);
+		take_carry(find_or_add(ledger, id), event, time_ms);
 	else if (job && strcmp(kind, EVENT_RUN_END) == 0)
 		end_run(job, json_read_string(event, "cause", &ok), time_ms);
-	else if (job && strcmp(kind, EVENT_CHECKPOINT) == 0)
-		note_checkpoint(job, event, time_ms, false);
+	else if (ok && strcmp(kind, EVENT_CHECKPOINT) == 0)
+		note_checkpoint(find_or_add(ledger, id), event, time_ms);
 	else if (job && strcmp(kind, EVENT_ENERGY) == 0)
 		add_energy(&job->account, event);
 }

@@ -46,6 +46,7 @@ struct ledger_job {
 	int64_t ended_ms;
 	char *checkpoint; /* NULL: none confirmed */
 	int64_t checkpoint_ms;
+	int64_t mentioned_ms; /* the time of its last checkpoint or carry event */
 	uint32_t checkpoints_that_second;
 	int64_t cost_ms; /* of the last checkpoint that was asked for */
 	uint32_t faults_without_progress;

@@ -216,6 +216,8 @@ static void start_new_file(void)
 
 		json_put_int(event, "job_id", job->id);
 		json_put_string(event, "path", job->checkpoint);
+		json_put_int(event, "checkpoint_ms", job->checkpoint_ms);
+		json_put_int(event, "cost_ms", job->cost_ms);
 		journal_add(event);
 	}
 }
