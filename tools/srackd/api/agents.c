@@ -49,9 +49,7 @@ void agents_admit(struct connection *connection, json_object *hello)
 	/* Without the SPANK plugin nothing could check it after a verdict, so it gets none. */
 	if (!reports_health)
 		return;
-	/* A verdict that is still held back was about the node before its reboot. */
-	if (boot_time > node->verdict.failed_wall_ms / 1000)
-		take_out_withdraw(node, node->verdict.pending);
+	take_out_note_boot(node);
 	bring_back_greet(node);
 	note_sign_of_life(node);
 }

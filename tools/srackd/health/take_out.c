@@ -20,15 +20,27 @@ static const char *const event_kinds[] = {
 	[VERDICT_DEAD] = "dead",
 };
 
+/* NULL drops the verdict. */
+static void set_evidence(struct node_verdict *own, enum verdict verdict, const char *evidence)
+{
+	alloc_replace(&own->evidence[verdict], evidence);
+	own->pending = VERDICT_DEAD;
+	while (own->pending && !own->evidence[own->pending])
+		own->pending--;
+}
+
 void take_out_node(struct node *node, enum verdict verdict, const char *evidence,
 		   int64_t failed_wall_ms)
 {
-	if (verdict <= node->verdict.pending || verdict <= node_applied_verdict(node) ||
-	    node->update.under_way)
+	bool is_in_force = verdict <= node_applied_verdict(node) && !node->update.resumes;
+	char text[REASON_SIZE];
+
+	if (is_in_force || node->verdict.evidence[verdict])
 		return;
-	node->verdict.pending = verdict;
-	node->verdict.failed_wall_ms = failed_wall_ms;
-	snprintf(node->verdict.evidence, sizeof(node->verdict.evidence), "%s", evidence);
+	if (verdict > node->verdict.pending)
+		node->verdict.failed_wall_ms = failed_wall_ms;
+	snprintf(text, sizeof(text), "%s", evidence);
+	set_evidence(&node->verdict, verdict, text);
 }
 
 void take_out_by_hand(struct node *node, const char *evidence)
@@ -39,10 +51,20 @@ void take_out_by_hand(struct node *node, const char *evidence)
 
 void take_out_withdraw(struct node *node, enum verdict verdict)
 {
-	if (node->verdict.pending == verdict && !node->update.under_way && !node->verdict.by_hand)
-		node->verdict.pending = VERDICT_NONE;
-	if (node->verdict.observed == verdict)
-		node->verdict.observed = VERDICT_NONE;
+	struct node_verdict *own = &node->verdict;
+
+	if (own->evidence[verdict] && verdict != own->sent && !own->by_hand)
+		set_evidence(own, verdict, NULL);
+	if (own->observed == verdict)
+		own->observed = VERDICT_NONE;
+}
+
+void take_out_note_boot(struct node *node)
+{
+	if (node->agent.boot_time <= node->verdict.failed_wall_ms / 1000)
+		return;
+	for (enum verdict verdict = node->verdict.pending; verdict; verdict--)
+		take_out_withdraw(node, verdict);
 }
 
 static bool may_act(const struct node *node)
@@ -55,59 +77,70 @@ bool take_out_is_due(const struct node *node)
 	return node->verdict.pending && may_act(node);
 }
 
-static void conclude(struct node *node)
+/* The verdict has been dealt with, and with it all milder ones. */
+static void conclude(struct node *node, enum verdict verdict)
 {
-	node->verdict.pending = VERDICT_NONE;
+	for (; verdict; verdict--)
+		set_evidence(&node->verdict, verdict, NULL);
 	node->verdict.by_hand = false;
+}
+
+static const char *action_of(enum verdict verdict)
+{
+	return verdict == VERDICT_DEAD ? "set down" : "drained";
 }
 
 static void applied(struct node *node, bool ok)
 {
-	node->verdict.retry_ms = now_ms() + RETRY_MS;
-	if (!ok)
+	struct node_verdict *own = &node->verdict;
+	enum verdict verdict = own->sent;
+
+	own->sent = VERDICT_NONE;
+	if (!ok) {
+		own->retry_ms = now_ms() + RETRY_MS;
 		return;
-	journal_add(node_event(
-		event_create(event_kinds[node->verdict.pending], "%s %s: %s", node->name,
-			     node->verdict.pending == VERDICT_DEAD ? "set down" : "drained",
-			     node->verdict.evidence),
-		node));
-	node->verdict.condemned_ms = node->verdict.by_hand ? 0 : now_ms();
-	node->verdict.retry_ms = 0;
-	node->verdict.applied_count++;
-	conclude(node);
+	}
+	journal_add(node_event(event_create(event_kinds[verdict], "%s %s: %s", node->name,
+					    action_of(verdict), own->evidence[verdict]),
+			       node));
+	own->condemned_ms = own->by_hand ? 0 : now_ms();
+	own->applied_count++;
+	conclude(node, verdict);
 }
 
 static void apply(struct node *node)
 {
+	enum verdict verdict = node->verdict.pending;
 	char reason[REASON_SIZE];
 
 	/* An operator's reason stays, and so does the operator's say in when the node returns. */
 	bool theirs = node_is_out(node) && !verdict_of_reason(node->slurm.reason);
 
-	verdict_write_reason(reason, node->verdict.pending, node->verdict.evidence);
-	node->verdict.unnamed = theirs ? node->verdict.pending : VERDICT_NONE;
-	if (theirs && node->verdict.pending != VERDICT_DEAD) {
-		applied(node, true);
-		return;
-	}
-	if (node->verdict.pending == VERDICT_DEAD)
+	verdict_write_reason(reason, verdict, node->verdict.evidence[verdict]);
+	node->verdict.sent = verdict;
+	node->verdict.unnamed = theirs ? verdict : VERDICT_NONE;
+	if (verdict == VERDICT_DEAD) {
 		evacuate_hold_hopeless_jobs(node);
-	request_node_state(
-		node, node->verdict.pending == VERDICT_DEAD ? NODE_STATE_DOWN : NODE_STATE_DRAIN,
-		theirs && node->slurm.reason ? node->slurm.reason : reason, applied);
+		request_node_state(node, NODE_STATE_DOWN,
+				   theirs && node->slurm.reason ? node->slurm.reason : reason,
+				   applied);
+	} else if (theirs) {
+		applied(node, true);
+	} else {
+		request_node_state(node, NODE_STATE_DRAIN, reason, applied);
+	}
 }
 
 static void observe(struct node *node)
 {
-	json_object *event =
-		event_create("observed", "would have %s %s: %s",
-			     node->verdict.pending == VERDICT_DEAD ? "set down" : "drained",
-			     node->name, node->verdict.evidence);
+	enum verdict verdict = node->verdict.pending;
+	json_object *event = event_create("observed", "would have %s %s: %s", action_of(verdict),
+					  node->name, node->verdict.evidence[verdict]);
 
-	json_put_string(event, "verdict", event_kinds[node->verdict.pending]);
+	json_put_string(event, "verdict", event_kinds[verdict]);
 	journal_add(node_event(event, node));
-	node->verdict.observed = node->verdict.pending;
-	conclude(node);
+	node->verdict.observed = verdict;
+	conclude(node, verdict);
 }
 
 static void watch_health(struct node *node)
@@ -134,8 +167,9 @@ void take_out_tick(void)
 		if (!node->verdict.pending || node->update.under_way ||
 		    now_ms() < node->verdict.retry_ms)
 			continue;
-		if (!node->slurm.known || node_is_down(node))
-			conclude(node);
+		if (!node->slurm.known || node_is_down(node) ||
+		    node->verdict.pending <= node_applied_verdict(node))
+			conclude(node, node->verdict.pending);
 		else if (may_act(node))
 			apply(node);
 		else if (world_policy()->observe_only)

@@ -94,12 +94,25 @@ static bool may_begin_swap(struct job *job, const struct node *node)
 	return false;
 }
 
+/* A program should not save from a GPU that may be broken. */
+static bool may_have_fault(const struct job *job)
+{
+	for (uint32_t n = 0; n < job->slurm.node_count; n++) {
+		const struct node *node = job->slurm.nodes[n];
+
+		if (node->xids.unjudged || node->verdict.pending >= VERDICT_FAULT)
+			return true;
+	}
+	return false;
+}
+
 static void swap(struct job *job, const struct node *node)
 {
 	if (job->checkpoint.swap_ready) {
 		request_requeue(job, END_SWAP, false);
 	} else if (job->checkpoint.request.why != WHY_SWAP && !job->slurm.suspended &&
-		   checkpoints_know_options(job) && may_begin_swap(job, node)) {
+		   checkpoints_know_options(job) && !may_have_fault(job) &&
+		   may_begin_swap(job, node)) {
 		checkpoints_ask(job, WHY_SWAP);
 	}
 }

@@ -50,6 +50,8 @@ void nodes_clear(void)
 	for (uint32_t i = 0; i < nodes.count; i++) {
 		struct node *node = nodes.by_name[i];
 
+		for (int verdict = 0; verdict <= VERDICT_DEAD; verdict++)
+			free(node->verdict.evidence[verdict]);
 		free(node->name);
 		free(node->slurm.reason);
 		free(node->slurm.address);

@@ -29,6 +29,7 @@ struct node_slurm {
 /* A change of state that slurmctld has yet to answer. Written by slurmctld/requests.c. */
 struct node_update {
 	bool under_way;
+	bool resumes;
 };
 
 /* What the suite's plugins in the node's slurmd have said. Written by model/agent.c. */
@@ -55,8 +56,9 @@ struct node_xids {
 
 /* The decision to take the node out of service. Written by health/take_out.c. */
 struct node_verdict {
-	enum verdict pending; /* decided, but not yet in Slurm */
-	char evidence[REASON_SIZE];
+	char *evidence[VERDICT_DEAD + 1]; /* for each verdict that is not in Slurm yet; else NULL */
+	enum verdict pending;		  /* the most severe of those */
+	enum verdict sent;		  /* the one that is on its way to slurmctld */
 	bool by_hand;
 	int64_t retry_ms;
 	int64_t failed_wall_ms;

@@ -52,7 +52,7 @@ void request_node_state(struct node *node, uint32_t state, const char *reason,
 
 	*request = (struct request){.node = node, .node_done = done, .state = state};
 	snprintf(request->text, sizeof(request->text), "%s", reason ? reason : "");
-	node->update.under_way = true;
+	node->update = (struct node_update){.under_way = true, .resumes = state == NODE_RESUME};
 	workers_queue(update_node, node_updated, request);
 }
 
