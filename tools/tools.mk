@@ -90,12 +90,16 @@ SRACKD_FILES = \
 	tools/srackd/jobs/evacuate.h \
 	tools/srackd/jobs/runs.c \
 	tools/srackd/jobs/runs.h \
+	tools/srackd/jobs/spares.c \
+	tools/srackd/jobs/spares.h \
 	tools/srackd/model/agent.c \
 	tools/srackd/model/agent.h \
 	tools/srackd/model/job.c \
 	tools/srackd/model/job.h \
 	tools/srackd/model/node.c \
 	tools/srackd/model/node.h \
+	tools/srackd/model/partitions.c \
+	tools/srackd/model/partitions.h \
 	tools/srackd/model/priorities.c \
 	tools/srackd/model/priorities.h \
 	tools/srackd/model/world.c \
@@ -113,7 +117,6 @@ SRACKD_FILES = \
 	tools/srackd/power/step.h \
 	tools/srackd/runtime/journal.c \
 	tools/srackd/runtime/journal.h \
-	tools/srackd/runtime/log.c \
 	tools/srackd/runtime/log.h \
 	tools/srackd/runtime/now.c \
 	tools/srackd/runtime/now.h \
@@ -140,6 +143,7 @@ tools_srackd_srackd_SOURCES = \
 	tools/srackd/api/metrics.c \
 	tools/srackd/main.c \
 	tools/srackd/power/redfish.c \
+	tools/srackd/runtime/log.c \
 	tools/srackd/runtime/primary.c \
 	tools/srackd/runtime/server.c \
 	tools/srackd/runtime/workers.c \

@@ -88,10 +88,14 @@ void nodes_take_racks(const struct cluster *cluster)
 	for (uint32_t i = 0; i < nodes.count; i++)
 		nodes.by_name[i]->slurm.rack = -1;
 	for (uint32_t r = 0; r < cluster->rack_count; r++) {
-		char *const *names = cluster->nodes.name + cluster->racks[r].first_node;
+		const struct rack *rack = &cluster->racks[r];
 
-		for (uint32_t n = 0; n < cluster->racks[r].node_count; n++)
-			node_find_or_add(names[n])->slurm.rack = (int32_t)r;
+		for (uint32_t n = rack->first_node; n < rack->first_node + rack->node_count; n++) {
+			struct node *node = node_find_or_add(cluster->nodes.name[n]);
+
+			node->slurm.rack = (int32_t)r;
+			node->slurm.number = n;
+		}
 	}
 }
 

@@ -22,7 +22,8 @@ struct node_slurm {
 	time_t reason_time;
 	char *address;
 	uint16_t port;
-	int32_t rack; /* -1: none */
+	int32_t rack;	 /* -1: none */
+	uint32_t number; /* among the nodes of the racks, if it is in one */
 	uint32_t job_count;
 };
 
@@ -86,6 +87,14 @@ struct node_comeback {
 	int64_t checked_ms;
 };
 
+/* Its part in a swap that is under way. Written by jobs/spares.c. */
+struct node_promise {
+	uint32_t job_id; /* 0: none */
+	uint32_t run;
+	bool joins;	 /* the job is to come to the node; else it is to leave it */
+	int64_t kept_ms; /* when the swap was last seen to be under way */
+};
+
 /* Its readings and its caps. Written by power/nodes.c. */
 struct node_power {
 	struct power_report report;
@@ -114,6 +123,7 @@ struct node {
 	struct node_verdict verdict;
 	struct node_silence silence;
 	struct node_comeback comeback;
+	struct node_promise promise;
 	struct node_power power;
 	const struct power_feed *feed; /* NULL: not in the power tree. Written by power/state.c */
 };

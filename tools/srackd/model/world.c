@@ -5,6 +5,7 @@
 static struct {
 	struct config *config;
 	struct live_racks racks;
+	struct partitions *partitions;
 	struct priorities *priorities;
 	int64_t polled_ms;
 	int64_t racks_ms;
@@ -23,6 +24,11 @@ const struct fault_policy *world_policy(void)
 const struct live_racks *world_racks(void)
 {
 	return &world.racks;
+}
+
+const struct partitions *world_partitions(void)
+{
+	return world.partitions;
 }
 
 const struct priorities *world_priorities(void)
@@ -53,9 +59,11 @@ void world_set_racks(struct live_racks racks, int64_t polled_ms)
 	world.racks_ms = polled_ms;
 }
 
-void world_set_priorities(struct priorities *priorities)
+void world_set_partitions(struct partitions *partitions, struct priorities *priorities)
 {
+	partitions_destroy(world.partitions);
 	priorities_destroy(world.priorities);
+	world.partitions = partitions;
 	world.priorities = priorities;
 }
 
@@ -68,6 +76,7 @@ void world_clear(void)
 {
 	config_destroy(world.config);
 	live_racks_clear(&world.racks);
+	partitions_destroy(world.partitions);
 	priorities_destroy(world.priorities);
 	memset(&world, 0, sizeof(world));
 }

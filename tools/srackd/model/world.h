@@ -3,6 +3,7 @@
 #define NVL72_SRACKD_MODEL_WORLD_H
 
 #include "common/link/live_racks.h"
+#include "tools/srackd/model/partitions.h"
 #include "tools/srackd/model/priorities.h"
 #include "tools/srackd/runtime/now.h"
 
@@ -13,6 +14,7 @@ const struct fault_policy *world_policy(void);
 const struct live_racks *world_racks(void);
 
 /* NULL until then. */
+const struct partitions *world_partitions(void);
 const struct priorities *world_priorities(void);
 
 /* When the last poll began that was answered, and the last one that included the racks. */
@@ -22,7 +24,7 @@ int64_t world_racks_ms(void);
 /* Each of these takes over its argument. */
 void world_set_config(struct config *config);
 void world_set_racks(struct live_racks racks, int64_t polled_ms);
-void world_set_priorities(struct priorities *priorities);
+void world_set_partitions(struct partitions *partitions, struct priorities *priorities);
 
 void world_note_poll(int64_t began_ms);
 void world_clear(void);

@@ -8,7 +8,7 @@
 #include "common/link/client.h"
 #include "tools/srackd/runtime/primary.h"
 
-static bool load_partitions(struct priorities *priorities)
+static bool load_partitions(struct partitions *partitions, struct priorities *priorities)
 {
 	partition_info_msg_t *answer = NULL;
 
@@ -17,6 +17,7 @@ static bool load_partitions(struct priorities *priorities)
 	for (uint32_t i = 0; i < answer->record_count; i++) {
 		const partition_info_t *info = &answer->partition_array[i];
 
+		partitions_add(partitions, info->name, info->node_inx);
 		priorities_add_partition(priorities, info->name, info->priority_tier);
 	}
 	slurm_free_partition_info_msg(answer);
@@ -42,17 +43,20 @@ static bool load_qos(struct priorities *priorities)
 	return true;
 }
 
-/* NULL on an error. */
-static struct priorities *load_priorities(void)
+/* After an error, those of the last look stay. */
+static void look_at_partitions(struct look *look)
 {
+	struct partitions *partitions = partitions_create();
 	struct priorities *priorities = priorities_create();
-	bool ok = load_partitions(priorities) && load_qos(priorities);
 
+	if (!load_partitions(partitions, priorities) || !load_qos(priorities)) {
+		partitions_destroy(partitions);
+		priorities_destroy(priorities);
+		return;
+	}
 	priorities_finish(priorities);
-	if (ok)
-		return priorities;
-	priorities_destroy(priorities);
-	return NULL;
+	look->partitions = partitions;
+	look->priorities = priorities;
 }
 
 static bool check_load(int result, struct diag *diag)
@@ -77,7 +81,7 @@ void calls_look(struct look *look)
 	if (look->wants_racks && !live_racks_load(&look->racks, &look->diag))
 		return;
 	if (look->jobs || look->wants_racks)
-		look->priorities = load_priorities();
+		look_at_partitions(look);
 }
 
 void calls_end_look(struct look *look)

@@ -7,6 +7,7 @@
 
 #include "common/link/live_racks.h"
 #include "common/slurm/libslurm.h"
+#include "tools/srackd/model/partitions.h"
 #include "tools/srackd/model/priorities.h"
 
 /* One look at the cluster. */
@@ -21,8 +22,9 @@ struct look {
 	node_info_msg_t *nodes; /* NULL: no change */
 	job_info_msg_t *jobs;
 	struct live_racks racks;       /* the caller takes these over, if there are any */
-	struct priorities *priorities; /* likewise */
-	struct diag diag;	       /* with an error if the look failed */
+	struct partitions *partitions; /* likewise these two, which come together */
+	struct priorities *priorities;
+	struct diag diag; /* with an error if the look failed */
 };
 
 void calls_look(struct look *look);

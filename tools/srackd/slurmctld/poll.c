@@ -61,7 +61,7 @@ static void take_news(const struct look *look)
 		state.listener.racks(look->racks.cluster);
 	}
 	if (look->priorities)
-		world_set_priorities(look->priorities);
+		world_set_partitions(look->partitions, look->priorities);
 	world_note_poll(look->began_ms);
 	if (look->jobs) {
 		state.listener.jobs(look->jobs);
