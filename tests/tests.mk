@@ -74,6 +74,22 @@ UNIT_FILES = \
 	tests/unit/sim/test_simulator.c \
 	tests/unit/slurm/test_gres.c \
 	tests/unit/test_fuzz.c
+SRACKD_UNIT_FILES = \
+	$(LIVE_FILES) \
+	$(TOPOLOGY_FILES) \
+	tests/unit/fixture.c \
+	tests/unit/srackd/hosts.c \
+	tests/unit/srackd/runtime.c \
+	tests/unit/srackd/site.c \
+	tests/unit/srackd/site.h \
+	tests/unit/srackd/slurm.c \
+	tests/unit/srackd/steps.c \
+	tests/unit/srackd/test_checkpoints.c \
+	tests/unit/srackd/test_dimming.c \
+	tests/unit/srackd/test_exits.c \
+	tests/unit/srackd/test_returns.c \
+	tests/unit/srackd/test_swaps.c \
+	tests/unit/srackd/test_verdicts.c
 UNIT_LIBS = $(CRITERION_LIBS) $(CSV_LIBS) $(JSON_C_LIBS) $(LINK_LIBS) $(YAML_LIBS) $(SLURM_LIBS) -ldl -lm
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
@@ -82,7 +98,28 @@ check_PROGRAMS = tests/unit/unit tests/unit/unit_sanitized
 TESTS = $(check_PROGRAMS)
 tests_unit_unit_SOURCES = $(UNIT_FILES)
 tests_unit_unit_LDADD = tools/libsim.la common/liblink.la common/libcommon.la $(UNIT_LIBS)
-tests_unit_unit_sanitized_SOURCES = $(UNIT_FILES) $(COMMON_FILES) $(LINK_FILES) $(SIM_FILES)
+check_LIBRARIES = tests/unit/libsanitized.a
+tests_unit_libsanitized_a_SOURCES = $(COMMON_FILES) $(LINK_FILES)
+tests_unit_libsanitized_a_CFLAGS = $(AM_CFLAGS) $(SANITIZE)
+tests_unit_unit_sanitized_SOURCES = $(UNIT_FILES) $(SIM_FILES)
 tests_unit_unit_sanitized_CFLAGS = $(AM_CFLAGS) $(SANITIZE)
-tests_unit_unit_sanitized_LDADD = $(UNIT_LIBS)
+tests_unit_unit_sanitized_LDADD = tests/unit/libsanitized.a $(UNIT_LIBS)
+
+# srackd on a cluster of its own, and its meters. Those under the sanitizers count their lines too.
+check_PROGRAMS += tests/unit/daemon tests/unit/daemon_sanitized tests/unit/meters_sanitized
+tests_unit_daemon_SOURCES = $(SRACKD_UNIT_FILES)
+tests_unit_daemon_LDADD = tools/libsrackd.la common/liblink.la common/libcommon.la $(EVENT_LIBS) $(UNIT_LIBS)
+tests_unit_daemon_sanitized_SOURCES = $(SRACKD_UNIT_FILES) $(SRACKD_FILES)
+tests_unit_daemon_sanitized_CFLAGS = $(AM_CFLAGS) $(SANITIZE) --coverage
+tests_unit_daemon_sanitized_LDADD = tests/unit/libsanitized.a $(EVENT_LIBS) $(UNIT_LIBS)
+tests_unit_meters_sanitized_SOURCES = \
+	$(TOPOLOGY_FILES) \
+	tests/unit/fixture.c \
+	tests/unit/srackd/test_redfish.c \
+	tools/srackd/power/redfish.c
+tests_unit_meters_sanitized_CFLAGS = $(AM_CFLAGS) $(CURL_CFLAGS) $(SANITIZE) --coverage
+tests_unit_meters_sanitized_LDADD = tests/unit/libsanitized.a $(CURL_LIBS) $(UNIT_LIBS)
 endif
+
+mostlyclean-local:
+	find . -name '*.gcda' -delete -o -name '*.gcno' -delete

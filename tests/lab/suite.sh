@@ -4,16 +4,34 @@
 # The tests mostly wait for Slurm, so several files run at once even on two cores.
 readonly DEFAULT_TEST_JOBS=4
 
+readonly LEAST_COVERAGE_PERCENT=85
+
+# judge_coverage FOLDER: one test result, for the share of its lines that the unit tests have run.
+judge_coverage() {
+	local source objects=()
+	for source in "$LAB_ROOT/$1"/*.c; do
+		objects+=("$BUILD_DIR/objects/$1"/*_sanitized-"$(basename "$source" .c).o")
+	done
+	gcov --json-format --stdout "${objects[@]}" | jq -rs --arg folder "$1" --argjson least $LEAST_COVERAGE_PERCENT '
+		[.[].files[] | select(.file | contains($folder)) | .lines[].count]
+		| (map(select(. > 0)) | length) as $run | ($run * 100 / length | floor) as $percent
+		| "\(if $percent >= $least then "ok" else "not ok" end) the unit tests run \($percent)% of the \(length) lines of \($folder)"' ||
+		echo "not ok no coverage of $1"
+}
+
 run_unit_tests() {
-	local program
-	logged "$BUILD_DIR/unit.log" make -C "$BUILD_DIR/objects" -j"$(nproc)" \
-		tests/unit/unit tests/unit/unit_sanitized
-	for program in unit unit_sanitized; do
+	local folder program programs=(unit unit_sanitized daemon daemon_sanitized meters_sanitized)
+	logged "$BUILD_DIR/unit.log" make -C "$BUILD_DIR/objects" -j"$(nproc)" "${programs[@]/#/tests/unit/}"
+	find "$BUILD_DIR/objects" -name '*.gcda' -delete
+	for program in "${programs[@]}"; do
 		# Slurm's own parser remarks on each malformed list of names that the tests feed it.
 		"$BUILD_DIR/objects/tests/unit/$program" --timeout 120 --tap="$1/$program.tap" \
 			2> >(grep -av 'error: _parse_single_range' >&2) || grep -q '^not ok' "$1/$program.tap" ||
 			echo "not ok $program did not finish" >>"$1/$program.tap"
 	done
+	for folder in health jobs power; do
+		judge_coverage "tools/srackd/$folder"
+	done | tee "$1/coverage.tap"
 }
 
 # run_test_file RESULTS FILE. Its output comes in one piece when it ends.

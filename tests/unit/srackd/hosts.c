@@ -1,0 +1,211 @@
+/* The nodes' agents and GPUs. */
+#include <stdio.h>
+
+#include "common/base/number.h"
+#include "tests/unit/srackd/site.h"
+
+struct host *host(uint32_t number)
+{
+	return &site.hosts[number - 1];
+}
+
+void host_send(struct host *host, json_object *message)
+{
+	if (host->connection && !host->frozen)
+		connection_say(host->connection, message);
+	else
+		json_object_put(message);
+}
+
+static void send_xid(struct host *host, uint32_t sequence)
+{
+	const struct xid *xid = &host->xids[sequence % KEPT_XIDS];
+	json_object *message = message_create("xid");
+
+	json_put_int(message, "sequence", sequence);
+	json_put_int(message, "number", xid->number);
+	json_put_int(message, "gpu", xid->gpu);
+	json_put_bool(message, "fatal_link", xid->fatal_link);
+	json_put_int(message, "recovery", xid->recovery);
+	host_send(host, message);
+}
+
+void host_log_xid(struct host *host, struct xid xid)
+{
+	host->xids[++host->xid_count % KEPT_XIDS] = xid;
+	send_xid(host, host->xid_count);
+}
+
+static void send_health(struct host *host)
+{
+	json_object *message = message_create("health");
+
+	json_put_int(message, "verdict", host->health);
+	json_put_string(message, "evidence", host->health_evidence);
+	inventory_put(message, &host->inventory);
+	host_send(host, message);
+}
+
+void host_set_health(struct host *host, enum verdict health, const char *evidence)
+{
+	host->health = health;
+	host->health_evidence = evidence;
+	send_health(host);
+}
+
+void host_hang_up(struct host *host)
+{
+	if (host->connection)
+		connection_close(host->connection);
+	host->connection = NULL;
+}
+
+void host_reboot(struct host *host)
+{
+	host_hang_up(host);
+	host->frozen = host->slurmd_away = host->resting = false;
+	host->boot_time = now_wall_ms() / 1000 + 1;
+	host->xids_acked = host->xid_count;
+	host_set_health(host, VERDICT_NONE, "");
+}
+
+static void connect_host(struct host *host)
+{
+	json_object *hello = message_create("node");
+
+	host->connection = connection_open(0, host);
+	json_put_string(hello, "name", host->name);
+	json_put_int(hello, "boot_time", host->boot_time);
+	json_put_bool(hello, "power_only", host->power_only);
+	host_send(host, hello);
+	for (uint32_t sequence = host->xids_acked + 1; sequence <= host->xid_count; sequence++)
+		send_xid(host, sequence);
+	send_health(host);
+	if (host->job && host->job->state == JOB_RUNNING && batch_host(host->job) == host)
+		step_register(host->job);
+}
+
+static uint32_t own_ceiling_w(const struct host *host)
+{
+	return host->job ? host->job->gpu_power_w : 0;
+}
+
+static uint32_t wanted_cap_w(const struct host *host, uint32_t gpu)
+{
+	uint32_t cap_w = lease_cap_w(&host->lease, ms_since(host->leased_ms), gpu, GPU_MIN_W, NULL);
+
+	return cap_w ? max_u32(min_u32(cap_w, GPU_TOP_W), GPU_MIN_W) : GPU_TOP_W;
+}
+
+uint32_t host_cap_w(const struct host *host, uint32_t gpu)
+{
+	return host->refusing_gpus >> gpu & 1 ? GPU_TOP_W : wanted_cap_w(host, gpu);
+}
+
+static uint32_t draw_w(const struct host *host, uint32_t gpu)
+{
+	return min_u32(max_u32(host->demand_w, GPU_IDLE_W), host_cap_w(host, gpu));
+}
+
+void set_demand(uint32_t first, uint32_t last, uint32_t watts)
+{
+	for (uint32_t n = first; n <= last; n++)
+		host(n)->demand_w = watts;
+}
+
+uint32_t gpus_draw_w(void)
+{
+	uint32_t total_w = 0;
+
+	for (uint32_t n = 1; n <= site.host_count; n++) {
+		for (uint32_t g = 0; g < NODE_GPUS; g++)
+			total_w += draw_w(host(n), g);
+	}
+	return total_w;
+}
+
+static void send_beat(struct host *host, bool fell_back)
+{
+	json_object *beat = message_create("beat");
+	struct power_report report = {
+		.gpu_count = host->resting ? 0 : NODE_GPUS,
+		.cpus_w = -1,
+		.resting = host->resting,
+		.fell_back = fell_back,
+	};
+
+	for (uint32_t g = 0; g < report.gpu_count; g++) {
+		report.gpus[g] = (struct gpu_report){
+			.draw_w = draw_w(host, g),
+			.enforced_w = host_cap_w(host, g),
+			.requested_w = host_cap_w(host, g),
+			.site_w = GPU_TOP_W,
+			.min_w = GPU_MIN_W,
+			.ceiling_w = own_ceiling_w(host),
+			.job_id = host->job ? host->job->id : 0,
+		};
+		if (host_cap_w(host, g) != wanted_cap_w(host, g))
+			report.gpus[g].refused_w = wanted_cap_w(host, g);
+	}
+	if (host->notice)
+		snprintf(report.notice, sizeof(report.notice), "%s", host->notice);
+	power_report_put(beat, &report);
+	host_send(host, beat);
+}
+
+static void receive(struct host *host, json_object *message)
+{
+	bool ok = true;
+
+	if (message_is(message, "ack")) {
+		host->xids_acked =
+			max_u32(host->xids_acked, json_read_u32(message, "sequence", &ok));
+	} else if (message_is(message, "lease")) {
+		ok = lease_read(message, &host->lease);
+		host->leased_ms = now_ms();
+	} else if (message_is(message, "rest")) {
+		host->resting = json_read_bool(message, "rest", &ok);
+		if (!host->resting)
+			send_health(host);
+	} else if (message_is(message, "check")) {
+		json_object *result = message_create("checked");
+
+		send_health(host);
+		json_put_string(result, "problem", host->check_problem);
+		host_send(host, result);
+	} else if (host->job && host == batch_host(host->job)) {
+		step_receive(host->job, message);
+	}
+	if (!ok)
+		cr_assert_fail("malformed: %s", json_object_get_string(message));
+}
+
+static void read_inbox(struct host *host)
+{
+	json_object *inbox = host->connection->inbox;
+
+	while (json_object_array_length(inbox)) {
+		receive(host, json_object_array_get_idx(inbox, 0));
+		json_object_array_del_idx(inbox, 0, 1);
+	}
+}
+
+void hosts_tick(void)
+{
+	static int64_t second;
+	bool beats = now_ms() / 1000 != second;
+
+	second = now_ms() / 1000;
+	for (struct host *host = site.hosts; host < site.hosts + site.host_count; host++) {
+		if (host->slurmd_away || (host->connection && host->connection->closing))
+			host_hang_up(host);
+		if (host->frozen || host->slurmd_away || !site.srackd_runs)
+			continue;
+		if (!host->connection)
+			connect_host(host);
+		read_inbox(host);
+		if (beats)
+			send_beat(host,
+				  host->lease.fallback_w && ms_since(host->leased_ms) >= LEASE_MS);
+	}
+}

@@ -1,0 +1,365 @@
+/* A small slurmctld, in place of srackd's calls to the real one. */
+#include <stdio.h>
+
+#include "common/racks/roles.h"
+#include "tests/unit/srackd/site.h"
+#include "tools/srackd/slurmctld/calls.h"
+
+#define RESTART_MS 1000
+
+bool is_out(const struct host *host)
+{
+	return host->state == NODE_STATE_DOWN || host->state & NODE_STATE_DRAIN;
+}
+
+bool runs(const struct site_job *job, uint32_t run)
+{
+	return job->state == JOB_RUNNING && job->run == run;
+}
+
+static const char *names_in(uint32_t set)
+{
+	bool *chosen = nothing_chosen(site.cluster);
+
+	for (uint32_t n = 0; n < site.host_count; n++)
+		chosen[n] = set >> n & 1;
+	return names_of(site.cluster, chosen);
+}
+
+const char *nodes_of(const struct site_job *job)
+{
+	return names_in(job->nodes);
+}
+
+const char *nodes_out(void)
+{
+	uint32_t set = 0;
+
+	for (uint32_t n = 0; n < site.host_count; n++)
+		set |= (uint32_t)is_out(&site.hosts[n]) << n;
+	return names_in(set);
+}
+
+static void give_nodes(struct site_job *job, uint32_t set)
+{
+	for (uint32_t n = 0; n < site.host_count; n++) {
+		if (set >> n & 1)
+			site.hosts[n].job = job;
+		else if (site.hosts[n].job == job)
+			site.hosts[n].job = NULL;
+	}
+}
+
+static void start(struct site_job *job, uint32_t set)
+{
+	give_nodes(job, set);
+	job->nodes = set;
+	job->state = JOB_RUNNING;
+	job->start_time = now_wall_ms() / 1000;
+	job->end_time = job->start_time + job->limit_s;
+	job->preempt_time = 0;
+	job->saving_until_ms = job->exited_ms = 0;
+	step_register(job);
+}
+
+struct site_job *submit(const char *nodes, struct site_job submitted)
+{
+	struct site_job *job = &site.jobs[site.job_count++];
+	struct names names = {0};
+	uint32_t set = 0;
+
+	*job = submitted;
+	job->id = site.job_count;
+	job->name = job->name ? job->name : "train.sh";
+	job->partition = job->partition ? job->partition : "train";
+	names_expand(&names, nodes);
+	for (uint32_t n = 0; n < site.host_count; n++)
+		set |= (uint32_t)names_contain(&names, site.hosts[n].name) << n;
+	names_clear(&names);
+	start(job, set);
+	pass_seconds(1);
+	return job;
+}
+
+static bool is_free_for(const struct site_job *job, uint32_t n)
+{
+	const struct host *host = &site.hosts[n];
+
+	return !is_out(host) && (!host->job || host->job == job) && !(site.outside_train >> n & 1);
+}
+
+/* Adds free nodes of the rack until the set has that many there. */
+static bool fill_rack(const struct site_job *job, uint32_t rack, int count, uint32_t *set)
+{
+	uint32_t mask = ((1U << RACK_NODES) - 1) << rack * RACK_NODES, filled = *set;
+
+	for (uint32_t n = rack * RACK_NODES; n < (rack + 1) * RACK_NODES; n++) {
+		if (__builtin_popcount(filled & mask) < count && is_free_for(job, n))
+			filled |= 1U << n;
+	}
+	if (__builtin_popcount(filled & mask) < count)
+		return false;
+	*set = filled;
+	return true;
+}
+
+/* As a failover does: a spare of the same rack, or else another rack. 0 if there is no room. */
+static uint32_t replan(const struct site_job *job)
+{
+	uint32_t set = 0, racks = site.host_count / RACK_NODES;
+
+	for (uint32_t r = 0; r < racks; r++) {
+		uint32_t old = job->nodes & ((1U << RACK_NODES) - 1) << r * RACK_NODES, kept = set;
+		int count = __builtin_popcount(old);
+
+		for (uint32_t n = 0; n < site.host_count; n++)
+			kept |= (old & 1U << n) * is_free_for(job, n);
+
+		bool placed = fill_rack(job, r, count, &kept);
+
+		if (placed)
+			set = kept;
+		for (uint32_t other = 0; !placed && other < racks; other++) {
+			if (!(job->nodes >> other * RACK_NODES & ((1U << RACK_NODES) - 1)))
+				placed = fill_rack(job, other, count, &set);
+		}
+		if (!placed)
+			return 0;
+	}
+	return set;
+}
+
+void slurm_requeue_job(struct site_job *job)
+{
+	job->state = JOB_PENDING;
+	job->run++;
+	job->requeued_ms = now_ms();
+	give_nodes(job, job->held ? 0 : replan(job));
+}
+
+void slurm_end_job(struct site_job *job, uint32_t state)
+{
+	job->state = state;
+	job->end_time = now_wall_ms() / 1000;
+	give_nodes(job, 0);
+}
+
+void slurm_set_node(struct host *host, uint32_t state, const char *reason)
+{
+	if (state == NODE_RESUME)
+		host->state = NODE_STATE_IDLE;
+	else if (state == NODE_STATE_DOWN)
+		host->state = NODE_STATE_DOWN;
+	else
+		host->state |= state;
+	snprintf(host->reason, sizeof(host->reason), "%s", reason ? reason : "");
+	host->reason_time = now_wall_ms() / 1000;
+	if (state != NODE_STATE_DOWN || !host->job || host->job->state != JOB_RUNNING)
+		return;
+	if (host->job->no_requeue)
+		slurm_end_job(host->job, JOB_NODE_FAIL);
+	else
+		slurm_requeue_job(host->job);
+}
+
+void slurm_tick(void)
+{
+	for (struct site_job *job = site.jobs; job < site.jobs + site.job_count; job++) {
+		if (job->state != JOB_PENDING || job->held || site.slurmctld_away ||
+		    ms_since(job->requeued_ms) < RESTART_MS)
+			continue;
+
+		uint32_t set = replan(job);
+
+		if (set)
+			start(job, set);
+	}
+}
+
+static node_info_msg_t *list_nodes(void)
+{
+	node_info_msg_t *list = alloc_array(1, sizeof(*list));
+
+	list->record_count = site.host_count;
+	list->node_array = alloc_array(site.host_count, sizeof(node_info_t));
+	for (uint32_t n = 0; n < site.host_count; n++) {
+		struct host *host = &site.hosts[n];
+
+		list->node_array[n] = (node_info_t){
+			.name = host->name,
+			.node_state = host->state,
+			.reason = host->reason[0] ? host->reason : NULL,
+			.reason_time = host->reason_time,
+		};
+	}
+	return list;
+}
+
+static job_info_t describe_job(const struct site_job *job)
+{
+	static char *details[SITE_MAX_NODES];
+	uint32_t count = (uint32_t)__builtin_popcount(job->nodes);
+
+	for (uint32_t n = 0; n < count; n++)
+		details[n] = "gpu:4(IDX:0-3)";
+	return (job_info_t){
+		.job_id = job->id,
+		.array_job_id = job->array_id,
+		.array_task_id = job->array_id ? job->id - job->array_id : NO_VAL,
+		.user_id = OWNER,
+		.name = (char *)job->name,
+		.partition = (char *)job->partition,
+		.job_state = job->state,
+		.restart_cnt = (uint16_t)job->run,
+		.batch_flag = 1,
+		.requeue = !job->no_requeue,
+		.start_time = job->start_time,
+		.end_time = job->end_time,
+		.preempt_time = job->preempt_time,
+		.time_limit = job->limit_s ? job->limit_s / 60 : INFINITE,
+		.nodes = alloc_string(nodes_of(job)),
+		.num_nodes = count,
+		.gres_total = alloc_format("gpu:%u", count * NODE_GPUS),
+		.gres_detail_cnt = count,
+		.gres_detail_str = details,
+	};
+}
+
+static job_info_msg_t *list_jobs(void)
+{
+	job_info_msg_t *list = alloc_array(1, sizeof(*list));
+
+	list->record_count = site.job_count;
+	list->job_array = alloc_array(site.job_count, sizeof(job_info_t));
+	for (uint32_t i = 0; i < site.job_count; i++)
+		list->job_array[i] = describe_job(&site.jobs[i]);
+	return list;
+}
+
+static enum role role_of(const struct host *host)
+{
+	if (!host->job)
+		return is_out(host) ? ROLE_DOWN : ROLE_IDLE;
+	return host->job->state == JOB_PENDING ? ROLE_HELD : ROLE_IN_USE;
+}
+
+static struct live_racks list_racks(void)
+{
+	char *layout = report_encode_layout(site.cluster);
+	struct live_racks racks = {
+		.cluster = report_decode_layout(layout),
+		.state.roles = alloc_array(site.host_count + 1, 1),
+		.reserve = alloc_array(site.cluster->rack_count, sizeof(bool)),
+	};
+
+	for (uint32_t n = 0; n < site.host_count; n++)
+		racks.state.roles[n] = (char)role_of(&site.hosts[n]);
+	roles_mark_spares(racks.cluster, racks.state.roles);
+	free(layout);
+	return racks;
+}
+
+static struct priorities *list_priorities(void)
+{
+	struct priorities *priorities = priorities_create();
+
+	priorities_add_partition(priorities, "train", 2);
+	priorities_add_partition(priorities, "low", 1);
+	priorities_add_partition(priorities, "lend", 0);
+	priorities_finish(priorities);
+	return priorities;
+}
+
+static struct partitions *list_partitions(void)
+{
+	struct partitions *partitions = partitions_create();
+	int32_t ranges[2 * SITE_MAX_NODES + 1], *end = ranges;
+
+	for (int32_t n = 0; n < (int32_t)site.host_count; n++) {
+		if (site.outside_train >> n & 1)
+			continue;
+		*end++ = n;
+		*end++ = n;
+	}
+	*end = -1;
+	partitions_add(partitions, "train", ranges);
+	partitions_add(partitions, "low", ranges);
+	partitions_add(partitions, "lend", ranges);
+	return partitions;
+}
+
+void calls_look(struct look *look)
+{
+	look->began_ms = now_ms() - site.call_ms;
+	look->in_charge = true;
+	if (site.slurmctld_away) {
+		diag_fail(&look->diag, "cannot ask slurmctld: it is away");
+		return;
+	}
+	look->nodes = list_nodes();
+	look->jobs = list_jobs();
+	look->partitions = list_partitions();
+	look->priorities = list_priorities();
+	if (look->wants_racks)
+		look->racks = list_racks();
+}
+
+void calls_end_look(struct look *look)
+{
+	if (!look->jobs)
+		return;
+	for (uint32_t i = 0; i < look->jobs->record_count; i++) {
+		free(look->jobs->job_array[i].nodes);
+		free(look->jobs->job_array[i].gres_total);
+	}
+	free(look->jobs->job_array);
+	free(look->jobs);
+	free(look->nodes->node_array);
+	free(look->nodes);
+}
+
+static struct host *host_named(const char *name)
+{
+	return host((uint32_t)strtoul(name + 1, NULL, 10));
+}
+
+static int refusal(void)
+{
+	if (site.slurmctld_away)
+		return SLURMCTLD_COMMUNICATIONS_CONNECTION_ERROR;
+	return site.refuses_changes ? ESLURM_ACCESS_DENIED : 0;
+}
+
+int calls_set_node_state(char *name, uint32_t state, char *reason)
+{
+	if (!refusal())
+		slurm_set_node(host_named(name), state, reason);
+	return refusal();
+}
+
+int calls_requeue(uint32_t job_id, uint32_t run, bool hold)
+{
+	struct site_job *job = &site.jobs[job_id - 1];
+
+	if (refusal() || job->run != run)
+		return refusal();
+	if (job->state > JOB_SUSPENDED)
+		return ESLURM_ALREADY_DONE;
+	job->held = hold;
+	slurm_requeue_job(job);
+	return 0;
+}
+
+void calls_notify_job(uint32_t job_id, char *text)
+{
+	(void)job_id;
+	snprintf(site.notice, sizeof(site.notice), "%s", text);
+}
+
+bool calls_probe_node(char *name, const char *address, uint16_t port, int timeout_ms)
+{
+	(void)address, (void)port;
+	if (host_named(name)->frozen)
+		workers_linger(timeout_ms * 4);
+	return !host_named(name)->frozen;
+}
