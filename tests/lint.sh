@@ -8,7 +8,7 @@ LAB_ROOT=$(pwd -P)
 # shellcheck source=tests/lab/build.sh
 . tests/lab/build.sh
 
-install_packages clang-format clang-tidy shellcheck mandoc
+install_packages clang-format clang-tidy shellcheck mandoc flake8
 locate_build
 mapfile -t sources < <(find common plugins tools tests -name '*.[ch]' | sort)
 mapfile -t scripts < <(find tests -name '*.sh' -o -name '*.bash' -o -name '*.bats' | sort)
@@ -17,6 +17,10 @@ say clang-format
 clang-format --dry-run --Werror "${sources[@]}"
 say shellcheck
 shellcheck --external-sources lab .ci/run etc/srack.bash "${scripts[@]}"
+say flake8
+flake8 tests
+say layers
+tests/layers.py .
 say mandoc
 # Whether the pages that ours refer to are installed is no fault of theirs.
 if mandoc -Tlint man/* | grep -v "referenced manual not found"; then exit 1; fi
