@@ -53,6 +53,8 @@ COMMON_FILES = \
 	common/placement/capacity.h \
 	common/placement/fill.c \
 	common/placement/fill.h \
+	common/placement/job_size.c \
+	common/placement/job_size.h \
 	common/placement/lending.c \
 	common/placement/lending.h \
 	common/placement/multi_rack.c \

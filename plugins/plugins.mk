@@ -39,6 +39,8 @@ plugins_libtopology_la_SOURCES = \
 	plugins/topology/flat.h \
 	plugins/topology/job_layout.c \
 	plugins/topology/job_layout.h \
+	plugins/topology/question.c \
+	plugins/topology/question.h \
 	plugins/topology/reply.c \
 	plugins/topology/reply.h \
 	plugins/topology/stock.c \

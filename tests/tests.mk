@@ -68,6 +68,7 @@ UNIT_FILES = \
 	tests/unit/placement/test_plan_properties.c \
 	tests/unit/placement/test_refusal.c \
 	tests/unit/placement/test_replan.c \
+	tests/unit/placement/test_sizing.c \
 	tests/unit/power/test_dimmer.c \
 	tests/unit/power/test_power.c \
 	tests/unit/racks/test_roles.c \

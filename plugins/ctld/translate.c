@@ -101,14 +101,19 @@ uint64_t translate_gpus_per_job(const job_record_t *job)
 	return gpus;
 }
 
+uint32_t translate_segment(const job_record_t *job, uint32_t most)
+{
+	uint32_t named_most = job->details->max_nodes ? most : 0;
+
+	return release_segment(job->details->segment_size, named_most);
+}
+
 struct plan_request translate_plan_request(const job_record_t *job, uint32_t least, uint32_t most)
 {
-	uint32_t segment = job->details->segment_size;
-
 	return (struct plan_request){
 		.min_nodes = least,
 		.max_nodes = most,
-		.segment = release_segment(segment, job->details->max_nodes ? most : 0),
+		.segment = translate_segment(job, most),
 		.full_rack = racks_is_full_rack_partition(job->part_ptr),
 		.spread = job->bit_flags & RELEASE_SPREAD_SEGMENTS,
 		.consolidate = job->bit_flags & RELEASE_CONSOLIDATE_SEGMENTS,

@@ -21,6 +21,9 @@ void translate_add_flag(uint8_t *flags, bitstr_t *nodes, enum node_flag flag);
 /* Those of --gpus; 0 for a job that counts them by node or task. */
 uint64_t translate_gpus_per_job(const job_record_t *job);
 
+/* The job's --segment, given at most `most` nodes; 0 if it has none or this release ignores it. */
+uint32_t translate_segment(const job_record_t *job, uint32_t most);
+
 /* What the job asks for, with these numbers of nodes. */
 struct plan_request translate_plan_request(const job_record_t *job, uint32_t least, uint32_t most);
 

@@ -10,113 +10,16 @@
 
 #include "common/placement/lending.h"
 #include "common/placement/replan.h"
-#include "common/placement/sizing.h"
 #include "plugins/ctld/layout.h"
 #include "plugins/ctld/translate.h"
 #include "plugins/topology/backfill.h"
 #include "plugins/topology/flat.h"
 #include "plugins/topology/job_layout.h"
+#include "plugins/topology/question.h"
 #include "plugins/topology/stock.h"
 
 /* How often to plan again without nodes that the flat plugin refused. */
 #define MAX_PLANS 16
-
-/* The low byte of Slurm's weight favours free GPUs, which would scatter sharing jobs. */
-#define WEIGHT_MASK (~UINT64_C(0xff))
-
-struct question {
-	topology_eval_t *eval;
-	job_record_t *job;
-	const struct racks *racks;
-	char *roles;
-	uint8_t *flags;
-	uint64_t *weights;
-	struct amount *node_resources;
-	struct sized_request request;
-};
-
-static struct sized_request describe_request(const topology_eval_t *eval)
-{
-	const job_record_t *job = eval->job_ptr;
-	const job_details_t *details = job->details;
-	uint32_t least = eval->min_nodes, limit = eval->max_nodes;
-	uint64_t gpus = translate_gpus_per_job(job);
-
-	if (details->req_node_bitmap)
-		least = MAX(least, (uint32_t)bit_set_count(details->req_node_bitmap));
-	if (details->num_tasks && !details->ntasks_per_node)
-		limit = MIN(limit, MAX(details->num_tasks, least));
-	/* Every node gets a GPU, so there are no more nodes than GPUs. */
-	if (gpus)
-		limit = (uint32_t)MIN(limit, MAX(gpus, least));
-
-	/* A range gets as many nodes as fit, unless it only bounds a number of GPUs. */
-	uint32_t most = MIN(MAX(eval->req_nodes, least), limit);
-	uint32_t segment = translate_plan_request(job, least, most).segment;
-
-	if (segment && details->max_nodes && (gpus || most == least))
-		most = MIN(ROUNDUP(least, segment) * segment, limit);
-	else if (gpus)
-		most = least;
-	return (struct sized_request){
-		.plan = translate_plan_request(job, least, most),
-		.node_limit = limit,
-		.total = {details->min_cpus, (uint32_t)MIN(gpus, UINT32_MAX)},
-		.only_leftovers = true,
-	};
-}
-
-/* Whether no job has a core of this offered node, at the moment that Slurm asks about. */
-static bool is_wholly_free(const struct question *q, int index)
-{
-	const node_record_t *node = node_record_table_ptr[index];
-	uint32_t threads = (uint32_t)job_mgr_determine_cpus_per_core(q->job->details, index);
-
-	return q->job->details->whole_node & WHOLE_NODE_REQUIRED ||
-	       q->eval->avail_res_array[index]->max_cpus >= node->cpus_efctv / node->tpc * threads;
-}
-
-static void describe_nodes(struct question *q)
-{
-	const topology_eval_t *eval = q->eval;
-	bitstr_t *eligible = translate_eligible_nodes(q->job);
-
-	translate_add_flag(q->flags, eligible, NODE_ELIGIBLE);
-	translate_add_flag(q->flags, q->job->details->req_node_bitmap, NODE_REQUIRED);
-	capacity_add_role_flags(q->racks->cluster, q->roles, q->flags);
-	for (uint32_t n = 0; n < q->racks->cluster->nodes.count; n++) {
-		int index = q->racks->slurm_index[n];
-
-		if (!bit_test(eval->node_map, index))
-			continue;
-		q->flags[n] |= NODE_OFFERED | NODE_ELIGIBLE;
-		q->weights[n] = node_record_table_ptr[index]->sched_weight & WEIGHT_MASK;
-		q->node_resources[n] = (struct amount){eval->avail_res_array[index]->avail_cpus,
-						       eval->avail_res_array[index]->avail_gpus};
-		if (q->request.only_leftovers && is_wholly_free(q, index))
-			q->request.only_leftovers = false;
-	}
-	FREE_NULL_BITMAP(eligible);
-}
-
-/*
- * Backfill's question never starts the job, so a node whose jobs it imagines gone can count as
- * idle. So can one that the job could never have: backfill will not imagine its jobs gone, and
- * would never plan for this job while others keep that node busy.
- */
-static void look_ahead(struct question *q)
-{
-	for (uint32_t n = 0; n < q->racks->cluster->nodes.count; n++) {
-		int index = q->racks->slurm_index[n];
-
-		if (q->racks->holds[index])
-			q->flags[n] &= ~NODE_OFFERED;
-		else if (q->flags[n] & NODE_IN_USE &&
-			 (q->flags[n] & NODE_OFFERED ? is_wholly_free(q, index)
-						     : !(q->flags[n] & NODE_ELIGIBLE)))
-			q->flags[n] &= ~NODE_IN_USE;
-	}
-}
 
 static bool plan(const struct question *q, bool restart, bool *chosen)
 {
@@ -192,8 +95,12 @@ static bool place_by_plan(struct question *q, bool restart)
 
 static bool place_in_racks(struct question *q, bool restart)
 {
-	bool placed = restart || stock_is_block() ? place_by_plan(q, restart) : let_slurm_place(q);
+	bool placed;
 
+	if (restart || stock_is_block())
+		placed = place_by_plan(q, restart);
+	else
+		placed = let_slurm_place(q);
 	if (placed)
 		note_plan(q);
 	return placed;
@@ -212,8 +119,10 @@ static bool place_outside_racks(struct question *q, bool required_outside)
 			plan_most_nodes(q->racks->cluster, (struct node_view){q->flags, NULL},
 					&q->request.plan) < q->request.plan.min_nodes;
 
-		if (only_way || q->request.plan.min_nodes == 1)
-			placed = flat_choose_among(q->eval, nodes, only_way ? UINT32_MAX : 1);
+		if (only_way)
+			placed = flat_choose_among(q->eval, nodes, UINT32_MAX);
+		else if (q->request.plan.min_nodes == 1)
+			placed = flat_choose_among(q->eval, nodes, 1);
 	}
 	FREE_NULL_BITMAP(nodes);
 	return placed;
@@ -276,36 +185,13 @@ static void note_borrowed(const struct question *q)
 	}
 }
 
-/* A job beside a borrower would keep it from being recalled as a whole node. */
-static void avoid_borrowers(struct question *q)
-{
-	for (uint32_t n = 0; n < q->racks->cluster->nodes.count; n++) {
-		if (q->flags[n] & NODE_LENT && q->flags[n] & NODE_OFFERED &&
-		    !is_wholly_free(q, q->racks->slurm_index[n]))
-			q->flags[n] &= ~NODE_OFFERED;
-	}
-	lending_weigh(q->racks->cluster, q->roles, true, q->weights);
-}
-
 /* It is offered only what is free now, so backfill never keeps nodes for it. */
 static bool place_borrower(struct question *q)
 {
 	const struct cluster *cluster = q->racks->cluster;
 	uint8_t *all = memcpy(alloc_array(cluster->nodes.count, 1), q->flags, cluster->nodes.count);
-	bool *reserve = racks_reserve(q->roles);
-	time_t now = time(NULL);
 
-	for (uint32_t n = 0; n < cluster->nodes.count; n++) {
-		int index = q->racks->slurm_index[n];
-
-		if (q->racks->recalled_until[index] > now ||
-		    (q->flags[n] & NODE_LENT && q->flags[n] & NODE_OFFERED &&
-		     is_wholly_free(q, index)))
-			q->flags[n] &= ~NODE_OFFERED;
-	}
-	q->request.plan.full_rack = true;
-	lending_offer(cluster, q->roles, reserve, q->flags);
-	free(reserve);
+	question_offer_to_borrower(q);
 
 	bool placed = !q->racks->failover.replay_pending && place_in_racks(q, false);
 
@@ -327,11 +213,11 @@ static bool place_job(struct question *q)
 	if (racks_is_lend_partition(q->job->part_ptr))
 		return place_borrower(q);
 	if (racks_are_lent())
-		avoid_borrowers(q);
+		question_avoid_borrowers(q);
 	if (restart)
 		translate_add_flag(q->flags, failover->restart_nodes, NODE_PREVIOUS);
 	if (backfill_is_asking(q->job))
-		look_ahead(q);
+		question_look_ahead(q);
 	if (!restart)
 		backfill_add_plans(q->job, q->flags);
 	if (!failover->replay_pending && place_in_racks(q, restart))
@@ -355,45 +241,47 @@ static void note_segment(const job_record_t *job)
 			(struct job_segment){id, job->details->segment_size};
 }
 
+/* Slurm does not say whether it starts the job on this answer, so each answer prepares for that. */
+static void prepare_start(const struct question *q)
+{
+	if (q->job->best_switch && !backfill_is_asking(q->job)) {
+		job_layout_set_variables(q->job, q->eval->node_map, q->request.plan.segment);
+		job_layout_record_segments(q->job, q->eval->node_map, q->request.plan.segment);
+	}
+	if (racks_are_lent())
+		note_borrowed(q);
+}
+
+static bool answer(struct question *q)
+{
+	if (!q->job->job_id)
+		return place_reservation(q);
+	if (!place_job(q))
+		return false;
+	prepare_start(q);
+	return true;
+}
+
+static int no_fit_error(const struct question *q)
+{
+	/* Slurm lets a job wait for its reservation to grow only after the plain error. */
+	if (q->job->resv_ptr || !stock_is_block())
+		return SLURM_ERROR;
+	return q->request.plan.segment ? RELEASE_NO_SEGMENT_FIT : RELEASE_NO_FIT;
+}
+
 static int choose_nodes(topology_eval_t *eval)
 {
-	const struct racks *racks = racks_get();
-	job_record_t *job = eval->job_ptr;
-	struct question q = {
-		.eval = eval,
-		.job = job,
-		.racks = racks,
-		.roles = racks_roles(),
-		.flags = translate_flags_for(job->part_ptr),
-		.weights = alloc_array(racks->cluster->nodes.count, sizeof(*q.weights)),
-		.node_resources =
-			alloc_array(racks->cluster->nodes.count, sizeof(*q.node_resources)),
-		.request = describe_request(eval),
-	};
+	struct question q;
+	int rc = SLURM_SUCCESS;
 
-	job->best_switch = true;
-	note_segment(job);
-	q.request.node_resources = q.node_resources;
-	describe_nodes(&q);
-
-	bool placed = job->job_id ? place_job(&q) : place_reservation(&q);
-
-	if (placed && job->job_id && job->best_switch && !backfill_is_asking(job)) {
-		job_layout_set_variables(job, eval->node_map, q.request.plan.segment);
-		job_layout_record_segments(job, eval->node_map, q.request.plan.segment);
-	}
-	if (placed && job->job_id && racks_are_lent())
-		note_borrowed(&q);
-	free(q.roles);
-	free(q.flags);
-	free(q.weights);
-	free(q.node_resources);
-	if (placed)
-		return SLURM_SUCCESS;
-	/* Slurm lets a job wait for its reservation to grow only after the plain error. */
-	if (job->resv_ptr || !stock_is_block())
-		return SLURM_ERROR;
-	return q.request.plan.segment ? RELEASE_NO_SEGMENT_FIT : RELEASE_NO_FIT;
+	eval->job_ptr->best_switch = true;
+	note_segment(eval->job_ptr);
+	question_read(&q, eval);
+	if (!answer(&q))
+		rc = no_fit_error(&q);
+	question_clear(&q);
+	return rc;
 }
 
 int eval_choose_nodes(topology_eval_t *eval)
