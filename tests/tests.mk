@@ -60,6 +60,7 @@ UNIT_FILES = \
 	tests/unit/config/test_config.c \
 	tests/unit/config/test_topology_file.c \
 	tests/unit/failover/test_failover.c \
+	tests/unit/failover/test_readiness.c \
 	tests/unit/fixture.c \
 	tests/unit/fixture.h \
 	tests/unit/health/test_verdict.c \

@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-#include "common/failover/failover.h"
+#include "common/failover/readiness.h"
+#include "plugins/failover/aborter.h"
 #include "plugins/failover/hold.h"
 #include "plugins/failover/lend_recall.h"
 #include "plugins/failover/replacement.h"
@@ -18,26 +19,84 @@
 #define PATIENT_TICK_MS 200
 #define WATCH_TICK_MS 1000
 
-#define REPLAN_MS 500
 #define RETRY_MS 1000
-#define RESPONSE_WAIT_MS 5000
-
-/* Slurm's next ping of a resumed node waits for the last one, which a dead node draws out. */
-#define LAST_SPARE_WAIT_MS 60000
-
-/* A slow disk must not hold up the job. */
-#define RECORD_WAIT_MS 1000
 
 /* Beyond Slurm's saving of its state, and the timeout of a launch sent to a dead node. */
 #define WATCH_MS 60000
 
-static bool is_on_record(const struct failover *failover)
+static bool is_pending(const job_record_t *job)
 {
-	return store_has_written(failover->record_version) ||
-	       monotonic_ms() - failover->recorded_ms >= RECORD_WAIT_MS;
+	return job && job->details && IS_JOB_PENDING(job);
 }
 
-static void follow_nodes(struct failover *failover, job_record_t *job)
+/* Of several partitions, the job returns to the one that it ran in. */
+static void return_to_partition(job_record_t *job, part_record_t *partition)
+{
+	if (is_pending(job) && partition && job->part_ptr_list &&
+	    list_find_first(job->part_ptr_list, slurm_find_ptr_in_list, partition))
+		job->part_ptr = partition;
+}
+
+/* The job and the partition may be gone. */
+static struct readiness_facts gather_job_facts(const struct failover *failover,
+					       const job_record_t *job,
+					       const part_record_t *partition)
+{
+	int64_t now = monotonic_ms();
+	bool pending = is_pending(job);
+	struct readiness_facts facts = {
+		.job_pending = pending,
+		.job_held = pending && job->priority == 0,
+		.partition_up = pending && partition && job->part_ptr == partition &&
+				partition->state_up & PARTITION_SCHED,
+		.has_replacement = failover->has_replacement,
+		.awaited = failover->awaited_since_ms != 0,
+		.age_ms = now - failover->began_ms,
+		.time_left_s = INT64_MAX,
+	};
+
+	if (facts.awaited)
+		facts.awaited_ms = now - failover->awaited_since_ms;
+	if (failover->no_place_since_ms)
+		facts.refused_ms = now - failover->no_place_since_ms;
+	if (failover->record.end_time)
+		facts.time_left_s = failover->record.end_time - time(NULL);
+	return facts;
+}
+
+static void gather_plan_facts(struct readiness_facts *facts, const struct failover *failover)
+{
+	facts->held_unavailable = !bit_super_set(failover->held, avail_node_bitmap);
+	facts->planned_ms = monotonic_ms() - failover->planned_ms;
+}
+
+static void gather_kill_facts(struct readiness_facts *facts, const struct failover *failover,
+			      const job_record_t *job)
+{
+	/* A repeated kill message sets time_last_active. */
+	facts->revoked_s = MAX(failover->revoked_at, job->time_last_active);
+	facts->now_s = time(NULL);
+	facts->aborted = failover->aborter != NULL;
+	facts->abort_in_flight = aborter_is_busy(failover->aborter, failover->failed);
+	facts->aborted_ms = monotonic_ms() - failover->aborted_ms;
+}
+
+static void gather_restart_facts(struct readiness_facts *facts, const struct failover *failover,
+				 const job_record_t *job)
+{
+	facts->job_completing = IS_JOB_COMPLETING(job);
+	facts->has_completing_nodes = job->node_bitmap_cg != NULL;
+	facts->held_unavailable = !bit_super_set(failover->held, avail_node_bitmap);
+	facts->held_completing = hold_any_completing(failover->held);
+	facts->held_just_resumed = replacement_has_fresh_return(failover);
+	facts->backing_off = monotonic_ms() < failover->not_before_ms;
+	facts->launch_announced = failover->record.launched;
+	facts->record_written = store_has_written(failover->record_version);
+	facts->recorded_ms = monotonic_ms() - failover->recorded_ms;
+}
+
+/* Records the nodes that have gone out since the last call. Returns whether there are any. */
+static bool note_new_failures(struct failover *failover, job_record_t *job)
 {
 	bitstr_t *newly_failed = bit_copy(failover->failed);
 	node_record_t *node;
@@ -52,46 +111,12 @@ static void follow_nodes(struct failover *failover, job_record_t *job)
 			teardown_abort_once(job, node);
 	}
 
-	bool unsettled =
-		!failover->has_replacement || !bit_super_set(failover->held, avail_node_bitmap);
+	bool any = bit_ffs(newly_failed) >= 0;
 
-	if (bit_ffs(newly_failed) >= 0 ||
-	    (unsettled && monotonic_ms() - failover->planned_ms >= REPLAN_MS))
-		replacement_choose_and_hold(failover, job);
 	FREE_NULL_BITMAP(newly_failed);
+	return any;
 }
 
-/* slurmd refuses a credential made in the second in which it revoked the job's last one. */
-static bool credentials_are_fresh(struct failover *failover, const job_record_t *job)
-{
-	/* The first kill message is made after the hook; a repeated one sets time_last_active. */
-	if (!failover->revoked_at)
-		failover->revoked_at = time(NULL);
-	return time(NULL) > MAX(failover->revoked_at, job->time_last_active);
-}
-
-/* A held node that does not respond gets a moment; then the restart looks for another. */
-static bool awaits_response(struct failover *failover)
-{
-	if (bit_super_set(failover->held, avail_node_bitmap))
-		return false;
-	if (!failover->awaited_since_ms)
-		failover->awaited_since_ms = monotonic_ms();
-	return monotonic_ms() - failover->awaited_since_ms < RESPONSE_WAIT_MS;
-}
-
-static bool nodes_are_clean(struct failover *failover, job_record_t *job)
-{
-	bool fresh = credentials_are_fresh(failover, job);
-	bool lent = lend_recall_nodes(failover->held, job->job_id);
-
-	return teardown_advance(failover, job, is_on_record(failover)) && fresh && !lent &&
-	       monotonic_ms() >= failover->not_before_ms && !hold_any_completing(failover->held) &&
-	       !replacement_has_fresh_return(failover) && !awaits_response(failover);
-}
-
-/* The record says that the run may have started before it does, so a crash never starts it twice.
- */
 static void announce_launch(struct failover *failover, job_record_t *job)
 {
 	struct failover_record *record = &failover->record;
@@ -108,71 +133,77 @@ static void announce_launch(struct failover *failover, job_record_t *job)
 	xfree(nodes);
 }
 
+/* After Slurm's first refusal the job tries again at once, on any nodes; then once a second. */
 static void try_restart(struct failover *failover, job_record_t *job)
 {
-	if (!failover->record.launched) {
+	bool refused_before = failover->no_place_since_ms != 0;
+
+	if (restart_job(failover, job, refused_before))
+		return;
+	failover->not_before_ms = monotonic_ms();
+	if (refused_before)
+		failover->not_before_ms += RETRY_MS;
+	else
+		failover->no_place_since_ms = failover->not_before_ms;
+}
+
+static void take_step(struct failover *failover, job_record_t *job, enum readiness_step step)
+{
+	switch (step) {
+	case READINESS_WAIT:
+		break;
+	case READINESS_ABORT:
+		teardown_abort_steps(failover, job);
+		break;
+	case READINESS_AWAIT_RESPONSE:
+		if (!failover->awaited_since_ms)
+			failover->awaited_since_ms = monotonic_ms();
+		break;
+	case READINESS_ANNOUNCE:
 		announce_launch(failover, job);
-		return;
+		break;
+	case READINESS_RESTART:
+		try_restart(failover, job);
+		break;
 	}
-	if (!is_on_record(failover) || restart_job(failover, job, failover->no_place_since_ms != 0))
-		return;
-
-	int64_t now = monotonic_ms();
-
-	failover->not_before_ms = failover->no_place_since_ms ? now + RETRY_MS : now;
-	if (!failover->no_place_since_ms)
-		failover->no_place_since_ms = now;
 }
 
-/* The time for which it has been certain that the job has nowhere to go. */
-static int64_t no_replacement_ms(const struct failover *failover, int64_t now)
-{
-	bool may_yet_answer = failover->has_replacement && failover->awaited_since_ms &&
-			      now - failover->awaited_since_ms < LAST_SPARE_WAIT_MS;
-
-	return failover->no_place_since_ms && !may_yet_answer ? now - failover->no_place_since_ms
-							      : 0;
-}
-
-static struct hold_facts gather_facts(const struct failover *failover, job_record_t *job)
-{
-	part_record_t *partition = find_part_record(failover->record.partition);
-	int64_t now = monotonic_ms();
-	bool pending = job && job->details && IS_JOB_PENDING(job);
-
-	/* Of several partitions, the job returns to the one that it ran in. */
-	if (pending && partition && job->part_ptr_list &&
-	    list_find_first(job->part_ptr_list, slurm_find_ptr_in_list, partition))
-		job->part_ptr = partition;
-	return (struct hold_facts){
-		.job_pending = pending,
-		.job_held = pending && job->priority == 0,
-		.partition_up = pending && partition && job->part_ptr == partition &&
-				partition->state_up & PARTITION_SCHED,
-		.time_left_s = failover->record.end_time ? failover->record.end_time - time(NULL)
-							 : INT64_MAX,
-		.held_ms = now - failover->began_ms,
-		.no_replacement_ms = no_replacement_ms(failover, now),
-	};
-}
-
-/* Returns whether the failover goes on. */
+/*
+ * Returns whether the failover goes on. Each action changes the facts for the next decision, so
+ * those are gathered only after it.
+ */
 static bool advance_hold(struct failover *failover, job_record_t *job)
 {
-	struct hold_facts facts = gather_facts(failover, job);
-	const char *why = NULL;
+	part_record_t *partition = find_part_record(failover->record.partition);
 
-	if (failover_next_step(&facts, &why) == HOLD_LET_GO) {
+	return_to_partition(job, partition);
+
+	struct readiness_facts facts = gather_job_facts(failover, job, partition);
+	const char *why = readiness_judge(&facts).give_up;
+
+	if (why) {
 		info("nvl72: failover of JobId=%u given up after %.2f s: %s",
 		     failover->record.job_id,
 		     (double)(wall_ms() - failover->record.fault_ms) / 1000, why);
 		return false;
 	}
 	hold_back_job(job);
-	follow_nodes(failover, job);
-	facts.nodes_clean = nodes_are_clean(failover, job);
-	if (failover_next_step(&facts, &why) == HOLD_RESTART)
-		try_restart(failover, job);
+
+	facts.new_failure = note_new_failures(failover, job);
+	gather_plan_facts(&facts, failover);
+	if (readiness_judge(&facts).replan)
+		replacement_choose_and_hold(failover, job);
+
+	/* Slurm revokes the credentials after the hook, so the time of the hook is too early. */
+	if (!failover->revoked_at)
+		failover->revoked_at = time(NULL);
+	facts.held_lent = lend_recall_nodes(failover->held, job->job_id);
+	gather_kill_facts(&facts, failover, job);
+	if (readiness_judge(&facts).skip_drained)
+		teardown_skip_drained_nodes(failover, job);
+
+	gather_restart_facts(&facts, failover, job);
+	take_step(failover, job, readiness_judge(&facts).step);
 	return true;
 }
 
@@ -188,18 +219,28 @@ static bool advance_watch(struct failover *failover, job_record_t *job)
 	return monotonic_ms() - failover->restarted_ms < WATCH_MS;
 }
 
+/* Returns whether the failover goes on. */
+static bool advance(struct failover *failover, job_record_t *job)
+{
+	if (failover->phase == PHASE_HOLDING)
+		return advance_hold(failover, job);
+	return advance_watch(failover, job);
+}
+
 static int next_tick_ms(const struct failover *failover)
 {
-	if (failover->phase == PHASE_WATCHING)
-		return failover->end_time_set || !failover->record.end_time ? WATCH_TICK_MS
-									    : PATIENT_TICK_MS;
-	return monotonic_ms() - failover->began_ms <
-			       EAGER_FOR_MS +
-				       (racks_are_lent()
-						? 1000 * (int64_t)racks_get()->config->lend_grace_s
-						: 0)
-		       ? EAGER_TICK_MS
-		       : PATIENT_TICK_MS;
+	int64_t eager_for_ms = EAGER_FOR_MS;
+
+	if (failover->phase == PHASE_WATCHING) {
+		bool end_time_due = failover->record.end_time && !failover->end_time_set;
+
+		return end_time_due ? PATIENT_TICK_MS : WATCH_TICK_MS;
+	}
+	if (racks_are_lent())
+		eager_for_ms += 1000 * (int64_t)racks_get()->config->lend_grace_s;
+	if (monotonic_ms() - failover->began_ms < eager_for_ms)
+		return EAGER_TICK_MS;
+	return PATIENT_TICK_MS;
 }
 
 int advance_failovers(void)
@@ -216,16 +257,19 @@ int advance_failovers(void)
 		struct failover *failover = failovers_find(job_ids[i]);
 		job_record_t *job = find_job_record(job_ids[i]);
 
-		if (!failover || (failover->phase == PHASE_HOLDING ? advance_hold(failover, job)
-								   : advance_watch(failover, job)))
+		if (!failover || advance(failover, job))
 			continue;
 		if (failover->phase == PHASE_HOLDING)
 			queue_job_scheduler();
 		failovers_remove(failover);
 		failovers_save(NULL);
 	}
-	for (const struct failover *f = failovers_first(); f; f = f->next)
-		tick_ms = tick_ms < 0 ? next_tick_ms(f) : MIN(tick_ms, next_tick_ms(f));
+	for (const struct failover *f = failovers_first(); f; f = f->next) {
+		int due_ms = next_tick_ms(f);
+
+		if (tick_ms < 0 || due_ms < tick_ms)
+			tick_ms = due_ms;
+	}
 	free(job_ids);
 	return tick_ms;
 }

@@ -4,13 +4,6 @@
 
 #include "plugins/failover/aborter.h"
 
-/* A step that was still starting misses the first signal. */
-#define FIRST_REPEAT_MS 300
-#define LONGEST_REPEAT_MS 5000
-
-/* A drained node may be too sick to ever finish, and the job does not need it again. */
-#define DRAINED_GRACE_MS 1000
-
 static void send_abort(job_record_t *job, const node_record_t *node, bool of_unknown_run)
 {
 	kill_job_msg_t *message = create_kill_job_msg(job, node->protocol_version);
@@ -67,7 +60,7 @@ void teardown_abort_forgotten(job_record_t *job, bitstr_t *nodes)
 	}
 }
 
-static void stop_waiting_for_drained(const struct failover *failover, job_record_t *job)
+void teardown_skip_drained_nodes(const struct failover *failover, job_record_t *job)
 {
 	node_record_t *node;
 
@@ -79,24 +72,9 @@ static void stop_waiting_for_drained(const struct failover *failover, job_record
 	}
 }
 
-bool teardown_advance(struct failover *failover, job_record_t *job, bool may_abort)
+void teardown_abort_steps(struct failover *failover, const job_record_t *job)
 {
-	int64_t now = monotonic_ms(), age_ms = now - failover->began_ms;
-
-	if (aborter_is_busy(failover->aborter, failover->failed))
-		return false;
-	if (failover->aborter && age_ms >= DRAINED_GRACE_MS)
-		stop_waiting_for_drained(failover, job);
-	if (!IS_JOB_COMPLETING(job))
-		return true;
-
-	int64_t repeat_ms = MIN(MAX(age_ms / 2, FIRST_REPEAT_MS), LONGEST_REPEAT_MS);
-
-	if (may_abort && job->node_bitmap_cg &&
-	    (!failover->aborter || now - failover->aborted_ms >= repeat_ms)) {
-		aborter_release(failover->aborter);
-		failover->aborter = aborter_start(job);
-		failover->aborted_ms = now;
-	}
-	return false;
+	failover->aborted_ms = monotonic_ms();
+	aborter_release(failover->aborter);
+	failover->aborter = aborter_start(job);
 }

@@ -13,8 +13,11 @@ void teardown_skip_down_nodes(job_record_t *job);
 /* Tells the nodes to drop whatever they run of the job, and expects no answer. */
 void teardown_abort_forgotten(job_record_t *job, bitstr_t *nodes);
 
-/* One step; `may_abort` once the failover is on record. Returns whether the old run is gone. */
-bool teardown_advance(struct failover *failover, job_record_t *job, bool may_abort);
+/* Starts sending SIG_ABORT to every node on which the job is still completing. */
+void teardown_abort_steps(struct failover *failover, const job_record_t *job);
+
+/* Tells Slurm that the job has finished on those of its failed nodes that are still out. */
+void teardown_skip_drained_nodes(const struct failover *failover, job_record_t *job);
 
 /* Without the retries of Slurm's abort_job_on_nodes(), one of which could hit the next run. */
 void teardown_abort_once(job_record_t *job, const node_record_t *node);
