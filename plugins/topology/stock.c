@@ -8,55 +8,79 @@
 
 typedef int eval_function(topology_eval_t *eval);
 
+struct plugin {
+	void *handle;
+	eval_function *eval_nodes; /* looked up once, since every placement calls it */
+};
+
 static struct {
-	void *own;
-	void *flat;
+	struct plugin own;
+	struct plugin flat;
 	bool is_block;
 	unsigned users;
 } stock;
 
 /* Slurm's own loader would find our plugin of that name first. */
-static void *load(const char *kind)
+static void *open_plugin(const char *kind)
 {
 	char *file = alloc_format("topology_%s.so", kind);
 	char *path = plugin_dir_find_stock(slurm_conf.plugindir, file);
-	void *plugin = path ? dlopen(path, RTLD_LAZY) : NULL;
-	const uint32_t *version = plugin ? dlsym(plugin, "plugin_version") : NULL;
-	int (*start)(void) = plugin ? (int (*)(void))dlsym(plugin, "init") : NULL;
+	void *handle = NULL;
 
-	if (!version || *version != SLURM_VERSION_NUMBER || (start && start() != SLURM_SUCCESS)) {
-		error("nvl72: cannot load topology/%s of Slurm %s from PluginDir=%s; list Slurm's "
-		      "own plugin folder there too",
-		      kind, SLURM_VERSION_STRING, slurm_conf.plugindir);
-		if (plugin)
-			dlclose(plugin);
-		plugin = NULL;
-	}
+	if (path)
+		handle = dlopen(path, RTLD_LAZY);
 	free(path);
 	free(file);
-	return plugin;
+	return handle;
+}
+
+static bool start_plugin(void *handle)
+{
+	const uint32_t *version = dlsym(handle, "plugin_version");
+	int (*start)(void) = (int (*)(void))dlsym(handle, "init");
+
+	if (!version || *version != SLURM_VERSION_NUMBER)
+		return false;
+	return !start || start() == SLURM_SUCCESS;
+}
+
+static struct plugin load(const char *kind)
+{
+	void *handle = open_plugin(kind);
+
+	if (handle && start_plugin(handle))
+		return (struct plugin){handle,
+				       (eval_function *)dlsym(handle, "topology_p_eval_nodes")};
+	error("nvl72: cannot load topology/%s of Slurm %s from PluginDir=%s; list Slurm's "
+	      "own plugin folder there too",
+	      kind, SLURM_VERSION_STRING, slurm_conf.plugindir);
+	if (handle)
+		dlclose(handle);
+	return (struct plugin){0};
 }
 
 bool stock_load(const char *kind)
 {
-	if (!stock.own)
+	if (!stock.own.handle)
 		stock.own = load(kind);
-	if (stock.own && !stock.flat && running_in_slurmctld())
+	if (stock.own.handle && !stock.flat.handle && running_in_slurmctld())
 		stock.flat = load(RELEASE_FLAT_PLUGIN);
 	stock.is_block = strcmp(kind, "block") == 0;
 	stock.users++;
-	return stock.own && (stock.flat || !running_in_slurmctld());
+	return stock.own.handle && (stock.flat.handle || !running_in_slurmctld());
 }
 
-static void unload(void **plugin)
+static void unload(struct plugin *plugin)
 {
-	void (*stop)(void) = *plugin ? (void (*)(void))dlsym(*plugin, "fini") : NULL;
+	if (!plugin->handle)
+		return;
+
+	void (*stop)(void) = (void (*)(void))dlsym(plugin->handle, "fini");
 
 	if (stop)
 		stop();
-	if (*plugin)
-		dlclose(*plugin);
-	*plugin = NULL;
+	dlclose(plugin->handle);
+	*plugin = (struct plugin){0};
 }
 
 void stock_unload(void)
@@ -74,15 +98,15 @@ bool stock_is_block(void)
 
 void *stock_symbol(const char *name)
 {
-	return dlsym(stock.own, name);
+	return dlsym(stock.own.handle, name);
 }
 
 int stock_eval_nodes(topology_eval_t *eval)
 {
-	return ((eval_function *)dlsym(stock.own, "topology_p_eval_nodes"))(eval);
+	return stock.own.eval_nodes(eval);
 }
 
 int stock_flat_eval_nodes(topology_eval_t *eval)
 {
-	return ((eval_function *)dlsym(stock.flat, "topology_p_eval_nodes"))(eval);
+	return stock.flat.eval_nodes(eval);
 }
