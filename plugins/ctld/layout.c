@@ -84,13 +84,21 @@ static void index_nodes(struct racks *racks)
 	}
 }
 
+/*
+ * Frees the node names of all blocks, by giving the blocks an empty list of nodes. The next build
+ * takes the names from Slurm and block_of, so they would only take up memory until then.
+ */
+static void free_node_names(struct blocks *blocks)
+{
+	blocks_rearrange(blocks, NULL, NULL, 0);
+}
+
 static bool build_cluster(struct racks *racks, struct diag *diag)
 {
 	struct cluster *cluster = cluster_create(
 		layout.blocks, racks->config, (struct node_directory){slurm_index_of, NULL}, diag);
 
-	/* The next build starts from block_of, so these names would only take up memory. */
-	blocks_rearrange(layout.blocks, NULL, NULL, 0);
+	free_node_names(layout.blocks);
 	if (!cluster)
 		return false;
 	cluster_destroy(racks->cluster);
@@ -198,11 +206,12 @@ void layout_load(void)
 		racks->failover.racks_loaded();
 }
 
-bool layout_is_first_topology(const char *name)
+void layout_load_if_first(const char *topology)
 {
 	if (!layout.first_topology)
-		layout.first_topology = alloc_string(name);
-	return strcmp(layout.first_topology, name) == 0;
+		layout.first_topology = alloc_string(topology);
+	if (strcmp(layout.first_topology, topology) == 0)
+		layout_load();
 }
 
 void layout_move_node(const node_record_t *node, const char *topology, const char *block)

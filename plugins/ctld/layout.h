@@ -17,8 +17,11 @@ void layout_load(void);
  */
 void layout_refresh(void);
 
-/* Slurm builds its topologies one by one; the racks are loaded once, with the first. */
-bool layout_is_first_topology(const char *name);
+/*
+ * Slurm builds the topologies of topology.yaml one by one. This calls layout_load() for the first
+ * topology that it is ever given, and does nothing for the others.
+ */
+void layout_load_if_first(const char *topology);
 
 /* Under the node write lock. Without `block`, the node leaves that topology. */
 void layout_move_node(const node_record_t *node, const char *topology, const char *block);

@@ -13,8 +13,8 @@ bool topology_p_generate_node_ranking(topology_ctx_t *topology)
 
 int topology_p_build_config(topology_ctx_t *topology)
 {
-	if (running_in_slurmctld() && layout_is_first_topology(topology->name))
-		layout_load();
+	if (running_in_slurmctld())
+		layout_load_if_first(topology->name);
 	return STOCK(topology_p_build_config)(topology);
 }
 
