@@ -14,13 +14,20 @@ struct sizing {
 	struct amount best; /* the most that one offered node gives */
 };
 
+static uint32_t nodes_to_supply(uint32_t need, uint32_t per_node)
+{
+	if (!need)
+		return 0;
+	if (!per_node)
+		return UINT32_MAX;
+	return divide_up(need, per_node);
+}
+
 /* How many nodes like the best one make up `need`; UINT32_MAX if none do. */
 static uint32_t nodes_for(struct amount need, struct amount best)
 {
-	if ((need.cpus && !best.cpus) || (need.gpus && !best.gpus))
-		return UINT32_MAX;
-	return max_u32(need.cpus ? divide_up(need.cpus, best.cpus) : 0,
-		       need.gpus ? divide_up(need.gpus, best.gpus) : 0);
+	return max_u32(nodes_to_supply(need.cpus, best.cpus),
+		       nodes_to_supply(need.gpus, best.gpus));
 }
 
 /* Plans on the nodes that each supply an even share. Sets `left_out` if some do not. */
@@ -37,8 +44,10 @@ static uint32_t plan_on_even_shares(const struct sizing *sizing, const struct pl
 		flags[n] = sizing->view.flags[n];
 		if (flags[n] & NODE_OFFERED && (request->node_resources[n].cpus < cpus ||
 						request->node_resources[n].gpus < gpus)) {
+			flags[n] &= ~NODE_OFFERED;
 			/* A node that is too small when idle is too small on an empty cluster. */
-			flags[n] &= ~(NODE_OFFERED | (flags[n] & NODE_IN_USE ? 0 : NODE_ELIGIBLE));
+			if (!(flags[n] & NODE_IN_USE))
+				flags[n] &= ~NODE_ELIGIBLE;
 			*left_out = true;
 		}
 	}
@@ -71,21 +80,25 @@ static uint32_t plan_on_uneven_nodes(const struct sizing *sizing, struct plan_re
 	uint32_t count = sizing->cluster->nodes.count, unit = max_u32(plan.segment, 1), nodes = 0;
 	uint64_t *weights = alloc_array(count, sizeof(*weights));
 
-	for (uint32_t n = 0; n < count; n++)
-		weights[n] =
-			UINT64_MAX - request->node_resources[n].cpus -
-			(request->total.gpus ? (uint64_t)request->node_resources[n].gpus << 32 : 0);
+	for (uint32_t n = 0; n < count; n++) {
+		weights[n] = UINT64_MAX - request->node_resources[n].cpus;
+		if (request->total.gpus)
+			weights[n] -= (uint64_t)request->node_resources[n].gpus << 32;
+	}
 	for (int step = 0; step < MAX_GROWTH_STEPS && plan.min_nodes <= request->node_limit;
 	     step++) {
 		nodes = plan_job(sizing->cluster, (struct node_view){sizing->view.flags, weights},
 				 &plan, chosen);
+		if (!nodes)
+			break;
 
-		uint32_t more = nodes ? nodes_for(shortfall(sizing, chosen), sizing->best) : 0;
+		uint32_t more = nodes_for(shortfall(sizing, chosen), sizing->best);
 
 		if (!more)
 			break;
 		memset(chosen, 0, count * sizeof(*chosen));
-		plan.shape_nodes = plan.shape_nodes ? plan.shape_nodes : nodes;
+		if (!plan.shape_nodes)
+			plan.shape_nodes = nodes;
 		plan.min_nodes = plan.max_nodes = nodes + divide_up(more, unit) * unit;
 		nodes = 0;
 	}
@@ -123,5 +136,7 @@ uint32_t sizing_plan_job(const struct cluster *cluster, struct node_view view,
 	bool left_out = false;
 	uint32_t nodes = plan_on_even_shares(&sizing, &plan, chosen, &left_out);
 
-	return nodes || !left_out ? nodes : plan_on_uneven_nodes(&sizing, plan, chosen);
+	if (nodes || !left_out)
+		return nodes;
+	return plan_on_uneven_nodes(&sizing, plan, chosen);
 }

@@ -220,9 +220,10 @@ void layout_move_node(const node_record_t *node, const char *topology, const cha
 		if (strcmp(layout.blocks->topologies.name[t], topology) != 0)
 			continue;
 
-		int32_t to =
-			block ? blocks_find(layout.blocks, layout.block_index, t, block) : NO_BLOCK;
+		int32_t to = NO_BLOCK;
 
+		if (block)
+			to = blocks_find(layout.blocks, layout.block_index, t, block);
 		if (*block_of(t, node->index) != to)
 			layout.stale = true;
 		*block_of(t, node->index) = to;

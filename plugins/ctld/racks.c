@@ -67,10 +67,10 @@ enum role racks_node_role(const node_record_t *node)
 /* Slurm's node records lie apart in memory, and waiting for them is most of a small job's plan. */
 static inline void prefetch_ahead_of(uint32_t n)
 {
-	const node_record_t *node =
-		n + PREFETCH_NODES < racks.cluster->nodes.count
-			? node_record_table_ptr[racks.slurm_index[n + PREFETCH_NODES]]
-			: NULL;
+	if (n + PREFETCH_NODES >= racks.cluster->nodes.count)
+		return;
+
+	const node_record_t *node = node_record_table_ptr[racks.slurm_index[n + PREFETCH_NODES]];
 
 	if (!node)
 		return;

@@ -13,8 +13,11 @@ static int drop_if_lacking_gres(void *item, void *context)
 	const config_record_t *config = item;
 	const struct gres_filter *filter = context;
 	int first = 0;
-	node_record_t *node =
-		config->node_bitmap ? next_node_bitmap(config->node_bitmap, &first) : NULL;
+
+	if (!config->node_bitmap)
+		return 0;
+
+	node_record_t *node = next_node_bitmap(config->node_bitmap, &first);
 
 	if (node && gres_job_test(filter->job->gres_list_req, node->gres_list, true, 0, 0,
 				  filter->job->job_id, node->name) == 0)
@@ -58,9 +61,12 @@ bitstr_t *translate_eligible_nodes(job_record_t *job)
 
 void translate_add_flag(uint8_t *flags, bitstr_t *nodes, enum node_flag flag)
 {
+	if (!nodes)
+		return;
+
 	const struct racks *racks = racks_get();
-	uint32_t count = nodes ? racks->cluster->nodes.count : 0;
-	bool all = nodes && bit_super_set(racks->in_racks, nodes);
+	uint32_t count = racks->cluster->nodes.count;
+	bool all = bit_super_set(racks->in_racks, nodes);
 
 	for (uint32_t n = 0; n < count; n++) {
 		if (all || bit_test(nodes, racks->slurm_index[n]))
@@ -74,10 +80,13 @@ uint8_t *translate_flags_for(const part_record_t *partition)
 	uint8_t *flags = alloc_array(cluster->nodes.count, sizeof(*flags));
 	bool *kept = alloc_array(cluster->rack_count, sizeof(*kept));
 
-	translate_add_flag(flags, partition ? partition->node_bitmap : NULL, NODE_IN_PARTITION);
+	if (partition)
+		translate_add_flag(flags, partition->node_bitmap, NODE_IN_PARTITION);
 	racks_mark_only_racks(kept);
-	for (uint32_t r = 0; r < cluster->rack_count; r++)
-		flags[cluster->racks[r].first_node] |= kept[r] ? NODE_LAST_RACK : 0;
+	for (uint32_t r = 0; r < cluster->rack_count; r++) {
+		if (kept[r])
+			flags[cluster->racks[r].first_node] |= NODE_LAST_RACK;
+	}
 	free(kept);
 	return flags;
 }

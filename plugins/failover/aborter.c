@@ -39,15 +39,17 @@ static void drop_user(struct aborter *aborter)
 static bool send_abort(uint32_t job_id, const struct target *target, bool script)
 {
 	signal_tasks_msg_t request = {
-		.flags = script ? 0 : KILL_STEPS_ONLY,
+		.flags = KILL_STEPS_ONLY,
 		.signal = SIG_ABORT,
-		.step_id = {.job_id = job_id,
-			    .step_id = script ? SLURM_BATCH_SCRIPT : NO_VAL,
-			    .step_het_comp = NO_VAL},
+		.step_id = {.job_id = job_id, .step_id = NO_VAL, .step_het_comp = NO_VAL},
 	};
 	slurm_msg_t message;
 	int answer = 0;
 
+	if (script) {
+		request.flags = 0;
+		request.step_id.step_id = SLURM_BATCH_SCRIPT;
+	}
 	slurm_msg_t_init(&message);
 	slurm_msg_set_r_uid(&message, SLURM_AUTH_UID_ANY);
 	message.msg_type = REQUEST_SIGNAL_TASKS;

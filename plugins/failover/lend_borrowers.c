@@ -29,7 +29,9 @@ static bitstr_t *nodes_in_use(const job_record_t *job)
 {
 	if (IS_JOB_COMPLETING(job))
 		return job->node_bitmap_cg;
-	return IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job) ? job->node_bitmap : NULL;
+	if (IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job))
+		return job->node_bitmap;
+	return NULL;
 }
 
 static int note_job(void *item, void *ordinary)

@@ -27,7 +27,9 @@ static bool is_next(const job_record_t *job)
 
 static bool goes_before(const job_record_t *a, const job_record_t *b)
 {
-	return is_next(a) != is_next(b) ? is_next(a) : a->priority > b->priority;
+	if (is_next(a) != is_next(b))
+		return is_next(a);
+	return a->priority > b->priority;
 }
 
 static int consider(void *item, void *context)
@@ -139,8 +141,10 @@ void lend_queue_make_room(void)
 	struct lending_case c = {
 		.cluster = racks_get()->cluster, .roles = roles, .reserve = reserve};
 	int64_t end_ms = monotonic_ms() + BUDGET_MS;
-	uint32_t i = resume_at < list.count ? resume_at : 0;
+	uint32_t i = resume_at;
 
+	if (i >= list.count)
+		i = 0;
 	do
 		look_at(list.jobs[i], &c);
 	while (++i < list.count && monotonic_ms() < end_ms);

@@ -37,10 +37,12 @@ static struct ending describe_ending(const job_record_t *job, time_t end_time, b
 		.coupled = job->het_job_id || job->fed_details,
 		.outside_racks = !bit_super_set(job->node_bitmap, racks_get()->in_racks),
 		.launch_expired = just_restarted && IS_JOB_PENDING(job) && !IS_JOB_REQUEUED(job),
-		.time_left_s = end_time ? end_time - time(NULL) : INT64_MAX,
+		.time_left_s = INT64_MAX,
 	};
 	node_record_t *node;
 
+	if (end_time)
+		ending.time_left_s = end_time - time(NULL);
 	for (int i = 0; ending.requeued && (node = next_node_bitmap(job->node_bitmap, &i)); i++) {
 		if (racks_node_is_out(node)) {
 			ending.lost_node = true;
@@ -57,15 +59,24 @@ static uint32_t first_unused_step(const job_record_t *job)
 
 	if (job->start_time <= slurmctld_config.boot_time)
 		next += FORGOTTEN_STEPS;
-	return next < slurm_conf.max_step_cnt / 2 ? next : 0;
+	if (next >= slurm_conf.max_step_cnt / 2)
+		return 0;
+	return next;
+}
+
+/* Slurm counts the restart before this hook, except after a node failure. */
+static uint32_t next_run(const job_record_t *job)
+{
+	if (IS_JOB_NODE_FAILED(job))
+		return job->restart_cnt + 1U;
+	return job->restart_cnt;
 }
 
 static void begin(job_record_t *job, time_t end_time)
 {
 	struct failover_record record = {
 		.job_id = job->job_id,
-		/* Slurm counts the restart before this hook, except after a node failure. */
-		.run = job->restart_cnt + (IS_JOB_NODE_FAILED(job) ? 1U : 0U),
+		.run = next_run(job),
 		.count = job_env_number(job, ENV_FAILOVER_COUNT) + 1,
 		.fault_ms = wall_ms(),
 		.end_time = end_time,

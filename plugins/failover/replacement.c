@@ -114,11 +114,12 @@ static void weigh_borrowers(const uint8_t *flags, uint64_t *weights)
 	const struct borrower *borrowers = lend_borrowers_list(&count);
 
 	for (const struct borrower *b = borrowers; b < borrowers + count; b++) {
-		for (uint32_t i = 0; !b->recalled && i < b->node_count; i++)
-			weights[b->nodes[i]] +=
-				flags[b->nodes[i]] & NODE_LENT
-					? (1ULL << 48) / MIN(b->node_count, RACK_MAX_NODES)
-					: 0;
+		for (uint32_t i = 0; !b->recalled && i < b->node_count; i++) {
+			uint32_t n = b->nodes[i];
+
+			if (flags[n] & NODE_LENT)
+				weights[n] += (1ULL << 48) / MIN(b->node_count, RACK_MAX_NODES);
+		}
 	}
 }
 

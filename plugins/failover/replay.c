@@ -37,13 +37,13 @@ void replay_prepare(void)
 static enum replay_step step_for(const struct failover_record *record, const job_record_t *job)
 {
 	enum saved_state state = SAVED_GONE;
+	uint32_t restart_count = job ? job->restart_cnt : 0;
 
 	if (job && job->details && job->batch_flag && IS_JOB_PENDING(job))
 		state = SAVED_PENDING;
 	else if (job && job->details && job->batch_flag && IS_JOB_RUNNING(job))
 		state = SAVED_RUNNING;
-	return failover_replay_step(state, job ? job->restart_cnt : 0, record->run,
-				    record->launched);
+	return failover_replay_step(state, restart_count, record->run, record->launched);
 }
 
 /* NULL unless all of them are still in racks. */
@@ -105,9 +105,10 @@ static void restore_outages(const struct failover_record *record)
 /* Ends a run that started after Slurm last saved its jobs, wherever Slurm will not do so. */
 static void abort_forgotten_run(struct failover *failover, job_record_t *job)
 {
-	bitstr_t *nodes =
-		failover->record.launched ? nodes_named(failover->record.new_nodes) : NULL;
+	bitstr_t *nodes = NULL;
 
+	if (failover->record.launched)
+		nodes = nodes_named(failover->record.new_nodes);
 	if (!nodes)
 		nodes = bit_copy(failover->previous);
 	teardown_abort_forgotten(job, nodes);
@@ -127,8 +128,10 @@ static void resume(struct failover *failover, job_record_t *job)
 	if (record->launched || job->restart_cnt < record->run)
 		abort_forgotten_run(failover, job);
 	/* No two runs carry the same restart count or step numbers. */
-	record->run += record->launched;
-	record->next_step_id += record->launched ? FORGOTTEN_STEPS : 0;
+	if (record->launched) {
+		record->run++;
+		record->next_step_id += FORGOTTEN_STEPS;
+	}
 	record->launched = false;
 	job->restart_cnt = (uint16_t)MAX(job->restart_cnt, record->run);
 	if (!IS_JOB_COMPLETING(job))

@@ -101,14 +101,20 @@ static void set_failure_variable(const struct failover_record *record, job_recor
 	if (!record->failed_count)
 		return;
 
-	const char *reason = record->failed[0].reason;
-	char *text = alloc_format("%s (%.200s)", record->failed[0].name,
-				  reason + (verdict_of_reason(reason) ? strlen(REASON_PREFIX) : 0));
+	const char *name = record->failed[0].name, *reason = record->failed[0].reason;
+
+	/* Under PrivateData=nodes, why a node is out is not for users to know. */
+	if (slurm_conf.private_data & PRIVATE_DATA_NODES) {
+		job_env_set(job, ENV_FAILURE, name);
+		return;
+	}
+	if (verdict_of_reason(reason))
+		reason += strlen(REASON_PREFIX);
+
+	char *text = alloc_format("%s (%.200s)", name, reason);
 
 	diag_make_printable(text);
-	/* Under PrivateData=nodes, why a node is out is not for users to know. */
-	job_env_set(job, ENV_FAILURE,
-		    slurm_conf.private_data & PRIVATE_DATA_NODES ? record->failed[0].name : text);
+	job_env_set(job, ENV_FAILURE, text);
 	free(text);
 }
 
@@ -116,6 +122,7 @@ static void launch(struct failover *failover, job_record_t *job)
 {
 	struct failover_record *record = &failover->record;
 	char *replaced = describe_replacements(failover, job);
+	const char *summary = *replaced ? replaced : "same nodes";
 
 	job->next_step_id = record->next_step_id;
 	job->details->open_mode = OPEN_MODE_APPEND;
@@ -127,7 +134,7 @@ static void launch(struct failover *failover, job_record_t *job)
 		launch_job(job);
 	}
 	info("nvl72: failover %u of %pJ took %.2f s: %.400s", record->count, job,
-	     (double)(wall_ms() - record->fault_ms) / 1000, *replaced ? replaced : "same nodes");
+	     (double)(wall_ms() - record->fault_ms) / 1000, summary);
 	free(replaced);
 
 	free(record->new_nodes);

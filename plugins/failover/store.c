@@ -101,7 +101,11 @@ static struct failover_record *read_file(const char *path, uint32_t *count, stru
 {
 	size_t size = 0;
 	char *text = file_read(path, MAX_FILE_MB, &size, NOWHERE, diag);
-	struct failover_record *records = text ? records_decode(text, count, diag) : NULL;
+
+	if (!text)
+		return NULL;
+
+	struct failover_record *records = records_decode(text, count, diag);
 
 	free(text);
 	return records;
@@ -110,11 +114,13 @@ static struct failover_record *read_file(const char *path, uint32_t *count, stru
 static void set_aside(const char *cause)
 {
 	char *aside = alloc_format("%s.damaged", store.path);
-	bool moved = rename(store.path, aside) == 0;
+	const char *fate = "is set aside as";
 
+	if (rename(store.path, aside) != 0)
+		fate = "could not be renamed to";
 	error("nvl72: the failover record %s is damaged: %s. It %s %s; jobs that were failing over "
 	      "queue as usual",
-	      store.path, cause, moved ? "is set aside as" : "could not be renamed to", aside);
+	      store.path, cause, fate, aside);
 	free(aside);
 }
 
@@ -141,8 +147,9 @@ int64_t store_node_state_saved_ms(void)
 	bool exists = stat(path, &status) == 0;
 
 	free(path);
-	return exists ? (int64_t)status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000
-		      : 0;
+	if (!exists)
+		return 0;
+	return (int64_t)status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000;
 }
 
 uint64_t store_write(char *text)

@@ -39,7 +39,9 @@ static int tend_borrowers(void)
 		lend_queue_make_room();
 		looked_ms = monotonic_ms();
 	}
-	return lend_recall_advance() ? RECALL_TICK_MS : LENDING_TICK_MS;
+	if (lend_recall_advance())
+		return RECALL_TICK_MS;
+	return LENDING_TICK_MS;
 }
 
 static int work_once(void)
@@ -51,7 +53,7 @@ static int work_once(void)
 		.part = READ_LOCK,
 		.fed = READ_LOCK,
 	};
-	int tick_ms;
+	int tick_ms = -1;
 
 	lock_slurmctld(locks);
 	layout_refresh();
@@ -60,12 +62,13 @@ static int work_once(void)
 		replay_run();
 	if (controller_is_in_charge())
 		tick_ms = advance_failovers();
-	else
-		tick_ms = failovers_first() || racks_are_lent() ? INACTIVE_TICK_MS : -1;
+	else if (failovers_first() || racks_are_lent())
+		tick_ms = INACTIVE_TICK_MS;
 	if (controller_is_in_charge() && racks_are_lent()) {
 		int lending_ms = tend_borrowers();
 
-		tick_ms = tick_ms < 0 ? lending_ms : MIN(tick_ms, lending_ms);
+		if (tick_ms < 0 || lending_ms < tick_ms)
+			tick_ms = lending_ms;
 	}
 	unlock_slurmctld(locks);
 	return tick_ms;
@@ -79,9 +82,11 @@ static bool wait_for_work(int timeout_ms)
 
 	pthread_mutex_lock(&worker.lock);
 	while (!worker.woken && !worker.stopping && rc == 0) {
-		rc = timeout_ms < 0 ? pthread_cond_wait(&worker.work, &worker.lock)
-				    : pthread_cond_clockwait(&worker.work, &worker.lock,
-							     CLOCK_MONOTONIC, &until);
+		if (timeout_ms < 0)
+			rc = pthread_cond_wait(&worker.work, &worker.lock);
+		else
+			rc = pthread_cond_clockwait(&worker.work, &worker.lock, CLOCK_MONOTONIC,
+						    &until);
 	}
 	worker.woken = false;
 

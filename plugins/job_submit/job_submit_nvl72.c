@@ -40,7 +40,9 @@ int job_submit(job_desc_msg_t *job, uint32_t uid, char **message)
 	char *refusal = refusal_for(job);
 
 	if (refusal) {
-		xstrfmtcat(*message, "%s%s", *message ? "\n" : "", refusal);
+		if (*message)
+			xstrcat(*message, "\n");
+		xstrcat(*message, refusal);
 		free(refusal);
 		return ESLURM_REQUESTED_TOPO_CONFIG_UNAVAILABLE;
 	}
@@ -59,14 +61,21 @@ int job_modify(job_desc_msg_t *change, job_record_t *job, uint32_t uid, char **m
 
 	layout_refresh();
 
-	bool resized = change->min_nodes != NO_VAL;
 	job_desc_msg_t changed = {
-		.partition = change->partition ? change->partition : job->partition,
-		.min_nodes = resized ? change->min_nodes : job->details->min_nodes,
-		.max_nodes = resized ? change->max_nodes : job->details->max_nodes,
+		.partition = job->partition,
+		.min_nodes = job->details->min_nodes,
+		.max_nodes = job->details->max_nodes,
 		.bitflags = job->bit_flags,
 		.segment_size = job->details->segment_size,
 	};
+
+	if (change->partition)
+		changed.partition = change->partition;
+	if (change->min_nodes != NO_VAL) {
+		changed.min_nodes = change->min_nodes;
+		changed.max_nodes = change->max_nodes;
+	}
+
 	char *refusal = refusal_for(&changed);
 
 	if (!refusal)

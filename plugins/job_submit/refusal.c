@@ -44,11 +44,12 @@ static char *refusal_in(const job_desc_msg_t *job, const part_record_t *partitio
 {
 	const struct racks *racks = racks_get();
 	struct plan_request request = {
-		.segment = job->segment_size == NO_VAL16 ? 0 : job->segment_size,
 		.full_rack = racks_is_full_rack_partition(partition),
 		.spread = job->bitflags & RELEASE_SPREAD_SEGMENTS,
 	};
 
+	if (job->segment_size != NO_VAL16)
+		request.segment = job->segment_size;
 	if (!partition || !partition->node_bitmap)
 		return NULL;
 	/* Without segments, nodes outside the racks may serve. */
@@ -61,12 +62,13 @@ static char *refusal_in(const job_desc_msg_t *job, const part_record_t *partitio
 	read_size(job, gpus_per_node(racks->cluster, flags), &request);
 	request.segment = release_segment(request.segment, request.max_nodes);
 
-	char *refusal =
-		racks_is_lend_partition(partition)
-			? refusal_for_borrower(racks->cluster, flags, &request, partition->name)
-			: refusal_for_request(racks->cluster, (struct node_view){flags, NULL},
-					      &request, partition->name);
+	char *refusal;
 
+	if (racks_is_lend_partition(partition))
+		refusal = refusal_for_borrower(racks->cluster, flags, &request, partition->name);
+	else
+		refusal = refusal_for_request(racks->cluster, (struct node_view){flags, NULL},
+					      &request, partition->name);
 	free(flags);
 	return refusal;
 }

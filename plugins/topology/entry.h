@@ -20,7 +20,9 @@ static inline uint16_t entry_tree_width(uint16_t width)
 {
 	if (!racks_get()->failover.direct_sends)
 		return width;
-	return MAX(width ? width : slurm_conf.tree_width, MAX_DIRECT_SENDS);
+	if (!width)
+		width = slurm_conf.tree_width;
+	return MAX(width, MAX_DIRECT_SENDS);
 }
 
 #endif

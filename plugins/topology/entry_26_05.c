@@ -32,7 +32,8 @@ int topology_p_get_rank(bitstr_t *nodes, uint32_t **ranks, uint32_t *count, void
 	for (int i = 0; next_node_bitmap(nodes, &i); i++) {
 		uint32_t *turn = &turn_of[racks->rack_of[i]];
 
-		*turn = *turn ? *turn : ++turns;
+		if (!*turn)
+			*turn = ++turns;
 		(*ranks)[(*count)++] = (*turn - 1) << TOPO_RANK_ID_SHIFT;
 	}
 	free(turn_of);

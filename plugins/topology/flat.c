@@ -13,6 +13,11 @@ struct saved_node {
 	bitstr_t *cores;
 };
 
+static bitstr_t *copy_cores(bitstr_t *cores)
+{
+	return cores ? bit_copy(cores) : NULL;
+}
+
 static struct saved_node *save_nodes(const topology_eval_t *eval, bitstr_t *nodes, bitstr_t **cores)
 {
 	struct saved_node *saved = alloc_array((size_t)bit_set_count(nodes), sizeof(*saved));
@@ -22,7 +27,7 @@ static struct saved_node *save_nodes(const topology_eval_t *eval, bitstr_t *node
 		cores[i] = eval->avail_core[i];
 		if (!copy || !cores[i] || bit_size(copy) != bit_size(cores[i]) ||
 		    !bit_equal(copy, cores[i]))
-			copy = cores[i] ? bit_copy(cores[i]) : NULL;
+			copy = copy_cores(cores[i]);
 		saved[k] = (struct saved_node){*eval->avail_res_array[i], copy};
 	}
 	return saved;
@@ -38,7 +43,7 @@ static void restore_node(topology_eval_t *eval, int index, const struct saved_no
 	*resources = saved->resources;
 	resources->avail_cores_per_sock = cores_per_socket;
 	FREE_NULL_BITMAP(eval->avail_core[index]);
-	eval->avail_core[index] = saved->cores ? bit_copy(saved->cores) : NULL;
+	eval->avail_core[index] = copy_cores(saved->cores);
 }
 
 static void settle_nodes(topology_eval_t *eval, bitstr_t *nodes, bitstr_t **cores,

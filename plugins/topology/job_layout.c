@@ -41,8 +41,10 @@ static void set_racks(job_record_t *job, const struct stretches *stretches)
 	char *sizes = segments_describe(stretches->nodes, stretches->count, 0);
 	char *text = alloc_format("%s:%s", sizes, names);
 
-	job_env_set(job, ENV_RACKS,
-		    stretches->count && strlen(text) <= ENV_MAX_BYTES ? text : NULL);
+	if (stretches->count && strlen(text) <= ENV_MAX_BYTES)
+		job_env_set(job, ENV_RACKS, text);
+	else
+		job_env_set(job, ENV_RACKS, NULL);
 	free(text);
 	free(sizes);
 	free(names);
