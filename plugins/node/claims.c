@@ -46,10 +46,18 @@ bool claims_open(struct diag *diag)
 	return bell >= 0;
 }
 
+/* -1 without a path. */
+static int open_path(const char *path, int flags)
+{
+	if (!path)
+		return -1;
+	return open(path, flags | O_CLOEXEC);
+}
+
 void claims_ring(void)
 {
 	char *path = identity_spool_path(BELL);
-	int fd = path ? open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC) : -1;
+	int fd = open_path(path, O_RDWR | O_NONBLOCK);
 
 	/* A full pipe has been rung already. */
 	if (fd >= 0) {
@@ -95,8 +103,11 @@ void claims_remove(uint32_t job_id)
 
 static bool read_claim(uint32_t job_id, struct claim *claim)
 {
-	char *path = path_of(job_id),
-	     *text = path ? file_read(path, 1, &(size_t){0}, NOWHERE, &(struct diag){0}) : NULL;
+	char *path = path_of(job_id), *text = NULL;
+
+	if (path)
+		text = file_read(path, 1, &(size_t){0}, NOWHERE, &(struct diag){0});
+
 	char *next = text;
 	bool ok = text && strtoul(next, &next, 10) == VERSION;
 
@@ -105,9 +116,10 @@ static bool read_claim(uint32_t job_id, struct claim *claim)
 		claim->gpus = (uint32_t)strtoul(next, &next, 10);
 		claim->nodes = (uint32_t)strtoul(next, &next, 10);
 		claim->age_ms = monotonic_ms() - strtoll(next, &next, 10);
-		for (uint32_t watts; (watts = (uint32_t)strtoul(next, &next, 10));)
-			claim->ceiling_w =
-				claim->ceiling_w ? min_u32(claim->ceiling_w, watts) : watts;
+		for (uint32_t watts; (watts = (uint32_t)strtoul(next, &next, 10));) {
+			if (!claim->ceiling_w || watts < claim->ceiling_w)
+				claim->ceiling_w = watts;
+		}
 	}
 	free(text);
 	free(path);
@@ -124,7 +136,7 @@ bool claims_lower(uint32_t job_id, uint32_t ceiling_w)
 		return true;
 
 	char *path = path_of(job_id);
-	int fd = path ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
+	int fd = open_path(path, O_WRONLY | O_APPEND);
 	bool ok = fd >= 0 && dprintf(fd, "%u\n", ceiling_w) > 0;
 
 	if (fd >= 0)

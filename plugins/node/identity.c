@@ -18,7 +18,10 @@ static char host[HOST_NAME_MAX + 1];
 /* Copies and frees a string of Slurm's, which may be NULL. */
 static char *adopt(char *text)
 {
-	char *copy = text ? alloc_string(text) : NULL;
+	if (!text)
+		return NULL;
+
+	char *copy = alloc_string(text);
 
 	slurm_xfree((void **)&text);
 	return copy;
@@ -33,11 +36,15 @@ static char *named_on_command_line(void)
 	bool is_next = false;
 
 	while (file && !name && getdelim(&word, &size, '\0', file) > 0) {
-		/* -N may end a group of options that take no value, as in -DN. */
-		const char *option = word[0] == '-' ? word + 1 + strspn(word + 1, "bcCDGMsvZ") : "";
+		const char *option = "";
 
-		if (is_next || (option[0] == 'N' && option[1]))
-			name = alloc_string(is_next ? word : option + 1);
+		/* -N may end a group of options that take no value, as in -DN. */
+		if (word[0] == '-')
+			option = word + 1 + strspn(word + 1, "bcCDGMsvZ");
+		if (is_next)
+			name = alloc_string(word);
+		else if (option[0] == 'N' && option[1])
+			name = alloc_string(option + 1);
 		is_next = option[0] == 'N';
 	}
 	free(word);
@@ -57,7 +64,9 @@ static char *find_node_name(void)
 		name = adopt(slurm_conf_get_aliased_nodename());
 	if (!name)
 		name = adopt(slurm_conf_get_nodename("localhost"));
-	return name ? name : alloc_string(host);
+	if (!name)
+		name = alloc_string(host);
+	return name;
 }
 
 const char *identity_node_name(void)

@@ -149,9 +149,10 @@ static void introduce(const struct client *client)
 
 static void deliver(json_object *message)
 {
-	uplink_receiver *receive =
-		message_is(message, "lease") ? uplink.take_lease : uplink.listener.received;
+	uplink_receiver *receive = uplink.listener.received;
 
+	if (message_is(message, "lease"))
+		receive = uplink.take_lease;
 	if (message_is(message, "ack"))
 		forget_xids(message);
 	else if (receive)

@@ -64,14 +64,19 @@ static struct lease current_lease(int64_t *age_ms)
 	int64_t at_ms = granted.at_ms;
 
 	pthread_mutex_unlock(&granted.lock);
-	*age_ms = monotonic_ms() - (at_ms ? at_ms : agent.started_ms);
-	if (at_ms)
+	if (at_ms) {
+		*age_ms = monotonic_ms() - at_ms;
 		return lease;
+	}
+	*age_ms = monotonic_ms() - agent.started_ms;
 	lease.fallback_w = lease.start_w = agent.memory.fallback_w;
 	for (uint32_t g = 0; g < agent.limits.count; g++) {
 		const struct gpu_limit *limit = &agent.limits.gpus[g].limit;
 
-		lease.caps_w[g] = limit->seen_mw < limit->site_mw ? limit->seen_mw / 1000 : 0;
+		if (limit->seen_mw < limit->site_mw)
+			lease.caps_w[g] = limit->seen_mw / 1000;
+		else
+			lease.caps_w[g] = 0;
 	}
 	return lease;
 }
@@ -89,8 +94,10 @@ static void apply_caps(const uint32_t *caps_w)
 		if (!gpu->readable)
 			continue;
 		wanted_mw[g] = gpu_limit_wanted_mw(&gpu->limit, caps_w[g], gpu->min_mw);
-		agent.memory.site_mw[g] =
-			wanted_mw[g] != site_mw || gpu->limit.seen_mw != site_mw ? site_mw : 0;
+		if (wanted_mw[g] == site_mw && gpu->limit.seen_mw == site_mw)
+			agent.memory.site_mw[g] = 0;
+		else
+			agent.memory.site_mw[g] = site_mw;
 	}
 	saved_limits_save(&agent.memory);
 	for (uint32_t g = 0; g < limits->count; g++) {
@@ -152,9 +159,14 @@ static void enforce(void)
 	claims_read(agent.claims);
 	lease = current_lease(&age_ms);
 	note_fallback(&lease, age_ms);
-	for (uint32_t g = 0; g < agent.limits.count; g++)
-		caps_w[g] = lease_cap_w(&lease, age_ms, g, agent.limits.gpus[g].min_mw / 1000,
-					agent.claims[g].job_id ? &agent.claims[g] : NULL);
+	for (uint32_t g = 0; g < agent.limits.count; g++) {
+		const struct claim *claim = NULL;
+
+		if (agent.claims[g].job_id)
+			claim = &agent.claims[g];
+		caps_w[g] =
+			lease_cap_w(&lease, age_ms, g, agent.limits.gpus[g].min_mw / 1000, claim);
+	}
 	apply_caps(caps_w);
 }
 
@@ -201,7 +213,9 @@ static void *run_agent(void *unused)
 
 		int64_t left_ms = report_ms - monotonic_ms();
 
-		claims_wait(left_ms > 0 ? (int)left_ms : 0);
+		if (left_ms < 0)
+			left_ms = 0;
+		claims_wait((int)left_ms);
 	}
 	restore_site_limits();
 	send_report();

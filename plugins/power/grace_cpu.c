@@ -24,7 +24,11 @@ static bool read_line(const char *path, char *line, int size)
 void grace_cpu_find(struct grace_cpu *grace)
 {
 	const char *folder = getenv("NVL72_HWMON");
-	char *pattern = alloc_format("%s/hwmon*/device/power1_oem_info", folder ? folder : HWMON);
+
+	if (!folder)
+		folder = HWMON;
+
+	char *pattern = alloc_format("%s/hwmon*/device/power1_oem_info", folder);
 	glob_t labels = {0};
 
 	glob(pattern, 0, NULL, &labels);
@@ -49,9 +53,11 @@ static int64_t sum_w(const struct names *sensors)
 
 	for (uint32_t i = 0; i < sensors->count; i++) {
 		char line[32];
-		int64_t watts = read_line(sensors->name[i], line, sizeof(line))
-					? strtoll(line, NULL, 10) / 1000000
-					: 0;
+
+		if (!read_line(sensors->name[i], line, sizeof(line)))
+			return -1;
+
+		int64_t watts = strtoll(line, NULL, 10) / 1000000;
 
 		if (watts <= 0 || total_w + watts > MOST_W)
 			return -1;
@@ -68,5 +74,7 @@ int32_t grace_cpu_read_w(const struct grace_cpu *grace, uint32_t gpus_w)
 		return (int32_t)watts;
 	/* A module's sensor includes its GPUs. */
 	watts = sum_w(&grace->modules);
-	return watts > gpus_w ? (int32_t)(watts - gpus_w) : -1;
+	if (watts <= gpus_w)
+		return -1;
+	return (int32_t)(watts - gpus_w);
 }

@@ -66,10 +66,13 @@ void limits_read(struct limits *limits, char *notice, size_t size)
 		if (change == CHANGE_NONE)
 			continue;
 		gpu->asked_mw = 0;
+
+		const char *outcome = "that is now the site's limit";
+
+		if (change == CHANGE_RAISED)
+			outcome = "its cap is set again";
 		snprintf(notice, size, "someone changed the limit of GPU %u from %u W to %u W; %s",
-			 g, watts(before_mw), watts(requested_mw),
-			 change == CHANGE_RAISED ? "its cap is set again"
-						 : "that is now the site's limit");
+			 g, watts(before_mw), watts(requested_mw), outcome);
 	}
 }
 

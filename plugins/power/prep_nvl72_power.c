@@ -35,13 +35,14 @@ int prep_p_prolog(job_env_t *job, slurm_cred_t *credential)
 {
 	hostlist_t *nodes = hostlist_create(job->node_list);
 	struct diag diag = {0};
-	uint32_t gpus = 0;
+	uint32_t gpus = 0, node_count = 1;
 
 	(void)credential;
+	if (nodes)
+		node_count = (uint32_t)hostlist_count(nodes);
 	for (char **entry = job->gres_job_env; entry && *entry; entry++)
 		gpus |= gres_gpu_set(environment_value(*entry, "SLURM_JOB_GPUS"));
-	if (!claims_add(release_prolog_job_id(job), gpus,
-			nodes ? (uint32_t)hostlist_count(nodes) : 1, &diag))
+	if (!claims_add(release_prolog_job_id(job), gpus, node_count, &diag))
 		error("nvl72: job %u gets no --gpu-power here: %s", release_prolog_job_id(job),
 		      diag.error);
 	if (nodes)

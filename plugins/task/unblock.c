@@ -85,9 +85,10 @@ static bool leave_tree(void)
 static bool is_peer(const slurm_addr_t *address)
 {
 	/* The family, port and address, without the padding or scope that follows. */
-	size_t size = address->ss_family == AF_INET ? offsetof(struct sockaddr_in, sin_zero)
-						    : offsetof(struct sockaddr_in6, sin6_scope_id);
+	size_t size = offsetof(struct sockaddr_in6, sin6_scope_id);
 
+	if (address->ss_family == AF_INET)
+		size = offsetof(struct sockaddr_in, sin_zero);
 	for (int i = 0; i < watch.peer_count; i++) {
 		if (memcmp(&watch.peers[i], address, size) == 0)
 			return true;
@@ -216,7 +217,10 @@ void unblock_step_ended(stepd_step_rec_t *step)
 {
 	unblock_task_ended(step);
 	/* Its next move is to tell srun, which may be killed before the abort gets here. */
-	watch.wakes_left = step->aborted || step->batch ? 0 : SRUN_RETRIES(step);
+	if (step->aborted || step->batch)
+		watch.wakes_left = 0;
+	else
+		watch.wakes_left = SRUN_RETRIES(step);
 	watch.past_tasks = true;
 	if (step->aborted)
 		leave_tree();

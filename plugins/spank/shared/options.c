@@ -40,8 +40,12 @@ static bool set_gpu_power(const char *text, struct diag *diag)
 
 	if (!problem && (watts < LEAST_GPU_W || watts > MOST_GPU_W))
 		problem = "is not the power of one GPU in watts, such as 800 or 800W";
-	options.gpu_power_w = problem ? 0 : (uint32_t)watts;
-	return !problem || diag_fail(diag, "--gpu-power=%.40s %s", text, problem);
+	if (problem) {
+		options.gpu_power_w = 0;
+		return diag_fail(diag, "--gpu-power=%.40s %s", text, problem);
+	}
+	options.gpu_power_w = (uint32_t)watts;
+	return true;
 }
 
 static bool parse(enum option_id id, const char *text, struct diag *diag)
@@ -73,10 +77,11 @@ static int take_option(int id, const char *text, int remote)
 	if (parse((enum option_id)id, text ? text : "", &diag))
 		return 0;
 	slurm_error("%s", diag.error);
+	if (!remote)
+		return -1;
 	/* On a node, a failure would drain it; and only a forged request gets this far. */
-	if (remote)
-		options.checkpoint = (struct checkpoint_options){0};
-	return remote ? 0 : -1;
+	options.checkpoint = (struct checkpoint_options){0};
+	return 0;
 }
 
 int options_register(spank_t spank)
@@ -120,9 +125,10 @@ bool options_check(void)
 char *options_fingerprint(void)
 {
 	const struct checkpoint_options *c = &options.checkpoint;
+	const char *hook = options.hook ? options.hook : "";
+	const char *restore_hook = options.restore_hook ? options.restore_hook : "";
 	char *all = alloc_format("%u %u %u %u %s\n%s", c->signal, c->interval_s, c->timeout_s,
-				 c->after_saving, options.hook ? options.hook : "",
-				 options.restore_hook ? options.restore_hook : "");
+				 c->after_saving, hook, restore_hook);
 	uint8_t hash[crypto_hash_sha256_BYTES];
 	char hex[2 * sizeof(uint64_t) + 1];
 

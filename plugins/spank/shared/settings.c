@@ -25,8 +25,13 @@ void settings_read(struct settings *settings, int argc, char **argv)
 				    "check=/PROGRAM and root=/FOLDER, once each",
 				    argv[i]);
 	}
-	settings->kernel_log = alloc_format("%s/dev/kmsg", root ? root : "");
-	settings->kernel_stat = alloc_format("%s/proc/stat", root ? root : "");
-	settings->hardware_xml = root ? alloc_format("%s/hardware.xml", root) : NULL;
+
+	const char *prefix = root ? root : "";
+
+	settings->kernel_log = alloc_format("%s/dev/kmsg", prefix);
+	settings->kernel_stat = alloc_format("%s/proc/stat", prefix);
+	settings->hardware_xml = NULL;
+	if (root)
+		settings->hardware_xml = alloc_format("%s/hardware.xml", root);
 	free(root);
 }

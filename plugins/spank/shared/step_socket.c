@@ -22,10 +22,12 @@ static int keep_if(bool ok, int fd)
 {
 	int error = errno;
 
-	if (!ok && fd >= 0)
+	if (ok)
+		return fd;
+	if (fd >= 0)
 		close(fd);
 	errno = error;
-	return ok ? fd : -1;
+	return -1;
 }
 
 static bool peer_is_us(int fd)
@@ -78,8 +80,10 @@ json_object *step_socket_receive(int fd)
 {
 	char *text = alloc_array(LINK_MAX_FRAME_BYTES, 1);
 	ssize_t size = recv(fd, text, LINK_MAX_FRAME_BYTES, 0);
-	json_object *message = size > 0 ? message_parse(text, (size_t)size) : NULL;
+	json_object *message = NULL;
 
+	if (size > 0)
+		message = message_parse(text, (size_t)size);
 	free(text);
 	return message;
 }

@@ -32,7 +32,9 @@ bool gpus_open(struct gpus *gpus)
 		if (result == NV_SUCCESS && gpus->events)
 			nvml->register_events(device, NV_EVENT_XID, gpus->events);
 		gpus->numbers[gpus->count] = (int32_t)i;
-		gpus->devices[gpus->count++] = result == NV_SUCCESS ? device : NULL;
+		if (result != NV_SUCCESS)
+			device = NULL;
+		gpus->devices[gpus->count++] = device;
 	}
 	for (uint32_t i = 0; i < gpus->count; i++) {
 		if (hardware_gpu_at(addresses[i]) >= 0)
@@ -54,9 +56,9 @@ static uint32_t recovery_of(const struct gpus *gpus, struct nv_device *device)
 {
 	struct nv_field field = {.id = NV_FIELD_RECOVERY_ACTION};
 
-	return gpus->nvml.fields(device, 1, &field) == NV_SUCCESS && field.result == NV_SUCCESS
-		       ? field.value.u32
-		       : RECOVERY_NONE;
+	if (gpus->nvml.fields(device, 1, &field) != NV_SUCCESS || field.result != NV_SUCCESS)
+		return RECOVERY_NONE;
+	return field.value.u32;
 }
 
 static void note(struct health *health, enum verdict verdict, int32_t gpu, const char *words)
@@ -72,10 +74,11 @@ static bool examine_gpu(const struct gpus *gpus, uint32_t i, struct health *heal
 {
 	uint32_t correctable = 0, uncorrectable = 0, pending = 0, failed = 0;
 	struct nv_device *device = gpus->devices[i];
-	int result = device ? gpus->nvml.remapped_rows(device, &correctable, &uncorrectable,
-						       &pending, &failed)
-			    : NV_GPU_IS_LOST;
+	int result = NV_GPU_IS_LOST;
 
+	if (device)
+		result = gpus->nvml.remapped_rows(device, &correctable, &uncorrectable, &pending,
+						  &failed);
 	if (result == NV_GPU_IS_LOST) {
 		note(health, VERDICT_FAULT, gpus->numbers[i], "is lost");
 		return false;
@@ -83,13 +86,14 @@ static bool examine_gpu(const struct gpus *gpus, uint32_t i, struct health *heal
 
 	uint32_t recovery = recovery_of(gpus, device);
 
-	if (result == NV_SUCCESS && (failed || pending))
-		note(health, VERDICT_RETIRE, gpus->numbers[i],
-		     failed ? "failed to remap a memory row" : "has a memory row to remap");
-	if (recovery_classify(recovery) != XID_HARMLESS)
-		note(health,
-		     recovery_classify(recovery) == XID_FATAL ? VERDICT_FAULT : VERDICT_RETIRE,
-		     gpus->numbers[i], recovery_describe(recovery));
+	if (result == NV_SUCCESS && failed)
+		note(health, VERDICT_RETIRE, gpus->numbers[i], "failed to remap a memory row");
+	else if (result == NV_SUCCESS && pending)
+		note(health, VERDICT_RETIRE, gpus->numbers[i], "has a memory row to remap");
+	if (recovery_classify(recovery) == XID_FATAL)
+		note(health, VERDICT_FAULT, gpus->numbers[i], recovery_describe(recovery));
+	else if (recovery_classify(recovery) != XID_HARMLESS)
+		note(health, VERDICT_RETIRE, gpus->numbers[i], recovery_describe(recovery));
 	return true;
 }
 

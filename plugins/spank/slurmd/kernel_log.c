@@ -41,14 +41,16 @@ static void *follow_log(void *unused)
 		/* EPIPE: records were overwritten before we read them; the next read goes on. */
 		if (size == 0 || (size < 0 && errno != EPIPE))
 			usleep(FILE_POLL_US);
-		used += size > 0 ? (size_t)size : 0;
+		if (size > 0)
+			used += (size_t)size;
 		for (char *end; (end = memchr(line, '\n', used - (size_t)(line - text)));
 		     line = end + 1) {
 			*end = '\0';
 			report(line);
 		}
 		used -= (size_t)(line - text);
-		used = used < RECORD_BYTES ? used : 0;
+		if (used >= RECORD_BYTES)
+			used = 0;
 		memmove(text, line, used);
 	}
 	return NULL;

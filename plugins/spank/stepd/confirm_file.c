@@ -40,7 +40,9 @@ static char *take_line(const char *path)
 	/* A job that appends has written its latest last. */
 	const char *last = strrchr(text, '\n');
 
-	return last ? memmove(text, last + 1, strlen(last)) : text;
+	if (last)
+		memmove(text, last + 1, strlen(last));
+	return text;
 }
 
 /*
@@ -54,8 +56,10 @@ char *confirm_file_take(const char *path, const struct identity *owner)
 	if (syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof(all)) != 0)
 		return NULL;
 
-	char *line = become(owner) ? take_line(path) : NULL;
+	char *line = NULL;
 
+	if (become(owner))
+		line = take_line(path);
 	syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof(before));
 	return line;
 }

@@ -57,8 +57,10 @@ void hooks_start_runner(spank_t spank, const char *command)
 {
 	char *const arguments[] = {HOOK_RUNNER_NAME, "-c", RUNNER_SCRIPT, HOOK_RUNNER_NAME,
 				   (char *)command,  NULL};
-	pid_t child = channel[1] < 0 ? -1 : fork();
+	pid_t child = -1;
 
+	if (channel[1] >= 0)
+		child = fork();
 	/* A grandchild, so that the task has no child that it does not know of. */
 	if (child == 0 && fork() == 0)
 		become_shell(spank, arguments, channel[1]);
@@ -76,6 +78,13 @@ bool hooks_request(const char *reason)
 	       send(channel[0], line, (size_t)length, MSG_NOSIGNAL | MSG_DONTWAIT) == length;
 }
 
+static void report_failed_restore(const char *cause, int number)
+{
+	dprintf(STDERR_FILENO,
+		"nvl72: the restore hook failed (%s %d), so the job does not go on\n", cause,
+		number);
+}
+
 bool hooks_run_restore(spank_t spank, const char *command)
 {
 	char *const arguments[] = {"sh", "-c", (char *)command, NULL};
@@ -86,10 +95,11 @@ bool hooks_run_restore(spank_t spank, const char *command)
 
 	int status = wait_for(child);
 
-	if (status != 0)
-		dprintf(STDERR_FILENO,
-			"nvl72: the restore hook failed (%s %d), so the job does not go on\n",
-			WIFEXITED(status) ? "exit code" : "signal",
-			WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
-	return status == 0;
+	if (status == 0)
+		return true;
+	if (WIFEXITED(status))
+		report_failed_restore("exit code", WEXITSTATUS(status));
+	else
+		report_failed_restore("signal", WTERMSIG(status));
+	return false;
 }

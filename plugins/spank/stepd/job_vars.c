@@ -25,7 +25,9 @@ uint32_t job_var_number(spank_t spank, const char *name)
 	const char *text = job_var(spank, name);
 	uint32_t number = 0;
 
-	return text && parse_u32(text, UINT32_MAX, &number) ? number : 0;
+	if (!text || !parse_u32(text, UINT32_MAX, &number))
+		return 0;
+	return number;
 }
 
 static void set_number(spank_t spank, const char *name, uint32_t number)
@@ -55,7 +57,8 @@ static void set_rack(spank_t spank, const char *node)
 /* The controller's word, as SIZES:NAMES, goes before the address. */
 static void set_listed_rack(spank_t spank, uint32_t rank, uint32_t count)
 {
-	const char *text = job_var(spank, ENV_RACKS), *colon = text ? strchr(text, ':') : NULL;
+	const char *text = job_var(spank, ENV_RACKS);
+	const char *colon = text ? strchr(text, ':') : NULL;
 
 	if (!colon)
 		return;

@@ -19,11 +19,14 @@ static size_t read_proc(const char *pid, const char *file, char *text, size_t si
 	snprintf(text, size, "/proc/%.20s/%s", pid, file);
 
 	int fd = open(text, O_RDONLY | O_CLOEXEC);
-	ssize_t length = fd < 0 ? 0 : read(fd, text, size - 1);
+	ssize_t length = 0;
 
-	if (fd >= 0)
+	if (fd >= 0) {
+		length = read(fd, text, size - 1);
 		close(fd);
-	length = length < 0 ? 0 : length;
+	}
+	if (length < 0)
+		length = 0;
 	text[length] = '\0';
 	return (size_t)length;
 }

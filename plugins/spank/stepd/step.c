@@ -63,8 +63,11 @@ static void ask_for_checkpoint(json_object *request)
 	if (!ok)
 		return;
 
-	struct signal_count count =
-		signal ? signals_send(step.owner.user, signal) : (struct signal_count){0};
+	struct signal_count count = {0};
+
+	if (signal)
+		count = signals_send(step.owner.user, signal);
+
 	json_object *answer = downlink_message("signalled");
 
 	count.signalled += step.leads && hook_step == step.id && hooks_request(reason);
@@ -139,9 +142,9 @@ static char *choose_confirm_path(spank_t spank, uint32_t job_id)
 	if (name && own[0] == '/' &&
 	    strncmp(name, "/.nvl72-checkpoint.", strlen("/.nvl72-checkpoint.")) != 0)
 		return alloc_string(own);
-	return options_get()->any && folder
-		       ? alloc_format("%s/.nvl72-checkpoint.%u", folder, job_id)
-		       : NULL;
+	if (!options_get()->any || !folder)
+		return NULL;
+	return alloc_format("%s/.nvl72-checkpoint.%u", folder, job_id);
 }
 
 /* A step inherits its batch script's options, and leads only with others of its own. */
@@ -209,10 +212,13 @@ static void tell_of_failover(spank_t spank)
 
 	if (!failure || !replaced)
 		return;
+	if (!checkpoint)
+		checkpoint = "";
+
+	const char *label = *checkpoint ? "; last checkpoint " : "";
+
 	dprintf(STDERR_FILENO, "nvl72: failover %u: lost %s; replaced %.400s%s%s\n",
-		job_var_number(spank, ENV_FAILOVER_COUNT), failure, replaced,
-		checkpoint && *checkpoint ? "; last checkpoint " : "",
-		checkpoint ? checkpoint : "");
+		job_var_number(spank, ENV_FAILOVER_COUNT), failure, replaced, label, checkpoint);
 }
 
 bool step_begin_task(spank_t spank)
