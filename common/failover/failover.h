@@ -1,4 +1,8 @@
-/* The decisions of a failover: whether to begin one, when to go on, and how to resume one. */
+/*
+ * A failover restarts a job on healthy nodes, ahead of the queue, after one of its nodes has
+ * failed. This file decides whether to begin one, when to give it up, and how to resume it after a
+ * restart of slurmctld.
+ */
 #ifndef NVL72_FAILOVER_FAILOVER_H
 #define NVL72_FAILOVER_FAILOVER_H
 
@@ -44,10 +48,13 @@ enum hold_step {
 	HOLD_LET_GO,
 };
 
-/* With HOLD_LET_GO, sets `*why`. */
+/*
+ * Whether to keep holding a job's nodes, restart it, or give up. `*why` is the reason to give up,
+ * or NULL. readiness.h has the rules that lead to these facts.
+ */
 enum hold_step failover_next_step(const struct hold_facts *facts, const char **why);
 
-/* A job as Slurm's state files have it, beside its failover record. */
+/* The state of a job that was failing over, as a restarted slurmctld reads it from its files. */
 enum saved_state {
 	SAVED_GONE,
 	SAVED_PENDING,

@@ -1,6 +1,7 @@
 /*
- * The failover record: what a restarted controller needs to finish the failovers that were under
- * way. Slurm's own state files lag by seconds and know nothing of holds.
+ * The text of StateSaveLocation/nvl72_failover, which lists the failovers under way. A restarted
+ * slurmctld needs it to finish them: Slurm's own state files lag by seconds, and do not say which
+ * nodes were held for a job.
  */
 #ifndef NVL72_FAILOVER_RECORD_H
 #define NVL72_FAILOVER_RECORD_H
@@ -43,7 +44,7 @@ void record_add_failed(struct failover_record *record, const char *name, enum ou
 		       const char *reason, int64_t since_ms);
 void record_clear(struct failover_record *record);
 
-/* The caller frees the text. */
+/* Returns the file's text for these records. The caller frees it. */
 char *records_encode(const struct failover_record *const *records, uint32_t count);
 
 /* Returns an array of `*count`, or NULL with the cause if the text is damaged or too new. */

@@ -1,6 +1,6 @@
 /*
- * Placing a job that asks for CPUs or GPUs in total (-n 2304, --gpus=64), whose number of nodes
- * therefore depends on the nodes that it gets.
+ * Chooses nodes for a job that asks for CPUs or GPUs in total (-n 2304, --gpus=64). How many nodes
+ * such a job needs depends on which nodes it gets.
  */
 #ifndef NVL72_PLACEMENT_SIZING_H
 #define NVL72_PLACEMENT_SIZING_H

@@ -1,6 +1,7 @@
 /*
- * The one state that the slurmctld plugins share; it lives in a library that they all link.
- * Slurm's node lock guards it.
+ * The racks as slurmctld knows them: which node is in which rack, and what each node is doing. All
+ * of our slurmctld plugins share this state, through libnvl72_racks.so. Slurm's node lock guards
+ * it.
  */
 #ifndef NVL72_CTLD_RACKS_H
 #define NVL72_CTLD_RACKS_H
@@ -42,25 +43,37 @@ struct racks *racks_get(void);
 
 bool racks_is_full_rack_partition(const part_record_t *partition);
 
-/* Without the failover plugin, which recalls borrowers, they are ordinary jobs. */
+/*
+ * Whether idle spares are lent to the jobs of LendPartitions, the borrowers. That needs the
+ * failover plugin, which takes the nodes back; without it borrowers are ordinary jobs.
+ */
 bool racks_are_lent(void);
 bool racks_is_lend_partition(const part_record_t *partition);
 bool racks_node_is_lent(const node_record_t *node);
 
-/* Down, drained or failing. */
+/* Whether the node is down, drained or failing. */
 bool racks_node_is_out(const node_record_t *node);
 
-/* Any role but spare. The node may be NULL, if it was deleted. */
+/*
+ * What the node is doing. It never returns the role of a spare, which depends on the rest of the
+ * rack. The node may be NULL, if it was deleted.
+ */
 enum role racks_node_role(const node_record_t *node);
 
-/* For each node of the cluster, and for each rack. The caller frees them. */
+/*
+ * The first returns the role of each node in the racks. The second returns, for each rack, whether
+ * it is a reserve rack. The caller frees both arrays.
+ */
 char *racks_roles(void);
 bool *racks_reserve(const char *roles);
 
 /* Sets `kept` for each rack that is some partition's only one. */
 void racks_mark_only_racks(bool *kept);
 
-/* Between Slurm's bitmaps and arrays with a place for each node of the cluster. */
+/*
+ * Convert between a bitmap of Slurm's nodes and an array with an entry for each node in the racks.
+ * The caller frees the result.
+ */
 bitstr_t *racks_to_bitmap(const bool *nodes);
 bool *racks_from_bitmap(bitstr_t *bitmap);
 

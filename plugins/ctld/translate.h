@@ -1,4 +1,4 @@
-/* Translating Slurm's jobs and nodes into the planner's node flags. Part of the shared library. */
+/* Translates Slurm's jobs and nodes into the requests and node flags that the planner reads. */
 #ifndef NVL72_CTLD_TRANSLATE_H
 #define NVL72_CTLD_TRANSLATE_H
 
@@ -18,7 +18,7 @@ uint8_t *translate_flags_for(const part_record_t *partition);
 /* Adds the flag to the nodes of the bitmap, which may be NULL. */
 void translate_add_flag(uint8_t *flags, bitstr_t *nodes, enum node_flag flag);
 
-/* Those of --gpus; 0 for a job that counts them by node or task. */
+/* The number of GPUs that the job asks for with --gpus; 0 if it counts them by node or task. */
 uint64_t translate_gpus_per_job(const job_record_t *job);
 
 /* The job's --segment, given at most `most` nodes; 0 if it has none or this release ignores it. */

@@ -1,7 +1,9 @@
 /*
- * Ending a job's steps at once, with SIG_ABORT. The signal names no run, so the job must not
- * restart while one is on its way; Slurm's agent would not tell when that is. These are sent
- * straight to each node, from threads that hold none of slurmctld's locks.
+ * Kills a job's steps at once, by sending SIG_ABORT to each of its nodes.
+ *
+ * The signal does not say which run of the job it means, so the job must not restart while one is
+ * on its way. Slurm's agent would not tell when that is, so our own threads send it. They hold none
+ * of slurmctld's locks.
  */
 #ifndef NVL72_FAILOVER_ABORTER_H
 #define NVL72_FAILOVER_ABORTER_H

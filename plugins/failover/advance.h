@@ -1,8 +1,11 @@
-/* Moving each failover on by whatever step is due. */
+/* Takes the next step of each failover under way. common/failover/readiness.h decides which. */
 #ifndef NVL72_FAILOVER_ADVANCE_H
 #define NVL72_FAILOVER_ADVANCE_H
 
-/* Under the job and node write locks. Returns the milliseconds until it is due again, or -1. */
+/*
+ * Call it under the job and node write locks. Returns the milliseconds until the next call is due,
+ * or -1 if no failover is left.
+ */
 int advance_failovers(void);
 
 #endif

@@ -1,6 +1,8 @@
 /*
- * Holding nodes. A held node is kept COMPLETING, which keeps both of Slurm's schedulers off it and
- * gets no other job refused. Jobs that share a node may hold it together.
+ * Keeps nodes free for a job that is failing over, so that no other job starts on them.
+ *
+ * Such a held node shows as COMPLETING. That keeps both of Slurm's schedulers off it, and gets no
+ * other job refused. Jobs that share a node may hold it together.
  */
 #ifndef NVL72_FAILOVER_HOLD_H
 #define NVL72_FAILOVER_HOLD_H

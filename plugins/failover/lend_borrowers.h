@@ -1,4 +1,4 @@
-/* The jobs of LendPartitions that have nodes. */
+/* Keeps the list of borrowers: the jobs of LendPartitions that have nodes now. */
 #ifndef NVL72_FAILOVER_LEND_BORROWERS_H
 #define NVL72_FAILOVER_LEND_BORROWERS_H
 
@@ -6,11 +6,14 @@
 
 #include "common/placement/lending.h"
 
-/* Looks at Slurm's jobs, unless it just has. Not from a hook, which may hold the list of jobs. */
+/*
+ * Updates the list from Slurm's jobs, unless it has just done so. Do not call it from a hook, where
+ * Slurm may have locked its list of jobs.
+ */
 void lend_borrowers_survey(void);
 void lend_borrowers_forget(void);
 
-/* As of the last survey. */
+/* The borrowers that the last survey found. */
 const struct borrower *lend_borrowers_list(uint32_t *count);
 
 /* Exchanges chosen lent nodes for those that cost the fewest borrowers. */

@@ -1,4 +1,7 @@
-/* Recalling the borrowers that keep ordinary jobs waiting. For the worker, once a second. */
+/*
+ * Takes lent nodes back from the borrowers that keep ordinary jobs waiting in the queue. The worker
+ * thread calls this once a second.
+ */
 #ifndef NVL72_FAILOVER_LEND_QUEUE_H
 #define NVL72_FAILOVER_LEND_QUEUE_H
 

@@ -1,6 +1,6 @@
 /*
- * Getting lent nodes back: a checkpoint request, a requeue, and a fast teardown. For the worker
- * only.
+ * Takes lent nodes back: their borrower is asked for a checkpoint, requeued after its grace time,
+ * and killed quickly. Only the worker thread calls this.
  */
 #ifndef NVL72_FAILOVER_LEND_RECALL_H
 #define NVL72_FAILOVER_LEND_RECALL_H
@@ -10,7 +10,7 @@
 /* Recalls every borrower on these nodes. Returns whether one of them is still lent. */
 bool lend_recall_nodes(bitstr_t *nodes, uint32_t for_job_id);
 
-/* Returns whether any recall is under way. */
+/* Takes the next step of each recall. Returns whether any is still under way. */
 bool lend_recall_advance(void);
 
 void lend_recall_forget(void);

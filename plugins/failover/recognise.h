@@ -1,4 +1,4 @@
-/* Telling a failover from every other end of a run, and beginning it. */
+/* Looks at each job that ends or is requeued, and begins a failover if it has lost a node. */
 #ifndef NVL72_FAILOVER_RECOGNISE_H
 #define NVL72_FAILOVER_RECOGNISE_H
 

@@ -1,12 +1,15 @@
-/* Choosing the nodes to hold for a failover. The restart has Slurm confirm or better the choice. */
+/*
+ * Chooses the nodes on which a job will restart after a node failure, and holds them. At the
+ * restart Slurm confirms the choice, or makes a better one.
+ */
 #ifndef NVL72_FAILOVER_REPLACEMENT_H
 #define NVL72_FAILOVER_REPLACEMENT_H
 
 #include "plugins/failover/state.h"
 
 /*
- * What fits the job, less what reservations keep from it until `end_time`, or its limit if that is
- * 0.
+ * Returns the nodes that fit the job and that no reservation keeps from it before `end_time`. If
+ * that is 0, the job's time limit counts. The caller frees the bitmap.
  */
 bitstr_t *replacement_allowed_nodes(job_record_t *job, time_t end_time);
 

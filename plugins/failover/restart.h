@@ -1,4 +1,4 @@
-/* Starting the new run, ahead of any queue. */
+/* Starts a job again after a node failure, ahead of every job in the queue. */
 #ifndef NVL72_FAILOVER_RESTART_H
 #define NVL72_FAILOVER_RESTART_H
 

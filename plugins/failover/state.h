@@ -1,4 +1,7 @@
-/* The failovers under way. Slurm's job and node write locks guard them. */
+/*
+ * The list of failovers under way, one for each job that is being restarted after a node failure.
+ * Slurm's job and node write locks guard it.
+ */
 #ifndef NVL72_FAILOVER_STATE_H
 #define NVL72_FAILOVER_STATE_H
 
@@ -19,9 +22,9 @@ struct failover {
 	struct failover *next;
 	struct failover_record record;
 	enum phase phase;
-	bitstr_t *previous;
-	bitstr_t *failed;
-	bitstr_t *held;
+	bitstr_t *previous;   /* the nodes that the job ran on */
+	bitstr_t *failed;     /* those, or held ones, that have gone down or been drained */
+	bitstr_t *held;	      /* the nodes that are kept free for it */
 	bool has_replacement; /* `held` is a whole new allocation, not just the survivors */
 	struct aborter *aborter;
 	uint64_t record_version; /* the one that must be on disk before the next step */
@@ -39,11 +42,14 @@ struct failover {
 	int64_t restarted_ms;
 };
 
-/* In the order of their faults. */
+/* The oldest failover, or NULL. `next` leads through the rest, in the order of their faults. */
 struct failover *failovers_first(void);
 struct failover *failovers_find(uint32_t job_id);
 
-/* Takes over the record and the bitmap. */
+/*
+ * Adds a failover for a job that ran on the nodes `previous`. It takes over the record and the
+ * bitmap.
+ */
 struct failover *failovers_add(struct failover_record *record, bitstr_t *previous);
 
 /* Releases its nodes and forgets it. */
@@ -52,7 +58,10 @@ void failovers_remove(struct failover *failover);
 /* Forgets all without touching a node: the controller has read its nodes anew. */
 void failovers_forget(void);
 
-/* Hands all records to the store; `changed`, if any, remembers when that will be on disk. */
+/*
+ * Has the record of every failover written to disk. If `changed` is not NULL, that failover's next
+ * step waits for the write.
+ */
 void failovers_save(struct failover *changed);
 
 /* Adds the failover's nodes that have gone out, and notes those that are back. True if any. */

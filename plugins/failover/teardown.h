@@ -1,4 +1,4 @@
-/* Getting the old run off its nodes without waiting for a dead one. */
+/* Ends what is left of a failed job on its nodes, without waiting for a node that is dead. */
 #ifndef NVL72_FAILOVER_TEARDOWN_H
 #define NVL72_FAILOVER_TEARDOWN_H
 
@@ -19,7 +19,10 @@ void teardown_abort_steps(struct failover *failover, const job_record_t *job);
 /* Tells Slurm that the job has finished on those of its failed nodes that are still out. */
 void teardown_skip_drained_nodes(const struct failover *failover, job_record_t *job);
 
-/* Without the retries of Slurm's abort_job_on_nodes(), one of which could hit the next run. */
+/*
+ * Tells one node, once, to drop the job. Slurm's abort_job_on_nodes() would retry, and a retry
+ * could hit the job's next run.
+ */
 void teardown_abort_once(job_record_t *job, const node_record_t *node);
 
 #endif

@@ -1,4 +1,7 @@
-/* The thread that carries failovers out. It sleeps while there are none. */
+/*
+ * The thread in slurmctld that carries out failovers and takes lent nodes back. It sleeps while
+ * there is nothing to do.
+ */
 #ifndef NVL72_FAILOVER_WORKER_H
 #define NVL72_FAILOVER_WORKER_H
 

@@ -1,10 +1,13 @@
-/* Finding, at submission, what no racks of a job's partitions could ever run. */
+/* Checks a job at submission, and explains if the racks of its partitions could never run it. */
 #ifndef NVL72_JOB_SUBMIT_REFUSAL_H
 #define NVL72_JOB_SUBMIT_REFUSAL_H
 
 #include "plugins/ctld/slurmctld.h"
 
-/* The reason and the nearest request that works, which the caller frees; NULL if it may run. */
+/*
+ * Returns why the job can never run and the nearest request that would, or NULL if it may run. The
+ * caller frees the text.
+ */
 char *refusal_for(const job_desc_msg_t *job);
 
 #endif

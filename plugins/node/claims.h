@@ -1,6 +1,9 @@
 /*
- * Which job has which of the node's GPUs, and its --gpu-power: a file a job, in the power plugin's
- * folder. Files, because slurmd and slurmstepd both write them, and they must outlast either.
+ * Records which job has which of the node's GPUs, and the job's --gpu-power. Such a record is a
+ * claim.
+ *
+ * Each claim is a file in SlurmdSpoolDir/nvl72_power, because slurmd and slurmstepd both write
+ * claims, and they must outlast either.
  */
 #ifndef NVL72_NODE_CLAIMS_H
 #define NVL72_NODE_CLAIMS_H
@@ -10,23 +13,29 @@
 
 #define CLAIMS_FOLDER "nvl72_power"
 
-/* In slurmd, before any other call. */
+/* Prepares the folder. slurmd calls this before any other function here. */
 bool claims_open(struct diag *diag);
 
-/* At the job's prolog and epilog. */
+/* Add a job's claim at its prolog, and remove it at its epilog. `gpus` has a bit for each GPU. */
 bool claims_add(uint32_t job_id, uint32_t gpus, uint32_t nodes, struct diag *diag);
 void claims_remove(uint32_t job_id);
 
-/* False if the node has no power plugin, or that has not seen the job. */
+/*
+ * Lowers the job's power limit for each GPU to `ceiling_w`. False if the node has no power plugin,
+ * or that has not seen the job.
+ */
 bool claims_lower(uint32_t job_id, uint32_t ceiling_w);
 
-/* The latest claim on each GPU; one with job 0 is none. */
+/* Fills in the latest claim on each GPU. The job id is 0 where there is none. */
 void claims_read(struct claim claims[POWER_MAX_GPUS]);
 
-/* After a boot. */
+/* Removes the claims that are older than that. It is for use after a boot. */
 void claims_drop_older(int64_t age_ms);
 
-/* Every change rings, which ends a wait in slurmd. */
+/*
+ * slurmd sleeps in claims_wait() until the timeout or a claims_ring(). Every change of a claim
+ * rings.
+ */
 void claims_ring(void);
 void claims_wait(int timeout_ms);
 

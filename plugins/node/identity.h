@@ -1,17 +1,25 @@
-/* The node's name and folders, which slurmd does not tell its plugins. For its main thread. */
+/*
+ * Finds the node's NodeName and SlurmdSpoolDir, which slurmd does not tell its plugins. Use it on
+ * slurmd's main thread.
+ */
 #ifndef NVL72_NODE_IDENTITY_H
 #define NVL72_NODE_IDENTITY_H
 
 const char *identity_node_name(void);
 
-/* With %n and %h filled in. The caller frees it. */
+/* Returns the path with %n and %h filled in, as in slurm.conf. The caller frees it. */
 char *identity_expand(const char *path);
 
-/* Tells slurmstepd the spool folder. It sets a variable, so it must come before any thread of ours.
+/*
+ * Passes the spool folder on to slurmstepd. It sets an environment variable, so call it before any
+ * thread of ours starts.
  */
 void identity_publish(void);
 
-/* A place in SlurmdSpoolDir, in either daemon; NULL if none was published. The caller frees it. */
+/*
+ * Returns the path of a file in SlurmdSpoolDir, in slurmd or slurmstepd; NULL before
+ * identity_publish(). The caller frees it.
+ */
 char *identity_spool_path(const char *name);
 
 #endif

@@ -1,4 +1,7 @@
-/* The plugin's threads last as long as their process; it is linked never to be unloaded. */
+/*
+ * Starts a background thread in slurmd or slurmstepd. The thread may last as long as the process,
+ * since the plugins are linked never to be unloaded.
+ */
 #ifndef NVL72_NODE_THREAD_H
 #define NVL72_NODE_THREAD_H
 

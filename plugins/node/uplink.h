@@ -1,6 +1,6 @@
 /*
- * The node's one connection to srackd, with its heartbeat. The SPANK and power plugins share it,
- * and either may be absent. Any thread may send.
+ * The connection from slurmd to srackd, which carries the node's heartbeat. The SPANK and power
+ * plugins share it, and either may be absent. Any thread may send.
  */
 #ifndef NVL72_NODE_UPLINK_H
 #define NVL72_NODE_UPLINK_H
@@ -16,25 +16,37 @@ struct uplink_listener {
 	uplink_receiver *received;
 };
 
-/* In this order, which is the one in which slurmd loads the two plugins. */
+/*
+ * Each plugin registers its listener, and the first call starts the connection. slurmd loads the
+ * two plugins in this order.
+ */
 bool uplink_start_health(int64_t boot_time, struct uplink_listener listener);
 bool uplink_start_power(uplink_receiver *take_lease);
 
-/* For good: a reconfigured slurmd's old process must not take the connection from the new one. */
+/*
+ * Gives up the connection for good. After a reconfigure, the old slurmd must not take it from the
+ * new one.
+ */
 void uplink_stop(void);
 
 bool uplink_is_up(void);
 
-/* Releases the message. It is lost if the link is down. */
+/* Sends the message and releases it. It is lost if the connection is down. */
 void uplink_send(json_object *message);
 
-/* A heartbeat with readings, in place of the next plain one. Releases the message. */
+/* Sends a heartbeat with power readings, in place of the next plain one. Releases the message. */
 void uplink_send_report(json_object *beat);
 
-/* Sent if it is news or `always`, and again on each new connection. Releases the message. */
+/*
+ * Sends the node's health if it has changed or if `always`, and again on each new connection.
+ * Releases the message.
+ */
 void uplink_send_health(json_object *message, bool always);
 
-/* Kept, and sent again on a new connection, until srackd has dealt with it. */
+/*
+ * Reports an Xid. It is kept, and sent again on each new connection, until srackd has dealt with
+ * it.
+ */
 void uplink_send_xid(const struct xid *xid);
 
 #endif

@@ -1,6 +1,6 @@
 /*
- * The thread in slurmd that keeps the GPUs at their caps, and reports the node's power once a
- * second.
+ * The thread in slurmd that sets the GPUs' power caps, and reports the node's power to srackd once
+ * a second.
  */
 #ifndef NVL72_POWER_AGENT_H
 #define NVL72_POWER_AGENT_H

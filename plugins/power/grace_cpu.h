@@ -1,4 +1,4 @@
-/* The power sensors of Grace CPUs, in hwmon. */
+/* Reads how much power the node's Grace CPUs draw, from the kernel's hwmon sensors. */
 #ifndef NVL72_POWER_GRACE_CPU_H
 #define NVL72_POWER_GRACE_CPU_H
 

@@ -1,4 +1,7 @@
-/* The GPUs' draw and limits, through NVML. Its numbers for them are taken to be Slurm's. */
+/*
+ * Reads the GPUs' power draw, and reads and sets their power limits, through NVML. It assumes that
+ * NVML and Slurm number the GPUs alike.
+ */
 #ifndef NVL72_POWER_LIMITS_H
 #define NVL72_POWER_LIMITS_H
 
@@ -21,14 +24,14 @@ struct limits {
 	struct gpu gpus[POWER_MAX_GPUS];
 };
 
-/* False on a node without NVML. The site's limits outlast a close. */
+/* Finds the GPUs. False on a node without NVML. The site's limits are remembered across a close. */
 bool limits_open(struct limits *limits);
 void limits_close(struct limits *limits);
 
-/* Writes a notice if someone else has changed a limit. */
+/* Reads every GPU's draw and limit. Writes to `notice` if someone else has changed a limit. */
 void limits_read(struct limits *limits, char *notice, size_t size);
 
-/* For a readable GPU. */
+/* Sets the limit of GPU `g`, which must be readable. */
 void limits_apply(struct limits *limits, uint32_t g, uint32_t wanted_mw);
 
 struct gpu_report limits_report(const struct gpu *gpu);

@@ -1,4 +1,7 @@
-/* What the next slurmd must know if this one dies. */
+/*
+ * Keeps the site's own GPU power limits on disk while GPUs are capped. If slurmd dies, the next one
+ * can then tell a cap from the site's limit.
+ */
 #ifndef NVL72_POWER_SAVED_LIMITS_H
 #define NVL72_POWER_SAVED_LIMITS_H
 
@@ -9,10 +12,13 @@ struct saved_limits {
 	uint32_t fallback_w;
 };
 
-/* Waits until no other slurmd uses the folder. False if the node has booted since the last save. */
+/*
+ * Reads the saved limits, once no other slurmd uses the folder. False if the node has booted since
+ * they were saved.
+ */
 bool saved_limits_load(const char *folder, struct saved_limits *memory);
 
-/* Writes only a change. */
+/* Writes the limits to disk, if they have changed. */
 void saved_limits_save(const struct saved_limits *memory);
 
 #endif

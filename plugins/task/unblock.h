@@ -1,6 +1,6 @@
 /*
- * In slurmstepd: once its step is aborted, keeps it from waiting for srun and for the other
- * nodes' slurmstepd, any of which may be dead. It then ends through its ordinary cleanup.
+ * Lets slurmstepd finish quickly once its step is aborted. It would otherwise wait for srun and for
+ * the other nodes' slurmstepd, any of which may be dead. Its ordinary cleanup still runs.
  */
 #ifndef NVL72_TASK_UNBLOCK_H
 #define NVL72_TASK_UNBLOCK_H
@@ -14,8 +14,8 @@
 // clang-format on
 
 /*
- * Both on the main thread. The first call starts a thread that watches for the abort, which may
- * come when the main thread is already blocked. While all tasks run, nothing is watched.
+ * Call both on the main thread. The first call starts a thread that watches for the abort, which
+ * may come when the main thread is already blocked. While all tasks run, nothing is watched.
  */
 void unblock_task_ended(stepd_step_rec_t *step);
 void unblock_step_ended(stepd_step_rec_t *step);

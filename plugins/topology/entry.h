@@ -1,4 +1,7 @@
-/* What the entry points of every release include. All but placement and ranking is Slurm's. */
+/*
+ * What the entry_*.c files share. They hold the functions that each Slurm release calls in a
+ * topology plugin, and pass all but placement and node ranking on to Slurm's own plugin.
+ */
 #ifndef NVL72_TOPOLOGY_ENTRY_H
 #define NVL72_TOPOLOGY_ENTRY_H
 

@@ -1,4 +1,4 @@
-/* Handing nodes to Slurm's flat plugin, which counts out their CPUs and GPUs. */
+/* Has Slurm's flat topology plugin count out a job's CPUs and GPUs on the nodes that we chose. */
 #ifndef NVL72_TOPOLOGY_FLAT_H
 #define NVL72_TOPOLOGY_FLAT_H
 

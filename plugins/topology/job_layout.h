@@ -1,6 +1,8 @@
 /*
- * What a job is told of its place. Nodes do not know which racks its other nodes are in, nor SPANK
- * which run this is. Slurm starts a job on the last answer that it got, so each replaces these.
+ * Sets the variables that tell a job its racks, its segments and its restart count.
+ *
+ * Only slurmctld knows these. Slurm starts a job on the last placement that it got, so every
+ * placement sets them anew.
  */
 #ifndef NVL72_TOPOLOGY_JOB_LAYOUT_H
 #define NVL72_TOPOLOGY_JOB_LAYOUT_H
@@ -12,7 +14,7 @@ void job_layout_set_variables(job_record_t *job, bitstr_t *nodes, uint32_t segme
 /* For switch/nvidia_imex, where the release has a channel for each segment; in entry_25_11.c. */
 void job_layout_record_segments(job_record_t *job, bitstr_t *nodes, uint32_t segment);
 
-/* The node list of each segment. */
+/* Returns a list with the node names of each segment. The caller destroys it. */
 list_t *job_layout_list_segments(bitstr_t *nodes, uint32_t segment);
 
 #endif

@@ -1,5 +1,6 @@
-/* Slurm's topology reply, with the report of common/racks/report.h behind it. Stock clients ignore
- * that.
+/*
+ * Adds the state of the racks to slurmctld's reply to 'scontrol show topology'. srack reads the
+ * addition (common/racks/report.h), and Slurm's own commands ignore it.
  */
 #ifndef NVL72_TOPOLOGY_REPLY_H
 #define NVL72_TOPOLOGY_REPLY_H

@@ -1,4 +1,4 @@
-/* The job options of sbatch, salloc and srun. */
+/* The checkpoint and power options that the SPANK plugin adds to sbatch, salloc and srun. */
 #ifndef NVL72_SPANK_SHARED_OPTIONS_H
 #define NVL72_SPANK_SHARED_OPTIONS_H
 
@@ -14,15 +14,17 @@ struct job_options {
 	uint32_t gpu_power_w; /* 0: not given */
 };
 
-/* Complete once Slurm has processed the options. */
+/* The job's options. They are complete once Slurm has processed the command line. */
 const struct job_options *options_get(void);
 
 int options_register(spank_t spank);
 
-/* In the commands: whether the options make sense together. It says why not. */
+/*
+ * For sbatch, salloc and srun: returns whether the options make sense together, and prints why not.
+ */
 bool options_check(void);
 
-/* Differs for different options; the caller frees it. */
+/* Returns a short hash of the checkpoint options, to compare them by. The caller frees it. */
 char *options_fingerprint(void);
 
 #endif

@@ -1,8 +1,8 @@
-/* The plugin's arguments in plugstack.conf, and what it reads of slurmd's configuration. */
+/* Reads the SPANK plugin's arguments from plugstack.conf, and works out the paths that it uses. */
 #ifndef NVL72_SPANK_SHARED_SETTINGS_H
 #define NVL72_SPANK_SHARED_SETTINGS_H
 
-/* In the spool folder. */
+/* The socket on which slurmd listens for its steps, in SlurmdSpoolDir. */
 #define AGENT_SOCKET "nvl72.socket"
 
 struct settings {

@@ -1,4 +1,4 @@
-/* The socket between slurmd's agent and the node's slurmstepd: one JSON message a packet. */
+/* The Unix socket between slurmd and the node's slurmstepd. Each packet is one JSON message. */
 #ifndef NVL72_SPANK_SHARED_STEP_SOCKET_H
 #define NVL72_SPANK_SHARED_STEP_SOCKET_H
 
@@ -9,10 +9,10 @@ int step_socket_listen(const char *path);
 int step_socket_accept(int listener);
 int step_socket_connect(const char *path);
 
-/* Never waits: a peer that does not read loses the message. The caller keeps it. */
+/* Sends without waiting, so a peer that does not read loses the message. The caller keeps it. */
 bool step_socket_send(int fd, json_object *message);
 
-/* NULL once the peer has gone. */
+/* Returns the next message, which the caller releases; NULL once the peer has gone. */
 json_object *step_socket_receive(int fd);
 
 #endif

@@ -1,4 +1,6 @@
-/* In slurmd: watches the node's health, and keeps srackd informed. It never fails slurmd's start.
+/*
+ * Watches the node's health from inside slurmd, and reports it to srackd. It never keeps slurmd
+ * from starting.
  */
 #ifndef NVL72_SPANK_SLURMD_AGENT_H
 #define NVL72_SPANK_SLURMD_AGENT_H

@@ -1,4 +1,7 @@
-/* The GPUs' health, through NVML. One thread uses this; a driver that hangs stops only that one. */
+/*
+ * Checks the health of the node's GPUs, through NVML. Only one thread uses this, so a driver that
+ * hangs stops only that thread.
+ */
 #ifndef NVL72_SPANK_SLURMD_GPUS_H
 #define NVL72_SPANK_SLURMD_GPUS_H
 
@@ -14,7 +17,7 @@ struct gpus {
 	int32_t numbers[MAX_GPUS];
 };
 
-/* The worst that is wrong now; VERDICT_NONE if nothing is. */
+/* The worst fault that any GPU has now; VERDICT_NONE if all are healthy. */
 struct health {
 	enum verdict verdict;
 	char evidence[REASON_SIZE];
@@ -24,10 +27,12 @@ struct health {
 bool gpus_open(struct gpus *gpus);
 void gpus_close(struct gpus *gpus);
 
-/* Also sets the inventory's `nvml_gpus` and `fabric`. */
+/* Checks every GPU. It also sets the inventory's `nvml_gpus` and `fabric`. */
 struct health gpus_examine(const struct gpus *gpus, struct inventory *inventory);
 
-/* Returns false after the time, or at once if the wait failed. */
+/*
+ * Waits for NVML to report an Xid. Returns false after the timeout, or at once if the wait failed.
+ */
 bool gpus_wait_for_xid(const struct gpus *gpus, uint32_t timeout_ms, struct xid *xid);
 
 #endif

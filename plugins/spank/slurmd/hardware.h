@@ -1,4 +1,4 @@
-/* The node's devices, as hwloc finds them. */
+/* Counts the node's devices with hwloc, and numbers its GPUs by their PCI addresses. */
 #ifndef NVL72_SPANK_SLURMD_HARDWARE_H
 #define NVL72_SPANK_SLURMD_HARDWARE_H
 
@@ -10,7 +10,7 @@
 /* Counts GPUs, NICs and NUMA nodes; from a file if `xml` is not NULL. */
 void hardware_survey(const char *xml, struct inventory *inventory);
 
-/* Tells of a GPU that the driver knows. */
+/* Adds a GPU that the driver knows to those that are numbered. */
 void hardware_add_gpu(struct pci_address address);
 
 /*

@@ -1,4 +1,6 @@
-/* In slurmd: reports the Xids that the kernel logs from now on. Earlier ones may predate a repair.
+/*
+ * Watches the kernel log for the GPU driver's Xid errors, and reports them to srackd. It skips
+ * those from before slurmd started, which may predate a repair.
  */
 #ifndef NVL72_SPANK_SLURMD_KERNEL_LOG_H
 #define NVL72_SPANK_SLURMD_KERNEL_LOG_H

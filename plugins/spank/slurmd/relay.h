@@ -1,4 +1,4 @@
-/* In slurmd: passes messages between the node's steps and srackd. */
+/* Passes messages between the node's job steps and srackd. It runs in slurmd. */
 #ifndef NVL72_SPANK_SLURMD_RELAY_H
 #define NVL72_SPANK_SLURMD_RELAY_H
 
@@ -6,10 +6,10 @@
 
 void relay_start(const char *socket_path);
 
-/* To the steps of the message's job. */
+/* Passes a message from srackd to the steps of the job that it names. */
 void relay_deliver(json_object *message);
 
-/* Tells every step, so that none waits for a srackd that is gone. */
+/* Tells every step whether srackd can be reached, so that none waits for one that is gone. */
 void relay_link_changed(bool up);
 
 #endif

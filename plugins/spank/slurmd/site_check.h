@@ -1,4 +1,4 @@
-/* The site's own test of a repaired node. */
+/* Runs the site's own test of a repaired node: the program that check= names in plugstack.conf. */
 #ifndef NVL72_SPANK_SLURMD_SITE_CHECK_H
 #define NVL72_SPANK_SLURMD_SITE_CHECK_H
 

@@ -1,6 +1,8 @@
 /*
- * In srun: a dead batch host may wake with the script of an earlier run, whose srun would launch
- * into the new allocation. This costs one question to the controller for each check.
+ * Stops an srun that belongs to an earlier run of a job that has been restarted.
+ *
+ * A dead batch host may wake with the old script still running, and its srun would launch into the
+ * new allocation. Each check costs one query to slurmctld.
  */
 #ifndef NVL72_SPANK_SRUN_STALE_RUN_H
 #define NVL72_SPANK_SRUN_STALE_RUN_H
@@ -8,10 +10,16 @@
 #include <slurm/spank.h>
 #include <stdbool.h>
 
-/* Before the step is created. True, with a message, if this srun belongs to an earlier run. */
+/*
+ * Call it before the step is created. Prints an error and returns true if this srun belongs to an
+ * earlier run.
+ */
 bool stale_run_refuse(void);
 
-/* Again before it is launched, in case the run ended in between; this also cancels the step. */
+/*
+ * The same check just before the launch, in case the run ended in between. It also cancels the
+ * step.
+ */
 bool stale_run_refuse_step(spank_t spank);
 
 #endif

@@ -1,4 +1,7 @@
-/* The file through which a job without srack, as in a container, confirms a checkpoint. */
+/*
+ * Reads the file in which a job says that it has saved a checkpoint. Jobs use it where they cannot
+ * run srack, as in a container.
+ */
 #ifndef NVL72_SPANK_STEPD_CONFIRM_FILE_H
 #define NVL72_SPANK_STEPD_CONFIRM_FILE_H
 

@@ -1,4 +1,7 @@
-/* In slurmstepd: the step's line to srackd, through slurmd. It outlasts a restart of either. */
+/*
+ * The connection from a step's slurmstepd to srackd, by way of slurmd. It outlasts a restart of
+ * either daemon.
+ */
 #ifndef NVL72_SPANK_STEPD_DOWNLINK_H
 #define NVL72_SPANK_STEPD_DOWNLINK_H
 
@@ -9,13 +12,13 @@ struct downlink_listener {
 	void (*received)(json_object *message);
 };
 
-/* The listener is called on the downlink's thread. */
+/* Starts the thread that keeps the connection. The listener is called on that thread. */
 bool downlink_start(uint32_t job_id, uint32_t run, struct downlink_listener listener);
 
 /* A message with the job and run filled in. */
 json_object *downlink_message(const char *type);
 
-/* Releases the message. False if srackd cannot be reached now. */
+/* Sends the message and releases it. False if srackd cannot be reached now. */
 bool downlink_send(json_object *message);
 
 /*

@@ -1,4 +1,4 @@
-/* In slurmstepd: sends the checkpoint signal to the step's training processes. */
+/* Sends the checkpoint signal to a step's training processes. It runs in slurmstepd. */
 #ifndef NVL72_SPANK_STEPD_SIGNALS_H
 #define NVL72_SPANK_STEPD_SIGNALS_H
 
@@ -10,7 +10,7 @@ struct signal_count {
 	uint32_t unhandled; /* tasks in which nothing handles the signal; they got none */
 };
 
-/* Only processes of `user` are touched. */
+/* Sends the signal, only to processes of `user`, and returns how many got it. */
 struct signal_count signals_send(uid_t user, uint32_t signal);
 
 #endif

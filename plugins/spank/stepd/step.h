@@ -1,4 +1,7 @@
-/* In slurmstepd: a step's part in checkpoints and failovers. Only a restore hook can fail a job. */
+/*
+ * What slurmstepd does for checkpoints and failovers as a step starts, runs and ends. Of all this,
+ * only a restore hook that fails can fail the job.
+ */
 #ifndef NVL72_SPANK_STEPD_STEP_H
 #define NVL72_SPANK_STEPD_STEP_H
 
@@ -7,7 +10,7 @@
 
 void step_begin(spank_t spank);
 
-/* In each task, as the user, just before its program. */
+/* Call it in each task, as the user, just before its program. False if the restore hook failed. */
 bool step_begin_task(spank_t spank);
 
 void step_note_task_exit(spank_t spank);
