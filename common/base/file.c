@@ -2,11 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "common/base/number.h"
 
 static char *read_open_file(int fd, size_t most_mb, size_t *size, const char **problem)
 {
@@ -59,6 +62,37 @@ char *file_read(const char *path, size_t most_mb, size_t *size, struct origin at
 	return bytes;
 }
 
+/*
+ * Turns UTF-16 that starts with a byte-order mark into ASCII, in place, and returns its size. A
+ * no-break space becomes a blank, and each other unit beyond ASCII a '?'. As UCS-2 it needs none of
+ * glibc's conversion modules.
+ */
+static size_t narrow_utf16(char *text, size_t size)
+{
+	bool little_endian = text[0] == '\xff';
+	const char *no_break_space = little_endian ? "\xa0\x00" : "\x00\xa0";
+	iconv_t to_ascii = iconv_open("ASCII", little_endian ? "UCS-2LE" : "UCS-2BE");
+	char *ascii = alloc_array(size, 1), *out = ascii;
+	size_t room = size;
+
+	if ((intptr_t)to_ascii == -1)
+		abort();
+	for (char *in = text + 2, *end = text + size; end - in >= 2;) {
+		/* glibc decodes all that it is given again for each unit that it stops at. */
+		size_t left = min_u32(end - in, 64);
+
+		if (iconv(to_ascii, &in, &left, &out, &room) == 0 || errno != EILSEQ)
+			continue;
+		*out++ = memcmp(in, no_break_space, 2) == 0 ? ' ' : '?';
+		room--;
+		in += 2;
+	}
+	iconv_close(to_ascii);
+	memcpy(text, ascii, size);
+	free(ascii);
+	return size - room;
+}
+
 /* Drops a byte-order mark, and narrows UTF-16, in place. Returns whether there was a mark. */
 static bool strip_encoding(char *text, size_t *size)
 {
@@ -70,16 +104,7 @@ static bool strip_encoding(char *text, size_t *size)
 	if (*size < 2 || (memcmp(text, "\xff\xfe", 2) != 0 && memcmp(text, "\xfe\xff", 2) != 0))
 		return false;
 
-	size_t low = text[0] == '\xff' ? 0 : 1, used = 0;
-
-	for (size_t i = 2; i + 1 < *size; i += 2) {
-		unsigned unit = (unsigned char)text[i + low] |
-				(unsigned)(unsigned char)text[i + 1 - low] << 8;
-
-		text[used++] = (char)(unit == 0xa0 ? ' ' : unit < 0x80 ? unit : '?');
-	}
-	text[used] = '\0';
-	*size = used;
+	*size = narrow_utf16(text, *size);
 	return true;
 }
 
