@@ -2,7 +2,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/base/duration.h"
+#include "common/base/file.h"
+#include "common/link/link.h"
 #include "common/racks/report.h"
+#include "common/slurm/libslurm.h"
 #include "tests/unit/fixture.h"
 
 #define RACKS                                                                                      \
@@ -96,6 +100,87 @@ Test(config, utf16_reads_like_utf8)
 		bytes[2 + 2 * i] = CLEAN[i];
 	write_bytes("wide", bytes, sizeof(bytes));
 	assert_reads_like_clean("Include wide");
+}
+
+static void assert_narrowed(const char *bytes, size_t size, const char *expected)
+{
+	struct diag diag = {0};
+	bool has_mark = false;
+	char *text =
+		file_read_text(write_bytes("utf16", bytes, size), 1, &has_mark, NOWHERE, &diag);
+
+	cr_assert(text && has_mark, "%s", diag.error);
+	cr_assert_str_eq(text, expected);
+	free(text);
+}
+
+Test(config, utf16_may_be_damaged_or_beyond_ascii)
+{
+	/* x, a no-break space, an accent, a surrogate pair, half of one, y, and an odd byte. */
+	assert_narrowed("\xff\xfex\0\xa0\0\xe9\0\x3d\xd8\0\xde\x3d\xd8y\0z", 17, "x ????y");
+	assert_narrowed("\xfe\xff\0x\0\xa0\0\xe9\xd8\x3d\xde\0\xd8\x3d\0yz", 17, "x ????y");
+	assert_narrowed("\xff\xfe", 2, "");
+}
+
+Test(config, durations_take_slurms_forms_without_its_quirks)
+{
+	static const struct {
+		const char *text;
+		uint32_t seconds;
+	} good[] = {
+		{"5", 300},
+		{"1:90", 150},
+		{"1:02:03", 3723},
+		{"1-2", 93600},
+		{"1-2:3", 93780},
+		{"1-2:3:4", 93784},
+		{"0000000000007", 420},
+		{"365-0", 31536000},
+		{"0-8760", 31536000},
+		{"525600:0", 31536000},
+		{"0:31536000", 31536000},
+		{"90S", 90},
+		{"2min", 120},
+		{"1d", 86400},
+	};
+	static const char *const bad[] = {
+		"",	"0",	 "infinite", "UNLIMITED", "-1",		 "-5",	     "5-",
+		"5:",	"1::2",	 "1:2:3:4",  "1:2-3",	  "1-2-3",	 " 5",	     "1.5",
+		"1h30", "366-0", "49711-0",  "0-1193047", "1193047:0:0", "71582789", "4294967297",
+	};
+
+	for (size_t i = 0; i < ARRAY_COUNT(good); i++)
+		cr_expect_eq(duration_parse(good[i].text), good[i].seconds, "%s", good[i].text);
+	for (size_t i = 0; i < ARRAY_COUNT(bad); i++)
+		cr_expect_eq(duration_parse(bad[i]), 0, "%s", bad[i]);
+}
+
+static void assert_link_site(char *parameters, char *auth_info, uint16_t port, const char *socket)
+{
+	struct link_site site;
+	struct diag diag = {0};
+
+	slurm_conf.comm_params = parameters;
+	slurm_conf.authinfo = auth_info;
+	cr_assert(link_site_load(&site, &diag), "%s", diag.error);
+	cr_assert_eq(site.port, port);
+	cr_assert_str_eq(site.munge_socket ? site.munge_socket : "default", socket);
+	free(site.munge_socket);
+}
+
+Test(config, link_parameters_have_any_case_and_keep_that_of_their_values)
+{
+	struct link_site site;
+	struct diag diag = {0};
+
+	assert_link_site(NULL, NULL, 6872, "default");
+	assert_link_site("a,NVL72_Port=7,nvl72_port=8", "ttl=1,Socket=/Run/M,b", 7, "/Run/M");
+	assert_link_site("no_nvl72_port=7", "/Run/Old,ttl=1", 6872, "/Run/Old");
+	assert_link_site("", "socket=", 6872, "");
+	slurm_conf.comm_params = "nvl72_port=,nvl72_port=7";
+	slurm_conf.authinfo = NULL;
+	cr_assert_not(link_site_load(&site, &diag));
+	cr_assert_str_eq(diag.error, "CommunicationParameters: nvl72_port= is not a port");
 }
 
 Test(config, errors_name_file_line_and_cause)
