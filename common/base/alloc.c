@@ -47,5 +47,7 @@ char *alloc_format(const char *format, ...)
 	va_start(args, format);
 	int length = vasprintf(&text, format, args);
 	va_end(args);
-	return checked(length < 0 ? NULL : text);
+	if (length < 0)
+		abort();
+	return checked(text);
 }

@@ -48,10 +48,12 @@ char *file_read(const char *path, size_t most_mb, size_t *size, struct origin at
 {
 	/* Opening a FIFO would otherwise wait for a writer. */
 	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	const char *problem = fd < 0 ? strerror(errno) : NULL;
+	const char *problem = NULL;
 	char *bytes = NULL;
 
-	if (fd >= 0) {
+	if (fd < 0) {
+		problem = strerror(errno);
+	} else {
 		bytes = read_open_file(fd, most_mb, size, &problem);
 		close(fd);
 	}
@@ -114,21 +116,25 @@ char *file_read_text(const char *path, size_t most_mb, bool *has_mark, struct or
 	size_t size = 0;
 	char *text = file_read(path, most_mb, &size, at, diag), *out = text;
 
-	*has_mark = text && strip_encoding(text, &size);
-	if (text && strlen(text) != size) {
+	*has_mark = false;
+	if (!text)
+		return NULL;
+	*has_mark = strip_encoding(text, &size);
+	if (strlen(text) != size) {
 		diag_fail_at(diag, (struct origin){path, 0},
 			     "this is not a text file: it has a NUL byte");
 		free(text);
 		return NULL;
 	}
-	for (const char *in = text; in && *in; in++) {
-		bool no_break_space = in[0] == '\xc2' && in[1] == '\xa0';
-
-		*out++ = (char)(no_break_space ? ' ' : *in);
-		in += no_break_space;
+	for (const char *in = text; *in; in++) {
+		if (in[0] == '\xc2' && in[1] == '\xa0') {
+			*out++ = ' ';
+			in++;
+		} else {
+			*out++ = *in;
+		}
 	}
-	if (out)
-		*out = '\0';
+	*out = '\0';
 	return text;
 }
 
@@ -137,10 +143,12 @@ static bool write_all(int fd, const char *text)
 	for (size_t left = strlen(text); left;) {
 		ssize_t wrote = write(fd, text, left);
 
-		if (wrote < 0 && errno != EINTR)
+		if (wrote < 0 && errno == EINTR)
+			continue;
+		if (wrote < 0)
 			return false;
-		text += wrote > 0 ? wrote : 0;
-		left -= wrote > 0 ? (size_t)wrote : 0;
+		text += wrote;
+		left -= (size_t)wrote;
 	}
 	return true;
 }
@@ -161,11 +169,12 @@ bool file_replace(const char *path, const char *text, bool durable, struct diag 
 {
 	char *new_path = alloc_format("%s" FILE_NEW_SUFFIX, path);
 	int fd = open(new_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-	bool ok = (fd >= 0 && write_all(fd, text) && (!durable || fsync(fd) == 0) &&
-		   rename(new_path, path) == 0) ||
-		  diag_fail(diag, "cannot write %s: %s", path, strerror(errno));
+	bool ok = fd >= 0 && write_all(fd, text) && (!durable || fsync(fd) == 0) &&
+		  rename(new_path, path) == 0;
 
-	if (ok && durable)
+	if (!ok)
+		diag_fail(diag, "cannot write %s: %s", path, strerror(errno));
+	else if (durable)
 		sync_folder_of(path);
 	if (fd >= 0)
 		close(fd);

@@ -30,7 +30,10 @@ static bool brackets_pair_up(const char *expression)
 
 bool names_expand(struct names *names, const char *expression)
 {
-	hostlist_t *list = brackets_pair_up(expression) ? slurm_hostlist_create(expression) : NULL;
+	if (!brackets_pair_up(expression))
+		return false;
+
+	hostlist_t *list = slurm_hostlist_create(expression);
 
 	if (!list)
 		return false;

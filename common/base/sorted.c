@@ -24,7 +24,9 @@ void *sorted_find(void *const *items, uint32_t count, const void *key, sorted_or
 {
 	uint32_t at = position_of(items, count, key, order);
 
-	return at < count && order(key, items[at]) == 0 ? items[at] : NULL;
+	if (at == count || order(key, items[at]) != 0)
+		return NULL;
+	return items[at];
 }
 
 void **sorted_insert(void **items, uint32_t *count, const void *key, void *item,

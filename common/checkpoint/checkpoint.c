@@ -54,16 +54,18 @@ bool checkpoint_parse_signal(const char *text, struct checkpoint_options *option
 static bool parse_time(const char *option, const char *text, uint32_t *seconds, struct diag *diag)
 {
 	*seconds = duration_parse(text);
-	return *seconds ||
-	       diag_fail(diag, "--checkpoint-%s=%.40s is not " DURATION_FORMS, option, text);
+	if (*seconds)
+		return true;
+	return diag_fail(diag, "--checkpoint-%s=%.40s is not " DURATION_FORMS, option, text);
 }
 
 bool checkpoint_parse_interval(const char *text, struct checkpoint_options *options,
 			       struct diag *diag)
 {
 	options->interval_s = INTERVAL_AUTO;
-	return strcasecmp(text, "auto") == 0 ||
-	       parse_time("interval", text, &options->interval_s, diag);
+	if (strcasecmp(text, "auto") == 0)
+		return true;
+	return parse_time("interval", text, &options->interval_s, diag);
 }
 
 bool checkpoint_parse_timeout(const char *text, struct checkpoint_options *options,
@@ -77,7 +79,8 @@ bool checkpoint_parse_profile(const char *text, struct checkpoint_options *optio
 {
 	for (const struct profile *p = profiles; p < profiles + ARRAY_COUNT(profiles); p++) {
 		if (strcasecmp(p->name, text) == 0) {
-			options->signal = options->signal ? options->signal : p->signal;
+			if (!options->signal)
+				options->signal = p->signal;
 			options->after_saving = p->after_saving;
 			return true;
 		}
@@ -165,10 +168,10 @@ uint32_t checkpoint_interval_s(const struct checkpoint_options *options,
 
 	double gpu_hours = (ASSUMED_GPU_HOURS + history->cluster_gpu_hours) /
 			   (1.0 + history->cluster_interruptions);
-	double interval_s =
-		checkpoint_daly_s(history->cost_s > 0 ? history->cost_s : ASSUMED_COST_S,
-				  gpu_hours * 3600 / max_u32(history->gpus, 1),
-				  history->restart_s > 0 ? history->restart_s : ASSUMED_RESTART_S);
+	double between_s = gpu_hours * 3600 / max_u32(history->gpus, 1);
+	double cost_s = history->cost_s > 0 ? history->cost_s : ASSUMED_COST_S;
+	double restart_s = history->restart_s > 0 ? history->restart_s : ASSUMED_RESTART_S;
+	double interval_s = checkpoint_daly_s(cost_s, between_s, restart_s);
 
 	return (uint32_t)fmin(fmax(interval_s, SHORTEST_AUTO_S), DURATION_LONGEST_S);
 }
@@ -178,5 +181,7 @@ int64_t checkpoint_before_limit(const struct checkpoint_options *options, int64_
 {
 	int64_t lead = checkpoint_timeout_s(options) + LIMIT_MARGIN_S, half = (end - start) / 2;
 
-	return end - (lead < half ? lead : half);
+	if (lead > half)
+		lead = half;
+	return end - lead;
 }

@@ -117,7 +117,9 @@ uint32_t signal_targets_mark(struct process *processes, uint32_t count, int32_t 
 			marked = mark_below(&search, &processes[i], 0);
 	}
 	*has_step = search.has_step;
-	for (uint32_t i = 0; search.has_step && i < count; i++)
+	if (!search.has_step)
+		return marked;
+	for (uint32_t i = 0; i < count; i++)
 		processes[i].is_target = false;
-	return search.has_step ? 0 : marked;
+	return 0;
 }

@@ -7,6 +7,8 @@
 
 /* Slurm's levels when BlockSizes is absent: 1, 2, 4, 8 and 16 blocks. */
 #define DEFAULT_LEVELS 0x1fU
+#define NO_BLOCK_LINE                                                                              \
+	"no BlockName line; each rack needs one, such as BlockName=r001 Nodes=n[0001-0018]"
 
 static bool add_block(struct blocks *blocks, const struct conf_line *line, struct diag *diag)
 {
@@ -34,8 +36,9 @@ static bool add_block(struct blocks *blocks, const struct conf_line *line, struc
 	}
 	block->listed_count = block->node_count = blocks->nodes.count - block->first_node;
 	blocks->unsettled |= !block->node_count;
-	return block->node_count || blocks->sparse ||
-	       diag_fail_at(diag, block->at,
+	if (block->node_count || blocks->sparse)
+		return true;
+	return diag_fail_at(diag, block->at,
 			    "block %.80s has no Nodes; Slurm takes empty blocks only from 25.05 on",
 			    name);
 }
@@ -51,8 +54,10 @@ static uint32_t parse_sizes(const char *value, uint32_t *base_size)
 		uint32_t size = 0, group = 0;
 
 		if (parse_u32(word, INT32_MAX, &size) && size) {
-			*base_size = *base_size ? *base_size : size;
-			group = size % *base_size ? 0 : size / *base_size;
+			if (!*base_size)
+				*base_size = size;
+			if (size % *base_size == 0)
+				group = size / *base_size;
 		}
 		if (!group || (group & (group - 1)) || group >= 1U << BLOCKS_MAX_LEVELS) {
 			levels = 0;
@@ -77,10 +82,13 @@ static bool set_levels(struct blocks *blocks, const struct conf_pair *sizes, str
 			sizes->value);
 	for (uint32_t i = 0; i < blocks->level_count; i++)
 		own |= blocks->level_blocks[i];
-	if (own && own != levels)
-		diag_warn_at(diag, sizes ? sizes->at : blocks->block[blocks->names.count - 1].at,
+	if (own && own != levels) {
+		struct origin at = sizes ? sizes->at : blocks->block[blocks->names.count - 1].at;
+
+		diag_warn_at(diag, at,
 			     "racks are grouped by the block sizes of topology %.80s, here too",
 			     blocks->topologies.name[0]);
+	}
 	if (own)
 		return true;
 	blocks->base_size = base_size;
@@ -146,7 +154,10 @@ static void set_apart(struct blocks *blocks, uint32_t start)
 {
 	struct names earlier = {blocks->names.name, start};
 	struct name_index *index = name_index_create(&earlier);
-	uint32_t span = 1, first = start ? blocks->block[start - 1].position + 1 : 0;
+	uint32_t span = 1, first = 0;
+
+	if (start)
+		first = blocks->block[start - 1].position + 1;
 
 	while (span < blocks->names.count - start)
 		span *= 2;
@@ -168,13 +179,12 @@ static void set_apart(struct blocks *blocks, uint32_t start)
 static bool finish_topology(struct blocks *blocks, uint32_t start, const struct conf_pair *sizes,
 			    struct origin at, struct diag *diag)
 {
+	if (blocks->names.count == start && sizes)
+		return diag_fail_at(diag, sizes->at,
+				    "no racks: the file has BlockSizes=%.80s but " NO_BLOCK_LINE,
+				    sizes->value);
 	if (blocks->names.count == start)
-		return diag_fail_at(
-			diag, sizes ? sizes->at : at,
-			"no racks: the file has %s%.80s%sno BlockName line; each rack needs "
-			"one, such as BlockName=r001 Nodes=n[0001-0018]",
-			sizes ? "BlockSizes=" : "", sizes ? sizes->value : "",
-			sizes ? " but " : "");
+		return diag_fail_at(diag, at, "no racks: the file has " NO_BLOCK_LINE);
 	if (!sizes && blocks->nodes.count == blocks->block[start].first_node)
 		return diag_fail_at(
 			diag, blocks->block[start].at,
@@ -195,11 +205,14 @@ static bool add_topology(struct blocks *blocks, const struct conf_line **line, s
 {
 	const struct conf_line *end = blocks->source->lines + blocks->source->count;
 	const struct conf_pair *sizes = NULL;
-	const struct conf_pair *name =
-		*line < end && starts_topology(*line) ? (*line)++->pairs : NULL;
+	const char *name = "default";
 	uint32_t start = blocks->names.count;
 
-	names_add(&blocks->topologies, name ? name->value : "default");
+	if (*line < end && starts_topology(*line)) {
+		name = (*line)->pairs[0].value;
+		++*line;
+	}
+	names_add(&blocks->topologies, name);
 	for (; *line < end && !starts_topology(*line); ++*line) {
 		const struct conf_pair *pairs = (*line)->pairs;
 

@@ -143,10 +143,11 @@ static bool take_pair(struct cursor *cursor, struct conf_pair *pair, struct diag
 		return diag_fail_at(diag, pair->at, "expected Key=Value, found '%.80s'", pair->key);
 	cursor->next++;
 	pair->value = take_value(cursor);
-	if (pair->value)
-		pair->value = take_unit(cursor, pair->value);
-	return pair->value ||
-	       diag_fail_at(diag, pair->at, "the quote after %.80s= is not closed", pair->key);
+	if (!pair->value)
+		return diag_fail_at(diag, pair->at, "the quote after %.80s= is not closed",
+				    pair->key);
+	pair->value = take_unit(cursor, pair->value);
+	return true;
 }
 
 static bool read_file(struct reader *reader, const char *path, struct origin from);

@@ -18,8 +18,9 @@
 static bool set_platform(const struct target *target, const struct conf_pair *pair)
 {
 	target->settings->platform = platform_find(pair->value);
-	return target->settings->platform ||
-	       diag_fail_at(target->diag, pair->at,
+	if (target->settings->platform)
+		return true;
+	return diag_fail_at(target->diag, pair->at,
 			    "unknown Platform '%.80s'; the platforms are " PLATFORM_NAMES,
 			    pair->value);
 }
@@ -37,19 +38,21 @@ static bool set_slice(const struct target *target, const struct conf_pair *pair)
 
 static bool set_reserve(const struct target *target, const struct conf_pair *pair)
 {
-	return reserve_parse(pair->value, &target->config->reserve) ||
-	       diag_fail_at(
-		       target->diag, pair->at,
-		       "ReserveRacks=%.80s is neither a count, such as 3, nor a share of at most "
-		       "100%%, such as 2%% or 1.5%%",
-		       pair->value);
+	if (reserve_parse(pair->value, &target->config->reserve))
+		return true;
+	return diag_fail_at(
+		target->diag, pair->at,
+		"ReserveRacks=%.80s is neither a count, such as 3, nor a share of at most "
+		"100%%, such as 2%% or 1.5%%",
+		pair->value);
 }
 
 static bool set_number(const struct conf_pair *pair, uint32_t least, uint32_t most,
 		       uint32_t *number, struct diag *diag)
 {
-	return (parse_u32(pair->value, most, number) && *number >= least) ||
-	       diag_fail_at(diag, pair->at, "%s=%.80s is not a whole number from %u to %u",
+	if (parse_u32(pair->value, most, number) && *number >= least)
+		return true;
+	return diag_fail_at(diag, pair->at, "%s=%.80s is not a whole number from %u to %u",
 			    pair->key, pair->value, least, most);
 }
 
@@ -96,12 +99,13 @@ static bool set_metrics_address(const struct target *target, const struct conf_p
 {
 	struct metrics_setting *metrics = &target->config->metrics;
 	const char *colon = strchr(pair->value, ':');
+	bool has_port = colon && !strchr(colon + 1, ':'); /* an IPv6 address has several */
 
 	metrics->address = pair->value;
 	metrics->off = strcasecmp(pair->value, "none") == 0;
-	return (*pair->value && !strpbrk(pair->value, "=[/") &&
-		(!colon || strchr(colon + 1, ':'))) ||
-	       diag_fail_at(target->diag, pair->at,
+	if (*pair->value && !strpbrk(pair->value, "=[/") && !has_port)
+		return true;
+	return diag_fail_at(target->diag, pair->at,
 			    "MetricsAddress=%.80s is not an address, such as 0.0.0.0, or none; the "
 			    "port goes in MetricsPort",
 			    pair->value);
@@ -234,8 +238,9 @@ static bool add_fabric_rule(struct config *config, const struct conf_line *line,
 		return diag_fail_at(diag, rule->at, "FabricName takes one name, such as hall1");
 	if (!keys_set_pairs(&target, &fabric_table, line->pairs + 1, line->count - 1, seen))
 		return false;
-	return rule->racks.count ||
-	       diag_fail_at(diag, rule->at, "fabric %.80s needs Racks=, such as Racks=r[001-288]",
+	if (rule->racks.count)
+		return true;
+	return diag_fail_at(diag, rule->at, "fabric %.80s needs Racks=, such as Racks=r[001-288]",
 			    rule->name);
 }
 

@@ -32,7 +32,8 @@ bool keys_set_watts(const struct conf_pair *pair, double least_w, double *watts,
 
 	if (problem)
 		return diag_fail_at(diag, pair->at, "%s=%.80s %s", pair->key, pair->value, problem);
-	return *watts >= least_w ||
-	       diag_fail_at(diag, pair->at, "%s=%.80s is below %.0f W; is its unit missing?",
+	if (*watts >= least_w)
+		return true;
+	return diag_fail_at(diag, pair->at, "%s=%.80s is below %.0f W; is its unit missing?",
 			    pair->key, pair->value, least_w);
 }

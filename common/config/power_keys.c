@@ -18,8 +18,9 @@ bool power_keys_set_floor(const struct target *target, const struct conf_pair *p
 	if (!strchr(pair->value, '%'))
 		return keys_set_watts(pair, 100, &policy->floor_w, target->diag);
 	policy->floor_fraction = percent / 100;
-	return (end != pair->value && strcmp(end, "%") == 0 && percent <= 100) ||
-	       diag_fail_at(target->diag, pair->at,
+	if (end != pair->value && strcmp(end, "%") == 0 && percent <= 100)
+		return true;
+	return diag_fail_at(target->diag, pair->at,
 			    "PowerFloor=%.80s is not a share of at most 100%%, such as 40%%",
 			    pair->value);
 }
@@ -96,8 +97,9 @@ static bool set_meters(const struct target *target, const struct conf_pair *pair
 static bool set_path(const struct conf_pair *pair, const char **path, struct diag *diag)
 {
 	*path = pair->value;
-	return pair->value[0] == '/' ||
-	       diag_fail_at(diag, pair->at, "%s=%.200s is not an absolute path", pair->key,
+	if (pair->value[0] == '/')
+		return true;
+	return diag_fail_at(diag, pair->at, "%s=%.200s is not an absolute path", pair->key,
 			    pair->value);
 }
 
@@ -180,11 +182,12 @@ static bool check_fed_once(const struct power_config *power, enum feeds kind, st
 	for (uint32_t i = 0; ok && i < all.count; i++) {
 		uint32_t first = owners[name_index_find(index, all.name[i])];
 
-		ok = first == owners[i] ||
-		     diag_fail_at(diag, power->rules[owners[i]].at,
-				  "%s %.80s is under two devices, %s (line %u) and %s", words[kind],
-				  all.name[i], power->names.name[first],
-				  power->rules[first].at.line, power->names.name[owners[i]]);
+		if (first != owners[i])
+			ok = diag_fail_at(diag, power->rules[owners[i]].at,
+					  "%s %.80s is under two devices, %s (line %u) and %s",
+					  words[kind], all.name[i], power->names.name[first],
+					  power->rules[first].at.line,
+					  power->names.name[owners[i]]);
 	}
 	name_index_destroy(index);
 	names_clear(&all);

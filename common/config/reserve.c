@@ -35,12 +35,12 @@ bool reserve_parse(const char *text, struct reserve_policy *policy)
 
 uint32_t reserve_among(struct reserve_policy policy, uint32_t racks)
 {
-	uint64_t share_of_all = (uint64_t)policy.fraction_ppm * racks;
+	uint64_t fraction_of_all = (uint64_t)policy.fraction_ppm * racks;
 	uint32_t reserve = policy.racks;
 
-	/* The least r with r >= share * (racks - r). */
-	if (share_of_all >= MILLION / 2)
-		reserve = divide_up(share_of_all, MILLION + policy.fraction_ppm);
+	/* The least r with r >= fraction * (racks - r). */
+	if (fraction_of_all >= MILLION / 2)
+		reserve = divide_up(fraction_of_all, MILLION + policy.fraction_ppm);
 	return min_u32(reserve, minus_u32(racks, 1));
 }
 

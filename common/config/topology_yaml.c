@@ -30,10 +30,14 @@ static struct origin origin_of(const struct reader *reader, yaml_mark_t mark)
 /* NULL unless the node is a scalar with a value. */
 static const char *text_of(const yaml_node_t *node)
 {
-	const char *text =
-		node && node->type == YAML_SCALAR_NODE ? (const char *)node->data.scalar.value : "";
+	if (!node || node->type != YAML_SCALAR_NODE)
+		return NULL;
 
-	return *text && strcmp(text, "~") != 0 && strcmp(text, "null") != 0 ? text : NULL;
+	const char *text = (const char *)node->data.scalar.value;
+
+	if (!*text || strcmp(text, "~") == 0 || strcmp(text, "null") == 0)
+		return NULL;
+	return text;
 }
 
 static yaml_node_t *member(struct reader *reader, const yaml_node_t *map, const char *key)
@@ -91,9 +95,12 @@ static bool add_sizes(struct reader *reader, const yaml_node_t *sizes)
 
 	if (text_of(sizes))
 		return fail_at(reader, sizes, "block_sizes takes a list, such as [18, 36]");
-	for (long i = 0; i < BLOCKS_MAX_LEVELS && (size = item(reader, sizes, i)); i++)
-		snprintf(list + strlen(list), sizeof(list) - strlen(list), "%s%.10s", i ? "," : "",
-			 text_of(size) ? text_of(size) : "?");
+	for (long i = 0; i < BLOCKS_MAX_LEVELS && (size = item(reader, sizes, i)); i++) {
+		const char *text = text_of(size) ? text_of(size) : "?";
+		size_t used = strlen(list);
+
+		snprintf(list + used, sizeof(list) - used, "%s%.10s", i ? "," : "", text);
+	}
 	if (*list)
 		add_line(reader, "BlockSizes", list, sizes);
 	return true;
@@ -165,8 +172,9 @@ static bool add_topologies(struct reader *reader)
 				return false;
 		}
 	}
-	return reader->file->count ||
-	       diag_fail_at(reader->diag, top,
+	if (reader->file->count)
+		return true;
+	return diag_fail_at(reader->diag, top,
 			    "no racks: the file must be a list of topologies, "
 			    "one of them with 'block:'");
 }
@@ -184,8 +192,10 @@ static bool check_depth(struct reader *reader, yaml_parser_t *parser)
 		more = event.type != YAML_STREAM_END_EVENT;
 		yaml_event_delete(&event);
 	}
-	return depth <= MAX_DEPTH || diag_fail_at(reader->diag, origin_of(reader, parser->mark),
-						  "nested more than %d deep", MAX_DEPTH);
+	if (depth <= MAX_DEPTH)
+		return true;
+	return diag_fail_at(reader->diag, origin_of(reader, parser->mark),
+			    "nested more than %d deep", MAX_DEPTH);
 }
 
 static bool load(struct reader *reader, yaml_parser_t *parser)

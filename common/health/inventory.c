@@ -22,7 +22,9 @@ static uint32_t count_of(const struct inventory *inventory, const struct part *p
 /* With no part, compares the fabric. */
 static bool agree(const struct inventory *a, const struct inventory *b, const struct part *part)
 {
-	return part ? count_of(a, part) == count_of(b, part) : strcmp(a->fabric, b->fabric) == 0;
+	if (!part)
+		return strcmp(a->fabric, b->fabric) == 0;
+	return count_of(a, part) == count_of(b, part);
 }
 
 static const struct inventory *most_usual(const struct inventory *peers, uint32_t count,
@@ -59,8 +61,9 @@ bool inventory_matches(const struct inventory *node, const struct inventory *pee
 
 	const char *fabric = most_usual(peers, count, NULL)->fabric;
 
-	return !*fabric || strcmp(node->fabric, fabric) == 0 ||
-	       diag_fail(diag, "NVLink domain %s, where its rack is in %s",
+	if (!*fabric || strcmp(node->fabric, fabric) == 0)
+		return true;
+	return diag_fail(diag, "NVLink domain %s, where its rack is in %s",
 			 *node->fabric ? node->fabric : "none", fabric);
 }
 

@@ -57,12 +57,13 @@ static struct sighting *worst_of_node(struct sighting *sightings, uint32_t count
 	struct sighting *worst = NULL;
 
 	for (struct sighting *s = sightings; s < sightings + count; s++) {
-		enum xid_class own =
-			s->node == node ? class_in_context(sightings, count, s) : XID_HARMLESS;
+		if (s->node != node)
+			continue;
 
-		if (s->node == node &&
-		    (!worst || own > *class ||
-		     (own == *class && worst->xid.number == XID_RECOVERY_ACTION))) {
+		enum xid_class own = class_in_context(sightings, count, s);
+
+		if (!worst || own > *class ||
+		    (own == *class && worst->xid.number == XID_RECOVERY_ACTION)) {
 			worst = s;
 			*class = own;
 		}
@@ -90,8 +91,10 @@ void verdict_judge_incident(struct sighting *sightings, uint32_t count, bool exp
 		s->verdict = VERDICT_NONE;
 		if (worst_of_node(sightings, count, s->node, &class) != s)
 			continue;
-		if (class == XID_FATAL || class == XID_DEGRADED)
-			s->verdict = class == XID_FATAL ? VERDICT_FAULT : VERDICT_RETIRE;
+		if (class == XID_FATAL)
+			s->verdict = VERDICT_FAULT;
+		else if (class == XID_DEGRADED)
+			s->verdict = VERDICT_RETIRE;
 		explained |= class == XID_FATAL;
 		/* The node with the bad link has the most errors, and has them first. */
 		if (class == XID_LINK &&
@@ -115,6 +118,8 @@ void verdict_describe_xid(char *text, size_t size, const struct xid *xid)
 
 uint32_t verdict_alarm_limit(uint32_t configured, uint32_t nodes, uint32_t largest_rack)
 {
+	if (configured)
+		return configured;
 	/* The loss of one whole rack is still a fault to fail over from. */
-	return configured ? configured : max_u32(largest_rack, nodes * ALARM_PERCENT / 100);
+	return max_u32(largest_rack, nodes * ALARM_PERCENT / 100);
 }

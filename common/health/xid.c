@@ -33,8 +33,9 @@ enum xid_class recovery_classify(uint32_t recovery)
 {
 	if (recovery == RECOVERY_DRAIN_AND_RESET)
 		return XID_DEGRADED;
-	return recovery >= RECOVERY_RESET && recovery <= RECOVERY_DRAIN_P2P ? XID_FATAL
-									    : XID_HARMLESS;
+	if (recovery >= RECOVERY_RESET && recovery <= RECOVERY_DRAIN_P2P)
+		return XID_FATAL;
+	return XID_HARMLESS;
 }
 
 enum xid_class xid_classify(const struct xid *xid)
@@ -48,7 +49,9 @@ enum xid_class xid_classify(const struct xid *xid)
 		return XID_LINK;
 	if (is_among(xid->number, application_xids, ARRAY_COUNT(application_xids)))
 		return XID_APPLICATION;
-	return xid->number == XID_CHANNEL_CLEANUP ? XID_FOLLOWER : XID_HARMLESS;
+	if (xid->number == XID_CHANNEL_CLEANUP)
+		return XID_FOLLOWER;
+	return XID_HARMLESS;
 }
 
 const char *recovery_describe(uint32_t recovery)
@@ -57,8 +60,9 @@ const char *recovery_describe(uint32_t recovery)
 					    "must stop its NVLink traffic",
 					    "needs a drain and reset"};
 
-	return recovery < ARRAY_COUNT(words) ? words[recovery]
-					     : "needs a recovery that is new to us";
+	if (recovery < ARRAY_COUNT(words))
+		return words[recovery];
+	return "needs a recovery that is new to us";
 }
 
 const char *xid_describe(const struct xid *xid)
@@ -74,7 +78,9 @@ const char *xid_describe(const struct xid *xid)
 
 	if (xid->number == XID_RECOVERY_ACTION)
 		return recovery_describe(xid->recovery);
-	return xid->number == XID_FELL_OFF_BUS ? "fell off the bus" : words[xid_classify(xid)];
+	if (xid->number == XID_FELL_OFF_BUS)
+		return "fell off the bus";
+	return words[xid_classify(xid)];
 }
 
 static bool skip(const char **text, const char *word)
@@ -120,7 +126,9 @@ static const char *message_of(const char *line)
 
 	if (line[0] == '[') {
 		line = strchr(line, ']');
-		return line ? line + 1 + (line[1] == ' ') : NULL;
+		if (!line)
+			return NULL;
+		return line + 1 + (line[1] == ' ');
 	}
 	if (!isdigit((unsigned char)line[0]))
 		return line;
@@ -132,8 +140,10 @@ static const char *message_of(const char *line)
 /* Past "pid=1234, name=python, ", which names the process that was running. */
 static const char *past_process(const char *text)
 {
-	const char *name =
-		strncmp(text, ", pid=", strlen(", pid=")) == 0 ? strstr(text, "name=") : NULL;
+	if (strncmp(text, ", pid=", strlen(", pid=")) != 0)
+		return text;
+
+	const char *name = strstr(text, "name=");
 
 	if (!name)
 		return text;
@@ -141,8 +151,10 @@ static const char *past_process(const char *text)
 	/* The name is the user's, and may hold commas; it has at most 15 bytes. */
 	const char *end = text = name + strlen("name=");
 
-	for (const char *c = text; *c && c <= text + 15; c++)
-		end = *c == ',' ? c : end;
+	for (const char *c = text; *c && c <= text + 15; c++) {
+		if (*c == ',')
+			end = c;
+	}
 	return end;
 }
 
@@ -166,7 +178,10 @@ bool xid_parse(const char *line, struct pci_address *address, struct xid *xid)
 	text = past_process(text);
 	xid->fatal_link = is_link(xid->number) && strstr(text, " Fatal ");
 
-	const char *change = xid->number == XID_RECOVERY_ACTION ? strstr(text, " to 0x") : NULL;
+	if (xid->number != XID_RECOVERY_ACTION)
+		return true;
+
+	const char *change = strstr(text, " to 0x");
 
 	if (change && skip(&change, " to 0x"))
 		take_number(&change, 16, &xid->recovery);

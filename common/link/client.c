@@ -58,7 +58,8 @@ static bool send_frame(int fd, struct frame frame)
 
 		if (size < 0 && errno != EINTR)
 			break;
-		sent += size > 0 ? (size_t)size : 0;
+		if (size > 0)
+			sent += (size_t)size;
 	}
 	free(frame.bytes);
 	return frame.size && sent == frame.size;
@@ -71,7 +72,8 @@ static bool receive_exactly(int fd, uint8_t *bytes, size_t size)
 
 		if (more == 0 || (more < 0 && errno != EINTR))
 			return false;
-		got += more > 0 ? (size_t)more : 0;
+		if (more > 0)
+			got += (size_t)more;
 	}
 	return true;
 }
@@ -104,8 +106,10 @@ static bool shake_hands(struct client *client, const struct link_site *site, str
 	if (send_frame(client->fd, greeting))
 		answer = receive_frame(client->fd);
 
-	bool ok = answer.bytes ? link_finish(&client->link, site, answer.bytes, answer.size, diag)
-			       : diag_fail(diag, "it hung up or did not answer");
+	if (!answer.bytes)
+		return diag_fail(diag, "it hung up or did not answer");
+
+	bool ok = link_finish(&client->link, site, answer.bytes, answer.size, diag);
 
 	free(answer.bytes);
 	return ok;
@@ -153,8 +157,10 @@ bool client_wait(const struct client *client, int timeout_ms)
 json_object *client_receive(struct client *client)
 {
 	struct frame frame = receive_frame(client->fd);
-	json_object *message =
-		frame.bytes ? link_open(&client->link, frame.bytes, frame.size) : NULL;
+	if (!frame.bytes)
+		return NULL;
+
+	json_object *message = link_open(&client->link, frame.bytes, frame.size);
 
 	free(frame.bytes);
 	return message;

@@ -27,8 +27,8 @@ struct proof {
 /* The value of name= in a list with commas; the caller frees it. */
 static char *parameter(const char *list, const char *name)
 {
-	for (const char *item = list; item;
-	     item = strchr(item, ',') ? strchr(item, ',') + 1 : NULL) {
+	for (const char *item = list; item; item = strchr(item, ',')) {
+		item += strspn(item, ",");
 		if (strncasecmp(item, name, strlen(name)) == 0)
 			return alloc_format("%.*s", (int)strcspn(item + strlen(name), ","),
 					    item + strlen(name));
@@ -40,9 +40,11 @@ bool link_site_load(struct link_site *site, struct diag *diag)
 {
 	char *port_text = parameter(slurm_conf.comm_params, "nvl72_port=");
 	uint32_t port = DEFAULT_PORT;
-	bool ok = !port_text || (parse_u32(port_text, UINT16_MAX, &port) && port) ||
-		  diag_fail(diag, "CommunicationParameters: nvl72_port=%.20s is not a port",
-			    port_text);
+	bool ok = !port_text || (parse_u32(port_text, UINT16_MAX, &port) && port);
+
+	if (!ok)
+		diag_fail(diag, "CommunicationParameters: nvl72_port=%.20s is not a port",
+			  port_text);
 
 	*site = (struct link_site){
 		.port = (uint16_t)port,
@@ -56,7 +58,9 @@ bool link_site_load(struct link_site *site, struct diag *diag)
 	for (uint32_t i = 0; i < min_u32(slurm_conf.control_cnt, LINK_MAX_HOSTS); i++)
 		site->hosts[site->host_count++] = alloc_string(slurm_conf.control_addr[i]);
 	free(port_text);
-	return ok && (sodium_init() >= 0 || diag_fail(diag, "libsodium does not start"));
+	if (ok && sodium_init() < 0)
+		return diag_fail(diag, "libsodium does not start");
+	return ok;
 }
 
 bool link_site_trusts(const struct link_site *site, uid_t uid)
@@ -91,7 +95,7 @@ static munge_ctx_t munge_context(const struct link_site *site)
 	return context;
 }
 
-static bool munge_failed(munge_ctx_t context, munge_err_t error, struct diag *diag)
+static bool fail_with_munge_error(munge_ctx_t context, munge_err_t error, struct diag *diag)
 {
 	const char *detail = munge_ctx_strerror(context);
 
@@ -104,7 +108,7 @@ static bool prove(const struct link_site *site, const struct proof *proof, struc
 	munge_ctx_t context = munge_context(site);
 	char *credential = NULL;
 	munge_err_t error = munge_encode(&credential, context, proof, sizeof(*proof));
-	bool ok = error == EMUNGE_SUCCESS || munge_failed(context, error, diag);
+	bool ok = error == EMUNGE_SUCCESS || fail_with_munge_error(context, error, diag);
 
 	if (ok) {
 		*frame = frame_create(strlen(credential));
@@ -124,7 +128,7 @@ static bool verify(const struct link_site *site, const uint8_t *bytes, size_t si
 	void *payload = NULL;
 	int length = 0;
 	munge_err_t error = munge_decode(credential, context, &payload, &length, uid, NULL);
-	bool ok = error == EMUNGE_SUCCESS || munge_failed(context, error, diag);
+	bool ok = error == EMUNGE_SUCCESS || fail_with_munge_error(context, error, diag);
 
 	if (ok && (length != sizeof(*proof) || memcmp(payload, label, strlen(label) + 1) != 0))
 		ok = diag_fail(diag, "the credential is not for this link, or of another version");
@@ -183,8 +187,9 @@ bool link_finish(struct link *link, const struct link_site *site, const uint8_t 
 
 static void write_nonce(uint8_t nonce[NONCE_BYTES], uint64_t counter)
 {
-	for (size_t i = 0; i < NONCE_BYTES; i++)
-		nonce[i] = i < sizeof(counter) ? (uint8_t)(counter >> 8 * i) : 0;
+	memset(nonce, 0, NONCE_BYTES);
+	for (size_t i = 0; i < sizeof(counter); i++)
+		nonce[i] = (uint8_t)(counter >> 8 * i);
 }
 
 struct frame link_seal(struct link *link, json_object *message)

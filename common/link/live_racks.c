@@ -18,7 +18,9 @@ static enum role role_of_state(uint32_t state)
 		return ROLE_DOWN;
 	if (state & NODE_STATE_COMPLETING)
 		return ROLE_IN_USE;
-	return state & NODE_STATE_NO_RESPOND ? ROLE_DOWN : ROLE_IDLE;
+	if (state & NODE_STATE_NO_RESPOND)
+		return ROLE_DOWN;
+	return ROLE_IDLE;
 }
 
 /* Under PrivateData=nodes the report has no roles, and Slurm decides who may see the nodes. */
@@ -46,20 +48,26 @@ static bool load_private_roles(struct live_racks *racks, struct diag *diag)
 	return true;
 }
 
+/* Slurm's wrapper, which later releases keep private, starts with the plugin's data. */
+static const struct topology_reply *reply_in(const topo_info_response_msg_t *message)
+{
+	if (!message || !message->topo_info)
+		return NULL;
+	return *(void *const *)message->topo_info;
+}
+
 static bool read_reply(const topo_info_response_msg_t *message, struct live_racks *racks,
 		       struct diag *diag)
 {
-	/* Slurm's wrapper, which later releases keep private, starts with the plugin's data. */
-	void *const *wrapper = message ? (void *const *)message->topo_info : NULL;
-	const struct topology_reply *reply = wrapper ? *wrapper : NULL;
+	const struct topology_reply *reply = reply_in(message);
+	const char *for_yaml = RELEASE_HAS_TOPOLOGY_YAML ? ", or PluginDir for topology.yaml" : "";
 
 	/* Every stock plugin's data starts with a count of records, which is never this large. */
 	if (!reply || reply->magic != REPORT_MAGIC)
 		return diag_fail(diag,
 				 "this cluster has no rack model: slurm.conf does not set "
 				 "TopologyPlugin=topology/nvl72%s",
-				 RELEASE_HAS_TOPOLOGY_YAML ? ", or PluginDir for topology.yaml"
-							   : "");
+				 for_yaml);
 	if (!reply->layout)
 		return diag_fail(diag,
 				 "slurmctld does not run topology/nvl72 yet; restart it, after "

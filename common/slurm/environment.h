@@ -31,9 +31,9 @@ static inline const char *environment_value(const char *entry, const char *name)
 {
 	size_t length = strlen(name);
 
-	return entry && strncmp(entry, name, length) == 0 && entry[length] == '='
-		       ? entry + length + 1
-		       : NULL;
+	if (!entry || strncmp(entry, name, length) != 0 || entry[length] != '=')
+		return NULL;
+	return entry + length + 1;
 }
 
 /* A number in this process's own environment. */

@@ -12,7 +12,9 @@
 /* What follows the prefix; NULL if the text does not start with it. */
 static const char *after(const char *text, const char *prefix)
 {
-	return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+	if (strncmp(text, prefix, strlen(prefix)) != 0)
+		return NULL;
+	return text + strlen(prefix);
 }
 
 uint32_t gres_count_gpus(const char *list)
@@ -46,8 +48,10 @@ uint32_t gres_gpu_set(const char *indexes)
 	uint32_t set = 0;
 
 	slurm_bit_unfmt(bits, list);
-	for (uint32_t g = 0; g < SET_SIZE; g++)
-		set |= slurm_bit_test(bits, g) ? 1U << g : 0;
+	for (uint32_t g = 0; g < SET_SIZE; g++) {
+		if (slurm_bit_test(bits, g))
+			set |= 1U << g;
+	}
 	slurm_bit_free(&bits);
 	free(list);
 	return set;

@@ -46,9 +46,12 @@ char *plugin_dir_find_stock(const char *folders, const char *file)
 /* With or without "topology/" before the name. */
 static bool names_plugin(const char *setting, const char *name)
 {
-	const char *slash = setting ? strchr(setting, '/') : NULL;
+	if (!setting)
+		return false;
 
-	return setting && strcmp(slash ? slash + 1 : setting, name) == 0;
+	const char *slash = strchr(setting, '/');
+
+	return strcmp(slash ? slash + 1 : setting, name) == 0;
 }
 
 bool plugin_dir_has_rack_model(const char *folders, const char *topology_plugin, bool reads_yaml)
