@@ -47,7 +47,9 @@ static struct tally tally_rack(const struct rack *rack, struct node_view view,
 /* How many more of the rack's nodes may come into use. */
 static uint32_t room_in(const struct rack *rack, const struct tally *tally, bool full_rack)
 {
-	return minus_u32(full_rack ? rack->node_count : rack->slice_nodes, tally->in_use);
+	uint32_t usable = full_rack ? rack->node_count : rack->slice_nodes;
+
+	return minus_u32(usable, tally->in_use);
 }
 
 struct survey capacity_survey(const struct cluster *cluster, struct node_view view,
@@ -159,7 +161,10 @@ void capacity_allow_most(const struct cluster *cluster, struct node_view view, b
 
 void capacity_add_role_flags(const struct cluster *cluster, const char *roles, uint8_t *flags)
 {
-	for (uint32_t n = 0, count = cluster->nodes.count; n < count; n++)
-		flags[n] |= (roles[n] == ROLE_IN_USE || roles[n] == ROLE_HELD ? NODE_IN_USE : 0) |
-			    (roles[n] == ROLE_LENT ? NODE_LENT : 0);
+	for (uint32_t n = 0, count = cluster->nodes.count; n < count; n++) {
+		if (roles[n] == ROLE_IN_USE || roles[n] == ROLE_HELD)
+			flags[n] |= NODE_IN_USE;
+		else if (roles[n] == ROLE_LENT)
+			flags[n] |= NODE_LENT;
+	}
 }

@@ -15,11 +15,11 @@ struct filling {
 	uint32_t racks;
 };
 
-static int first_difference(const int *orders, size_t count)
+static int first_difference(const int *signs, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		if (orders[i])
-			return orders[i];
+		if (signs[i])
+			return signs[i];
 	}
 	return 0;
 }
@@ -27,7 +27,7 @@ static int first_difference(const int *orders, size_t count)
 static int largest_first(const void *left, const void *right)
 {
 	const struct candidate *a = left, *b = right;
-	int orders[] = {
+	int signs[] = {
 		compare_u64(a->zone, b->zone),
 		compare_u64(b->offer.capacity, a->offer.capacity),
 		compare_u64(a->offer.weight, b->offer.weight),
@@ -36,14 +36,14 @@ static int largest_first(const void *left, const void *right)
 		compare_u64(a->offer.rack, b->offer.rack),
 	};
 
-	return first_difference(orders, ARRAY_COUNT(orders));
+	return first_difference(signs, ARRAY_COUNT(signs));
 }
 
 static int tightest_first(const void *left, const void *right)
 {
 	const struct candidate *a = *(struct candidate *const *)left;
 	const struct candidate *b = *(struct candidate *const *)right;
-	int orders[] = {
+	int signs[] = {
 		compare_u64(a->offer.weight, b->offer.weight),
 		compare_u64(a->offer.capacity, b->offer.capacity),
 		compare_u64(b->offer.open, a->offer.open),
@@ -51,7 +51,7 @@ static int tightest_first(const void *left, const void *right)
 		compare_u64(a->offer.rack, b->offer.rack),
 	};
 
-	return first_difference(orders, ARRAY_COUNT(orders));
+	return first_difference(signs, ARRAY_COUNT(signs));
 }
 
 void fill_sort(struct candidate *candidates, uint32_t count)
@@ -139,9 +139,10 @@ static void take_largest(struct filling *filling)
 	for (struct candidate *c = filling->candidates; c < end && filling->wanted; c++) {
 		if (!may_add(filling, c))
 			continue;
-		take_from(filling,
-			  most_from(filling, c) >= filling->wanted ? tightest_fit(filling, c) : c,
-			  filling->wanted);
+		if (most_from(filling, c) >= filling->wanted)
+			take_from(filling, tightest_fit(filling, c), filling->wanted);
+		else
+			take_from(filling, c, filling->wanted);
 	}
 }
 
@@ -171,7 +172,8 @@ static struct fill_cost cost_of(const struct filling *filling)
 			cost.left_in_zone += c->offer.capacity - c->take;
 		if (!c->take)
 			continue;
-		cost.weight = c->offer.weight > cost.weight ? c->offer.weight : cost.weight;
+		if (c->offer.weight > cost.weight)
+			cost.weight = c->offer.weight;
 		cost.slices_broken += c->offer.capacity >= c->slice_nodes;
 		cost.left_in_racks += c->offer.capacity - c->take;
 	}
@@ -216,7 +218,7 @@ struct fill_result fill_racks(struct candidate *candidates, uint32_t count,
 
 bool fill_is_cheaper(const struct fill_cost *a, const struct fill_cost *b)
 {
-	int orders[] = {
+	int signs[] = {
 		compare_u64(a->racks, b->racks),
 		compare_u64(a->weight, b->weight),
 		compare_u64(a->slices_broken, b->slices_broken),
@@ -224,5 +226,5 @@ bool fill_is_cheaper(const struct fill_cost *a, const struct fill_cost *b)
 		compare_u64(a->left_in_zone, b->left_in_zone),
 	};
 
-	return first_difference(orders, ARRAY_COUNT(orders)) < 0;
+	return first_difference(signs, ARRAY_COUNT(signs)) < 0;
 }

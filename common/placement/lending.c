@@ -16,7 +16,9 @@ uint32_t lending_room(const struct rack *rack, const char *roles, bool reserve)
 	uint32_t idle = roles_count(rack, roles, ROLE_IDLE) + roles_count(rack, roles, ROLE_SPARE);
 	uint32_t kept = rack->slice_nodes + roles_count(rack, roles, ROLE_LENT);
 
-	return reserve ? idle : min_u32(idle, minus_u32(count_up(rack, roles), kept));
+	if (reserve)
+		return idle;
+	return min_u32(idle, minus_u32(count_up(rack, roles), kept));
 }
 
 uint32_t lending_overdraft(const struct rack *rack, const char *roles)
@@ -79,8 +81,10 @@ void lending_weigh(const struct cluster *cluster, const char *roles, bool unused
 		   uint64_t *weights)
 {
 	for (const struct rack *r = cluster->racks; r < cluster->racks + cluster->rack_count; r++) {
-		uint64_t overdraft =
-			unused_only && roles_count_used(r, roles) ? 0 : lending_overdraft(r, roles);
+		if (unused_only && roles_count_used(r, roles))
+			continue;
+
+		uint64_t overdraft = lending_overdraft(r, roles);
 
 		for (uint32_t n = r->first_node; overdraft && n < r->first_node + r->node_count;
 		     n++)
@@ -108,11 +112,24 @@ static void want_in_rack(const struct rack *rack, const char *roles, uint32_t ne
 	}
 }
 
-/* Whether the job could start on the offered nodes; if so, sets `chosen`. */
-static bool fits(const struct cluster *cluster, const uint8_t *flags, const uint64_t *weights,
-		 const struct plan_request *request, bool *chosen)
+/* Plans the job on the offered nodes, into `chosen`. False if it could not start. */
+static bool try_plan(const struct cluster *cluster, const uint8_t *flags, const uint64_t *weights,
+		     const struct plan_request *request, bool *chosen)
 {
 	return plan_job(cluster, (struct node_view){flags, weights}, request, chosen) > 0;
+}
+
+static void want_whole_slices(const struct lending_case *c, const uint8_t *flags, bool *wanted)
+{
+	for (uint32_t r = 0; r < c->cluster->rack_count; r++) {
+		const struct rack *rack = &c->cluster->racks[r];
+		uint32_t need = c->request.segment;
+
+		if (!need)
+			need = min_u32(c->request.min_nodes, rack->slice_nodes);
+		if (!c->reserve[r])
+			want_in_rack(rack, c->roles, need, flags, wanted);
+	}
 }
 
 bool lending_want(const struct lending_case *c, uint8_t *flags, bool *wanted)
@@ -128,26 +145,21 @@ bool lending_want(const struct lending_case *c, uint8_t *flags, bool *wanted)
 			c->is_next || (!c->reserve[r] && lending_overdraft(rack, c->roles));
 
 		for (uint32_t n = rack->first_node; n < rack->first_node + rack->node_count; n++) {
-			unlent[n] = flags[n] & NODE_LENT ? flags[n] & ~NODE_OFFERED : flags[n];
-			flags[n] = recallable ? flags[n] : unlent[n];
+			unlent[n] = flags[n];
+			if (flags[n] & NODE_LENT)
+				unlent[n] &= ~NODE_OFFERED;
+			if (!recallable)
+				flags[n] = unlent[n];
 			any |= flags[n];
 		}
 	}
 	lending_weigh(cluster, c->roles, false, weights);
-	if (!fits(cluster, unlent, NULL, &c->request, scratch) &&
-	    !fits(cluster, flags, weights, &c->request, wanted) && c->is_next &&
-	    !(any & NODE_REQUIRED)) {
-		for (uint32_t r = 0; r < cluster->rack_count; r++) {
-			const struct rack *rack = &cluster->racks[r];
 
-			if (!c->reserve[r])
-				want_in_rack(rack, c->roles,
-					     c->request.segment ? c->request.segment
-								: min_u32(c->request.min_nodes,
-									  rack->slice_nodes),
-					     flags, wanted);
-		}
-	}
+	bool starts = try_plan(cluster, unlent, NULL, &c->request, scratch) ||
+		      try_plan(cluster, flags, weights, &c->request, wanted);
+
+	if (!starts && c->is_next && !(any & NODE_REQUIRED))
+		want_whole_slices(c, flags, wanted);
 	for (uint32_t n = 0; n < cluster->nodes.count; n++)
 		found |= wanted[n] && flags[n] & NODE_LENT;
 	free(scratch);
@@ -238,9 +250,10 @@ static void recall_in_rack(const struct rack *rack, struct borrower *borrowers, 
 		double least = -1;
 
 		for (uint32_t i = 0; i < rack->node_count; i++) {
-			double cost = open >> i & 1
-					      ? cost_of_freeing(&tenancy, 1ULL << i, open, needed)
-					      : -1;
+			if (!(open >> i & 1))
+				continue;
+
+			double cost = cost_of_freeing(&tenancy, 1ULL << i, open, needed);
 
 			if (cost >= 0 && (least < 0 || cost < least)) {
 				best = i;

@@ -20,7 +20,7 @@ struct slice {
 struct free_slices {
 	const struct cluster *cluster;
 	struct survey survey;
-	struct slice *slices; /* the racks that have a whole share, by fabric and block */
+	struct slice *slices; /* the racks that can give a segment its part, by fabric and block */
 	uint32_t count;
 	uint32_t required_racks;
 	uint32_t racks_per_segment;
@@ -52,27 +52,30 @@ uint32_t multi_rack_nodes_per_rack(const struct cluster *cluster, struct node_vi
 		return 0;
 	if (segment % slice == 0)
 		return slice;
-	return request->full_rack && segment % size == 0 ? size : 0;
+	if (request->full_rack && segment % size == 0)
+		return size;
+	return 0;
 }
 
 static int by_place(const void *left, const void *right)
 {
 	const struct slice *a = left, *b = right;
 
-	return a->fabric != b->fabric ? compare_u64(a->fabric, b->fabric)
-				      : compare_u64(a->block, b->block);
+	if (a->fabric != b->fabric)
+		return compare_u64(a->fabric, b->fabric);
+	return compare_u64(a->block, b->block);
 }
 
 static struct free_slices free_slices_create(const struct cluster *cluster, struct node_view view,
 					     enum survey_time time,
 					     const struct plan_request *request)
 {
-	uint32_t share = multi_rack_nodes_per_rack(cluster, view, request);
+	uint32_t rack_nodes = multi_rack_nodes_per_rack(cluster, view, request);
 	struct free_slices free_slices = {
 		.cluster = cluster,
 		.survey = capacity_survey(cluster, view, time, request->full_rack),
 		.slices = alloc_array(cluster->rack_count, sizeof(struct slice)),
-		.racks_per_segment = max_u32(request->segment / max_u32(share, 1), 1),
+		.racks_per_segment = max_u32(request->segment / max_u32(rack_nodes, 1), 1),
 		.quota = alloc_array(cluster->pool_count, sizeof(uint32_t)),
 	};
 
@@ -81,7 +84,7 @@ static struct free_slices free_slices_create(const struct cluster *cluster, stru
 		const struct rack *rack = &cluster->racks[offer->rack];
 
 		free_slices.required_racks += offer->required > 0;
-		if (offer->capacity >= share && offer->required <= share)
+		if (offer->capacity >= rack_nodes && offer->required <= rack_nodes)
 			free_slices.slices[free_slices.count++] = (struct slice){
 				*offer, rack->fabric, rack->block, rack->pool, false};
 	}
@@ -108,9 +111,13 @@ static struct slice *end_of_group(struct slice *first, const struct slice *end, 
 
 static void mark(struct free_slices *free_slices, struct slice *slice, bool taken)
 {
-	if (!slice->offer.open)
-		free_slices->quota[slice->pool] += taken ? -1U : 1;
 	slice->taken = taken;
+	if (slice->offer.open)
+		return;
+	if (taken)
+		free_slices->quota[slice->pool]--;
+	else
+		free_slices->quota[slice->pool]++;
 }
 
 /* Takes up to `wanted` segments from one group, required racks first. Returns how many. */
@@ -149,6 +156,21 @@ static uint32_t count_required(const struct slice *first, const struct slice *en
 	return racks;
 }
 
+/* When a BlockSizes group is taken from. */
+enum turn {
+	TURN_REQUIRED,
+	TURN_BROKEN,
+	TURN_WHOLE,
+	TURN_COUNT
+};
+
+static enum turn turn_of_group(uint32_t required_racks, uint32_t free_racks, uint32_t blocks)
+{
+	if (required_racks)
+		return TURN_REQUIRED;
+	return free_racks < blocks ? TURN_BROKEN : TURN_WHOLE;
+}
+
 /* Groups with required racks come first, then those that are broken already. */
 static uint32_t take_from_range(struct free_slices *free_slices, struct slice *first,
 				struct slice *end, uint32_t blocks, uint32_t wanted)
@@ -157,25 +179,28 @@ static uint32_t take_from_range(struct free_slices *free_slices, struct slice *f
 
 	memcpy(free_slices->quota, free_slices->survey.quota,
 	       free_slices->cluster->pool_count * sizeof(uint32_t));
-	for (int turn = 0; turn < 3; turn++) {
+	for (enum turn turn = TURN_REQUIRED; turn < TURN_COUNT; turn++) {
 		for (struct slice *group = first, *next; group < end && got < wanted;
 		     group = next) {
 			next = end_of_group(group, end, blocks);
 
 			uint32_t required = count_required(group, next, false);
 
-			if (turn != (required ? 0 : next - group < blocks ? 1 : 2))
+			if (turn != turn_of_group(required, next - group, blocks))
 				continue;
+
+			uint32_t most = wanted - got;
+
 			required_left -= required;
-			got += take_from_group(
-				free_slices, group, next,
-				required_left ? min_u32(wanted - got,
-							divide_up(required,
-								  free_slices->racks_per_segment))
-					      : wanted - got);
+			if (required_left)
+				most = min_u32(most,
+					       divide_up(required, free_slices->racks_per_segment));
+			got += take_from_group(free_slices, group, next, most);
 		}
 	}
-	return count_required(first, end, true) == free_slices->required_racks ? got : 0;
+	if (count_required(first, end, true) != free_slices->required_racks)
+		return 0;
+	return got;
 }
 
 /* Returns the most segments that fit, up to `wanted`; if that is all, their slices are marked. */
@@ -211,8 +236,9 @@ static bool find_extent(struct free_slices *empty, bool consolidate, uint32_t se
 	const struct cluster *cluster = empty->cluster;
 
 	for (uint32_t inner = 0; inner <= cluster->level_count; inner++) {
-		for (uint32_t outer = consolidate ? inner : cluster->level_count;
-		     outer <= cluster->level_count + 1; outer++) {
+		uint32_t tightest = consolidate ? inner : cluster->level_count;
+
+		for (uint32_t outer = tightest; outer <= cluster->level_count + 1; outer++) {
 			*extent = (struct extent){level_size(cluster, inner),
 						  level_size(cluster, outer)};
 			if (extent->segment >= empty->racks_per_segment &&
@@ -238,15 +264,18 @@ uint32_t multi_rack_plan_job(const struct cluster *cluster, struct node_view vie
 	struct extent extent;
 
 	while (segments >= least) {
-		uint32_t fitting = find_extent(&empty, request->consolidate, segments, &extent)
-					   ? take(&now, extent, segments)
-					   : segments - 1;
+		uint32_t fitting = segments - 1;
+
+		if (find_extent(&empty, request->consolidate, segments, &extent))
+			fitting = take(&now, extent, segments);
 
 		if (fitting == segments)
 			break;
 		segments = fitting;
 	}
-	for (uint32_t i = 0; segments >= least && i < now.count; i++) {
+	if (segments < least)
+		segments = 0;
+	for (uint32_t i = 0; segments && i < now.count; i++) {
 		if (now.slices[i].taken)
 			capacity_choose_nodes(&cluster->racks[now.slices[i].offer.rack], view,
 					      request->full_rack,
@@ -254,7 +283,7 @@ uint32_t multi_rack_plan_job(const struct cluster *cluster, struct node_view vie
 	}
 	free_slices_clear(&empty);
 	free_slices_clear(&now);
-	return segments >= least ? segments * request->segment : 0;
+	return segments * request->segment;
 }
 
 uint32_t multi_rack_most_nodes(const struct cluster *cluster, struct node_view view,

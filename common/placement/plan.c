@@ -92,14 +92,19 @@ static void arrange_candidates(struct search *search, const struct shape *shape)
 	for (uint32_t i = 0; i < search->survey.count; i++) {
 		const struct rack_offer *offer = &search->survey.offers[i];
 		const struct rack *rack = &search->cluster->racks[offer->rack];
-		uint32_t group = shape->group_blocks ? rack->block / shape->group_blocks : 0;
+		uint32_t zone = 0;
 
+		if (shape->fabrics == 1) {
+			zone = rack->fabric * NAMES_MAX;
+			if (shape->group_blocks)
+				zone += rack->block / shape->group_blocks;
+		}
 		search->candidates[i] = (struct candidate){
 			.offer = *offer,
 			.fabric = rack->fabric,
 			.pool = rack->pool,
 			.slice_nodes = rack->slice_nodes,
-			.zone = shape->fabrics == 1 ? rack->fabric * NAMES_MAX + group : 0,
+			.zone = zone,
 		};
 	}
 	count_neighbours(search, shape);
@@ -157,9 +162,10 @@ static int required_then_roomiest(const void *left, const void *right)
 	const struct fabric_room *a = left, *b = right;
 
 	if (a->required != b->required)
-		return a->required ? -1 : 1;
-	return a->nodes != b->nodes ? compare_u64(b->nodes, a->nodes)
-				    : compare_u64(a->fabric, b->fabric);
+		return compare_u64(b->required, a->required);
+	if (a->nodes != b->nodes)
+		return compare_u64(b->nodes, a->nodes);
+	return compare_u64(a->fabric, b->fabric);
 }
 
 /* `scratch` is all false, before and after. */
@@ -269,7 +275,9 @@ static uint32_t search_most_nodes(struct search *search)
 	struct shape anywhere = {ANY_NUMBER, ANY_NUMBER, 0};
 
 	search_begin(search, &anywhere, 0);
-	return search->survey.blocked ? 0 : reach(search, NULL);
+	if (search->survey.blocked)
+		return 0;
+	return reach(search, NULL);
 }
 
 static bool find_shape(struct search *empty, uint32_t nodes, bool consolidate, struct shape *shape)
@@ -342,16 +350,18 @@ static uint32_t plan_in_racks(const struct cluster *cluster, struct node_view vi
 				min_u32(search_most_nodes(widest), search_most_nodes(&empty)));
 	nodes -= nodes % unit;
 	while (!placed && nodes && nodes >= request->min_nodes) {
+		uint32_t shape_nodes = request->shape_nodes ? request->shape_nodes : nodes;
 		struct shape shape;
 
-		if (!find_shape(&empty, request->shape_nodes ? request->shape_nodes : nodes,
-				request->consolidate, &shape))
+		if (!find_shape(&empty, shape_nodes, request->consolidate, &shape))
 			break;
 		/* A job that may take spares tries the slices first. */
 		struct search *search = &slices;
 
-		if (!search_run(search, &shape, nodes) && request->full_rack)
-			search_run(search = widest, &shape, nodes);
+		if (!search_run(search, &shape, nodes) && request->full_rack) {
+			search = widest;
+			search_run(search, &shape, nodes);
+		}
 		if (search_succeeded(search)) {
 			choose_nodes(search, view, chosen);
 			placed = nodes;
@@ -370,9 +380,9 @@ static uint32_t plan_in_racks(const struct cluster *cluster, struct node_view vi
 uint32_t plan_job(const struct cluster *cluster, struct node_view view,
 		  const struct plan_request *request, bool *chosen)
 {
-	return multi_rack_nodes_per_rack(cluster, view, request)
-		       ? multi_rack_plan_job(cluster, view, request, chosen)
-		       : plan_in_racks(cluster, view, request, chosen);
+	if (multi_rack_nodes_per_rack(cluster, view, request))
+		return multi_rack_plan_job(cluster, view, request, chosen);
+	return plan_in_racks(cluster, view, request, chosen);
 }
 
 uint32_t plan_most_nodes(const struct cluster *cluster, struct node_view view,

@@ -1,10 +1,13 @@
 #include "common/placement/refusal.h"
 
-#include <stdlib.h>
+#include <stdio.h>
 
 #include "common/base/number.h"
 #include "common/placement/lending.h"
 #include "common/placement/multi_rack.h"
+
+/* Room for a few sbatch options with their numbers. */
+#define OPTIONS_SIZE 64
 
 struct case_file {
 	const struct cluster *cluster;
@@ -37,22 +40,20 @@ static const char *full_rack_hint(bool would_help)
 	return would_help ? " Only the partitions in FullRackPartitions may take the spares." : "";
 }
 
-/* The user counted in racks, so the advice keeps the number of segments. */
+/* The user counted in racks, so what is suggested keeps the number of segments. */
 static char *segment_too_large(const struct case_file *c, uint32_t largest)
 {
 	uint32_t segment = c->request->segment, whole_rack = largest_segment(c, true);
 	uint32_t segments = max_u32(c->request->min_nodes / segment, 1);
 	uint32_t nodes = min_u32(segments * largest, most_nodes(c, largest));
-	char *spares = whole_rack > largest
-			       ? alloc_format(" (%u more are spares)", whole_rack - largest)
-			       : alloc_string("");
-	char *text = alloc_format("--segment=%u does not fit in a rack: a job in partition %s gets "
-				  "at most %u nodes of one%s. Try -N%u --segment=%u.%s",
-				  segment, c->partition, largest, spares, nodes, largest,
-				  full_rack_hint(segment <= whole_rack));
+	char spares[sizeof(" (4294967295 more are spares)")] = "";
 
-	free(spares);
-	return text;
+	if (whole_rack > largest)
+		snprintf(spares, sizeof(spares), " (%u more are spares)", whole_rack - largest);
+	return alloc_format("--segment=%u does not fit in a rack: a job in partition %s gets "
+			    "at most %u nodes of one%s. Try -N%u --segment=%u.%s",
+			    segment, c->partition, largest, spares, nodes, largest,
+			    full_rack_hint(segment <= whole_rack));
 }
 
 static char *not_a_multiple(const struct case_file *c, uint32_t most)
@@ -65,20 +66,17 @@ static char *not_a_multiple(const struct case_file *c, uint32_t most)
 		divisor--;
 
 	bool up = above <= most && (!below || above - nodes < nodes - below);
+	uint32_t nearest = up ? above : below;
 	uint32_t other = up ? below : above;
-	char *second = other && other <= most
-			       ? alloc_format(", or -N%u --segment=%u", other, segment)
-			       : alloc_string("");
-	char *third = divisor > 1 && nodes <= most_nodes(c, divisor)
-			      ? alloc_format(", or -N%u --segment=%u", nodes, divisor)
-			      : alloc_string("");
-	char *text = alloc_format("%u nodes are not a multiple of --segment=%u. "
-				  "Try -N%u --segment=%u%s%s.",
-				  nodes, segment, up ? above : below, segment, second, third);
+	char second[OPTIONS_SIZE] = "", third[OPTIONS_SIZE] = "";
 
-	free(second);
-	free(third);
-	return text;
+	if (other && other <= most)
+		snprintf(second, sizeof(second), ", or -N%u --segment=%u", other, segment);
+	if (divisor > 1 && nodes <= most_nodes(c, divisor))
+		snprintf(third, sizeof(third), ", or -N%u --segment=%u", nodes, divisor);
+	return alloc_format(
+		"%u nodes are not a multiple of --segment=%u. Try -N%u --segment=%u%s%s.", nodes,
+		segment, nearest, segment, second, third);
 }
 
 static char *too_many_nodes(const struct case_file *c, uint32_t most)
@@ -86,18 +84,17 @@ static char *too_many_nodes(const struct case_file *c, uint32_t most)
 	const struct plan_request *request = c->request;
 	struct plan_request with_spares = {
 		.segment = request->segment, .spread = request->spread, .full_rack = true};
-	char *option = request->segment ? alloc_format(" --segment=%u%s", request->segment,
-						       request->spread ? " --spread-segments" : "")
-					: alloc_string("");
+	const char *spread = request->spread ? " --spread-segments" : "";
+	char option[OPTIONS_SIZE] = "";
 	bool spares_would_do =
 		request->min_nodes <= plan_most_nodes(c->cluster, c->view, &with_spares);
-	char *text = alloc_format("-N%u%s is more than partition %s can give: without spares and "
-				  "reserve racks, at most %u nodes. Try -N%u%s.%s",
-				  request->min_nodes, option, c->partition, most, most, option,
-				  full_rack_hint(spares_would_do));
 
-	free(option);
-	return text;
+	if (request->segment)
+		snprintf(option, sizeof(option), " --segment=%u%s", request->segment, spread);
+	return alloc_format("-N%u%s is more than partition %s can give: without spares and "
+			    "reserve racks, at most %u nodes. Try -N%u%s.%s",
+			    request->min_nodes, option, c->partition, most, most, option,
+			    full_rack_hint(spares_would_do));
 }
 
 char *refusal_for_request(const struct cluster *cluster, struct node_view view,
@@ -121,7 +118,9 @@ char *refusal_for_request(const struct cluster *cluster, struct node_view view,
 
 	if (smallest > request->max_nodes)
 		return not_a_multiple(&c, most);
-	return smallest > most ? too_many_nodes(&c, most) : NULL;
+	if (smallest > most)
+		return too_many_nodes(&c, most);
+	return NULL;
 }
 
 char *refusal_for_borrower(const struct cluster *cluster, uint8_t *flags,
@@ -131,8 +130,10 @@ char *refusal_for_borrower(const struct cluster *cluster, uint8_t *flags,
 	struct case_file c = {cluster, {flags, NULL}, &whole, partition};
 
 	whole.full_rack = true;
-	for (uint32_t n = 0; n < cluster->nodes.count; n++)
-		flags[n] |= flags[n] & NODE_ELIGIBLE ? NODE_OFFERED : 0;
+	for (uint32_t n = 0; n < cluster->nodes.count; n++) {
+		if (flags[n] & NODE_ELIGIBLE)
+			flags[n] |= NODE_OFFERED;
+	}
 	lending_offer_on_empty(cluster, flags);
 	if (most_nodes(&c, whole.segment) >= max_u32(whole.min_nodes, 1))
 		return refusal_for_request(cluster, c.view, &whole, partition);

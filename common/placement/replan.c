@@ -67,8 +67,12 @@ static void mend_rack(struct replan *replan, uint32_t r, uint32_t segment)
 			had[had_count++] = n;
 		survivors += survived(flags);
 		in_use += survived(flags) || flags & NODE_IN_USE;
-		if (flags & NODE_OFFERED && !survived(flags))
-			++*(flags & NODE_IN_USE ? &shared : &idle);
+		if (!(flags & NODE_OFFERED) || survived(flags))
+			continue;
+		if (flags & NODE_IN_USE)
+			shared++;
+		else
+			idle++;
 	}
 	if (!had_count)
 		return;
@@ -76,7 +80,8 @@ static void mend_rack(struct replan *replan, uint32_t r, uint32_t segment)
 	if (!segment || had_count % segment)
 		segment = had_count;
 
-	uint32_t room = minus_u32(replan->full_rack ? rack->node_count : rack->slice_nodes, in_use);
+	uint32_t usable = replan->full_rack ? rack->node_count : rack->slice_nodes;
+	uint32_t room = minus_u32(usable, in_use);
 	uint32_t staying = min_u32(had_count, survivors + shared + min_u32(idle, room));
 
 	staying -= staying % segment;
@@ -129,8 +134,9 @@ static int largest_move_first(const void *left, const void *right)
 {
 	const struct move *a = left, *b = right;
 
-	return a->nodes != b->nodes ? compare_u64(b->nodes, a->nodes)
-				    : compare_u64(a->from_rack, b->from_rack);
+	if (a->nodes != b->nodes)
+		return compare_u64(b->nodes, a->nodes);
+	return compare_u64(a->from_rack, b->from_rack);
 }
 
 static bool move_segments(struct replan *replan)
@@ -161,7 +167,9 @@ static bool move_segments(struct replan *replan)
 				      replan->chosen);
 		claim_chosen(replan, rack);
 		survey.quota[rack->pool] = minus_u32(survey.quota[rack->pool], !place->open);
-		place->capacity = replan->spread ? 0 : place->capacity - move->nodes;
+		place->capacity -= move->nodes;
+		if (replan->spread)
+			place->capacity = 0;
 		place->unlent = minus_u32(place->unlent, move->nodes);
 		place->open = true;
 	}

@@ -5,12 +5,16 @@
 #include "common/base/number.h"
 #include "common/placement/multi_rack.h"
 
+static uint32_t usable_nodes(const struct rack *rack, const struct plan_request *request)
+{
+	return request->full_rack ? rack->node_count : rack->slice_nodes;
+}
+
 static void count_rack(const struct rack *rack, const char *roles, const uint8_t *flags,
 		       const struct plan_request *request, bool reserve, struct shortage *shortage)
 {
 	uint32_t eligible = 0, up = 0, idle = 0, lent = 0, unit = shortage->rack_nodes;
-	uint32_t room = minus_u32(request->full_rack ? rack->node_count : rack->slice_nodes,
-				  roles_count_used(rack, roles));
+	uint32_t room = minus_u32(usable_nodes(rack, request), roles_count_used(rack, roles));
 
 	for (uint32_t n = rack->first_node; n < rack->first_node + rack->node_count; n++) {
 		if (!(flags[n] & NODE_ELIGIBLE))
@@ -26,9 +30,10 @@ static void count_rack(const struct rack *rack, const char *roles, const uint8_t
 		shortage->broken_racks++;
 	else if (reserve)
 		shortage->reserve_racks++;
+	else if (min_u32(idle, room) >= unit && request->spread && request->segment)
+		shortage->free++;
 	else if (min_u32(idle, room) >= unit)
-		shortage->free +=
-			request->spread && request->segment ? 1 : min_u32(idle, room) / unit;
+		shortage->free += min_u32(idle, room) / unit;
 	else if (min_u32(idle + lent, room) >= unit)
 		shortage->lent_racks++;
 	else
@@ -40,22 +45,38 @@ struct shortage shortage_count(const struct cluster *cluster, const char *roles,
 			       const struct plan_request *request)
 {
 	struct shortage shortage = {0};
-	uint32_t share =
+	uint32_t rack_nodes =
 		multi_rack_nodes_per_rack(cluster, (struct node_view){flags, NULL}, request);
-	uint32_t segment = share ? share : request->segment, largest = 1;
+	uint32_t largest = 1;
+
+	if (!rack_nodes)
+		rack_nodes = request->segment;
 
 	for (const struct rack *r = cluster->racks; r < cluster->racks + cluster->rack_count; r++) {
 		if (flags[r->first_node] & NODE_IN_PARTITION)
-			largest = max_u32(largest,
-					  request->full_rack ? r->node_count : r->slice_nodes);
+			largest = max_u32(largest, usable_nodes(r, request));
 	}
-	shortage.needed = max_u32(divide_up(request->min_nodes, segment ? segment : largest), 1);
-	shortage.rack_nodes =
-		max_u32(segment ? segment : divide_up(request->min_nodes, shortage.needed), 1);
+	if (rack_nodes) {
+		shortage.needed = max_u32(divide_up(request->min_nodes, rack_nodes), 1);
+		shortage.rack_nodes = rack_nodes;
+	} else {
+		shortage.needed = max_u32(divide_up(request->min_nodes, largest), 1);
+		shortage.rack_nodes = max_u32(divide_up(request->min_nodes, shortage.needed), 1);
+	}
 	shortage.whole_slices = shortage.rack_nodes == largest && !request->full_rack;
 	for (uint32_t r = 0; r < cluster->rack_count; r++)
 		count_rack(&cluster->racks[r], roles, flags, request, reserve[r], &shortage);
 	return shortage;
+}
+
+static const char *plural_s(uint32_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static const char *is_or_are(uint32_t count)
+{
+	return count == 1 ? "is" : "are";
 }
 
 static char *append_racks(char *text, uint32_t racks, const char *state)
@@ -63,8 +84,8 @@ static char *append_racks(char *text, uint32_t racks, const char *state)
 	if (!racks)
 		return text;
 
-	char *longer =
-		alloc_format("%s %u rack%s %s.", text, racks, racks == 1 ? " is" : "s are", state);
+	char *longer = alloc_format("%s %u rack%s %s %s.", text, racks, plural_s(racks),
+				    is_or_are(racks), state);
 
 	free(text);
 	return longer;
@@ -72,15 +93,17 @@ static char *append_racks(char *text, uint32_t racks, const char *state)
 
 char *shortage_describe(const struct shortage *s)
 {
-	char *text = alloc_format(
-		"It needs %u %s%s of %u node%s, %s in one rack; %u %s free.%s", s->needed,
-		s->whole_slices ? "slice" : "group", s->needed == 1 ? "" : "s", s->rack_nodes,
-		s->rack_nodes == 1 ? "" : "s", s->needed == 1 ? "all" : "each", s->free,
-		s->free == 1 ? "is" : "are",
-		s->free >= s->needed
-			? " But they are not in as few fabrics, or as small a BlockSizes group, as "
-			  "the job can have, or lack a node that it names."
-			: "");
+	const char *group = s->whole_slices ? "slice" : "group";
+	const char *each = s->needed == 1 ? "all" : "each";
+	const char *but = "";
+
+	if (s->free >= s->needed)
+		but = " But they are not in as few fabrics, or as small a BlockSizes group, as the "
+		      "job can have, or lack a node that it names.";
+
+	char *text = alloc_format("It needs %u %s%s of %u node%s, %s in one rack; %u %s free.%s",
+				  s->needed, group, plural_s(s->needed), s->rack_nodes,
+				  plural_s(s->rack_nodes), each, s->free, is_or_are(s->free), but);
 
 	text = append_racks(text, s->busy_racks, "too full");
 	text = append_racks(text, s->lent_racks, "lent, and will be recalled");

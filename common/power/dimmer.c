@@ -3,13 +3,14 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "common/base/number.h"
 
-/* The three bands, as shares of a device's limit. */
+/* The three bands, as fractions of a device's limit. */
 #define CUT_ABOVE 0.998
 #define TARGET 0.994
 #define RAISE_BELOW 0.988
 
-/* A step's recovery, as a share of the GPUs' own limit. */
+/* A step's recovery, as a fraction of the GPUs' own limit. */
 #define RECOVERY 0.02F
 
 #define STEPS_A_PEAK 10
@@ -17,7 +18,7 @@
 #define MAX_ITERATIONS 12
 #define NO_TIER UINT64_MAX
 
-/* One share, with all that the search needs, in the order of the devices. */
+/* One dim_load, with all that the search needs. Items lie in the order of the devices. */
 struct item {
 	uint64_t priority;
 	float gpus;
@@ -48,16 +49,27 @@ static inline float higher(float a, float b)
 	return a > b ? a : b;
 }
 
+/* The caps between which a stage moves a GPU. */
+static inline float bottom_of_stage(enum dim_stage stage, const struct item *item)
+{
+	return stage == DIM_BELOW_FLOORS ? item->min_w : item->floor_w;
+}
+
+static inline float top_of_stage(enum dim_stage stage, const struct item *item)
+{
+	return stage == DIM_BELOW_FLOORS ? item->floor_w : item->top_w;
+}
+
 static inline float cap_under(const struct dim_cut *cut, const struct item *item)
 {
-	float low_w = cut->stage == DIM_BELOW_FLOORS ? item->min_w : item->floor_w;
-	float high_w = cut->stage == DIM_BELOW_FLOORS ? item->floor_w : item->top_w;
+	float low_w = bottom_of_stage(cut->stage, item);
+	float high_w = top_of_stage(cut->stage, item);
 
 	if (cut->stage == DIM_NONE || item->priority > cut->priority)
 		return high_w;
-	return item->priority < cut->priority
-		       ? low_w
-		       : lower(higher(cut->level * item->top_w, low_w), high_w);
+	if (item->priority < cut->priority)
+		return low_w;
+	return lower(higher(cut->level * item->top_w, low_w), high_w);
 }
 
 static double load_under(const struct dim_cut *cut, const struct span *span)
@@ -107,7 +119,7 @@ static struct range range_of(const struct dim_cut *cut, const struct span *span)
 	for (const struct item *item = span->first; item < span->end; item++) {
 		if (item->priority != cut->priority)
 			continue;
-		range.low = lower(range.low, (deep ? item->min_w : item->floor_w) / item->top_w);
+		range.low = lower(range.low, bottom_of_stage(cut->stage, item) / item->top_w);
 		range.high = higher(range.high, deep ? item->floor_w / item->top_w : 1);
 	}
 	return range;
@@ -143,8 +155,10 @@ static void settle(struct dim_cut *cut, const struct span *span, double target_w
 /* Moves on to the next tier that can give something. False if all are at their minimum. */
 static bool next_tier(struct dim_cut *cut, const struct span *span)
 {
-	uint64_t tier = cut->stage == DIM_NONE ? NO_TIER : tier_from(span, cut->priority + 1);
+	uint64_t tier = NO_TIER;
 
+	if (cut->stage != DIM_NONE)
+		tier = tier_from(span, cut->priority + 1);
 	if (tier != NO_TIER)
 		*cut = (struct dim_cut){cut->stage, tier, 1};
 	else if (cut->stage != DIM_BELOW_FLOORS)
@@ -216,9 +230,10 @@ static void adjust(struct dim_device *device, int32_t index, const struct span *
 
 	double load_w = load_under(cut, span);
 
-	if (span->first == span->end)
-		*cut = (struct dim_cut){.stage = load_w > device->limit_w ? DIM_BELOW_FLOORS
-									  : DIM_NONE};
+	if (span->first == span->end && load_w > device->limit_w)
+		*cut = (struct dim_cut){.stage = DIM_BELOW_FLOORS};
+	else if (span->first == span->end)
+		*cut = (struct dim_cut){.stage = DIM_NONE};
 	else if (load_w > CUT_ABOVE * device->limit_w)
 		deepen(cut, span, TARGET * device->limit_w, load_w);
 	else if (cut->stage != DIM_NONE && load_w < RAISE_BELOW * device->limit_w)
@@ -241,9 +256,9 @@ static int by_depth(const void *left, const void *right)
 				*b = *(struct dim_device *const *)right;
 
 	if (a->cut.stage != b->cut.stage)
-		return a->cut.stage > b->cut.stage ? -1 : 1;
+		return compare_u64(b->cut.stage, a->cut.stage);
 	if (a->cut.stage != DIM_NONE && a->cut.priority != b->cut.priority)
-		return a->cut.priority > b->cut.priority ? -1 : 1;
+		return compare_u64(b->cut.priority, a->cut.priority);
 	if (a->cut.stage != DIM_NONE && a->cut.level != b->cut.level)
 		return a->cut.level < b->cut.level ? -1 : 1;
 	return (a < b) - (a > b);
@@ -256,7 +271,10 @@ static float update_peak(struct dim_load *load, uint64_t step)
 	float seen_w = load->total_want_w / higher((float)load->gpus, 1);
 	float peak_w = 0;
 
-	*latest_w = step % STEPS_A_PEAK ? higher(*latest_w, seen_w) : seen_w;
+	if (step % STEPS_A_PEAK == 0)
+		*latest_w = seen_w;
+	else
+		*latest_w = higher(*latest_w, seen_w);
 	for (int i = 0; i < DIM_PEAKS; i++)
 		peak_w = higher(peak_w, load->peaks_w[i]);
 	return peak_w;
@@ -291,7 +309,8 @@ static struct grant *open_grants(const struct dimmer *dimmer)
 
 		grants[j].cap_w = DIM_NO_CAP;
 		grants[j].cause = -1;
-		grants[job->group].ramping_gpus += job->ramping ? job->gpus : 0;
+		if (job->ramping)
+			grants[job->group].ramping_gpus += job->gpus;
 	}
 	for (uint32_t j = 0; j < dimmer->job_count; j++) {
 		struct dim_job *job = dimmer->jobs[j];
@@ -304,7 +323,9 @@ static struct grant *open_grants(const struct dimmer *dimmer)
 
 static float own_cap(const struct dim_job *job)
 {
-	return lower(job->ceiling_w, job->ramping && job->ramp_w > 0 ? job->ramp_w : DIM_NO_CAP);
+	if (job->ramping && job->ramp_w > 0)
+		return lower(job->ceiling_w, job->ramp_w);
+	return lower(job->ceiling_w, DIM_NO_CAP);
 }
 
 /* Sets each span's bounds; a device's items are followed by those of all that it feeds. */
@@ -414,8 +435,9 @@ void dimmer_set_fallbacks(struct dim_device *devices, uint32_t count)
 		struct dim_device *device = &devices[d];
 		double room_w = RAISE_BELOW * device->limit_w - sums[d].rest_w;
 
-		device->fallback_w =
-			device->parent < 0 ? DIM_NO_CAP : devices[device->parent].fallback_w;
+		device->fallback_w = DIM_NO_CAP;
+		if (device->parent >= 0)
+			device->fallback_w = devices[device->parent].fallback_w;
 		if (device->limit_w > 0 && sums[d].gpus)
 			device->fallback_w = lower(device->fallback_w,
 						   higher((float)(room_w / sums[d].gpus), 1));

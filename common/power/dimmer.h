@@ -92,7 +92,9 @@ struct dimmer {
 /* A GPU that draws nearly all of a cap may want any amount more, up to `top_w`. */
 static inline float dim_want_w(float draw_w, float limit_w, float top_w)
 {
-	return limit_w < top_w && draw_w >= 0.96F * limit_w ? top_w : draw_w;
+	bool held_back = limit_w < top_w && draw_w >= 0.96F * limit_w;
+
+	return held_back ? top_w : draw_w;
 }
 
 /* Before each step: reset, then add each GPU. */

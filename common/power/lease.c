@@ -28,8 +28,8 @@ static const size_t gpu_members[] = {
 
 void power_report_put(json_object *beat, const struct power_report *report)
 {
-	char text[POWER_MAX_GPUS * ARRAY_COUNT(gpu_members) * sizeof(" 4294967295")] = "",
-							      *end = text;
+	char text[POWER_MAX_GPUS * ARRAY_COUNT(gpu_members) * sizeof(" 4294967295")] = "";
+	char *end = text;
 
 	for (uint32_t g = 0; g < report->gpu_count; g++) {
 		for (size_t m = 0; m < ARRAY_COUNT(gpu_members); m++)
@@ -51,9 +51,9 @@ void power_report_put(json_object *beat, const struct power_report *report)
 static const char *read_gpu(const char *text, struct gpu_report *gpu)
 {
 	for (size_t m = 0; m < ARRAY_COUNT(gpu_members); m++) {
-		uint64_t value = 0, most = gpu_members[m] == offsetof(struct gpu_report, job_id)
-						   ? UINT32_MAX
-						   : MOST_W;
+		bool is_job_id = gpu_members[m] == offsetof(struct gpu_report, job_id);
+		uint64_t most = is_job_id ? UINT32_MAX : MOST_W;
+		uint64_t value = 0;
 
 		if (*text++ != ' ')
 			return NULL;
@@ -118,20 +118,30 @@ bool lease_read(json_object *message, struct lease *lease)
 
 static uint32_t tighter(uint32_t a_w, uint32_t b_w)
 {
-	return a_w && b_w ? min_u32(a_w, b_w) : a_w | b_w;
+	if (!a_w)
+		return b_w;
+	if (!b_w)
+		return a_w;
+	return min_u32(a_w, b_w);
 }
 
 uint32_t lease_cap_w(const struct lease *lease, int64_t age_ms, uint32_t gpu, uint32_t min_w,
 		     const struct claim *claim)
 {
-	/* Leases run out at different moments, so no cap rises until all have. */
-	uint32_t cap_w = age_ms < 2 * (int64_t)LEASE_MS ? lease->caps_w[gpu] : 0;
+	uint32_t cap_w = 0;
 
+	/* Leases run out at different moments, so no cap rises until all have. */
+	if (age_ms < 2 * (int64_t)LEASE_MS)
+		cap_w = lease->caps_w[gpu];
 	if (age_ms >= LEASE_MS)
-		return tighter(tighter(cap_w, lease->fallback_w), claim ? claim->ceiling_w : 0);
+		cap_w = tighter(cap_w, lease->fallback_w);
 	if (!claim)
 		return cap_w;
-	if (claim->age_ms < (lease->owned >> gpu & 1 ? YOUNG_MS : UNKNOWN_MS)) {
+
+	bool srackd_knows_job = lease->owned >> gpu & 1;
+	int64_t starting_ms = srackd_knows_job ? YOUNG_MS : UNKNOWN_MS;
+
+	if (age_ms < LEASE_MS && claim->age_ms < starting_ms) {
 		uint64_t gpus =
 			(uint64_t)__builtin_popcount(claim->gpus) * max_u32(claim->nodes, 1);
 
@@ -162,7 +172,9 @@ uint32_t gpu_limit_wanted_mw(const struct gpu_limit *limit, uint32_t cap_w, uint
 {
 	uint32_t cap_mw = max_u32(min_u32(cap_w, MOST_W) * 1000, min_mw);
 
-	return cap_w ? min_u32(cap_mw, limit->site_mw) : limit->site_mw;
+	if (!cap_w)
+		return limit->site_mw;
+	return min_u32(cap_mw, limit->site_mw);
 }
 
 bool lease_equal(const struct lease *a, const struct lease *b)

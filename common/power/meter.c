@@ -9,7 +9,7 @@
 /* The meter and the nodes are read at different moments of a swing, so their difference is noisy.
  */
 #define SMOOTHING 30
-#define SURPRISE_SHARE 0.05
+#define SURPRISE_FRACTION 0.05
 #define SURPRISE_READINGS 3
 
 /* A meter that says much less than the nodes do is more likely broken than right. */
@@ -19,7 +19,7 @@
  * And no cap rises on what may be noise: three times a reading's error of 2%, shrinking as they add
  * up.
  */
-#define NOISE_SHARE 0.06
+#define NOISE_FRACTION 0.06
 
 #define STALE_MARGIN 0.05
 
@@ -51,8 +51,10 @@ static bool read_phases(json_object *phases, double *watts)
 
 const char *meter_parse(const char *body, double *watts)
 {
-	json_object *root =
-		json_tokener_parse(body + (strncmp(body, "\xef\xbb\xbf", 3) == 0 ? 3 : 0));
+	if (strncmp(body, "\xef\xbb\xbf", 3) == 0)
+		body += 3;
+
+	json_object *root = json_tokener_parse(body);
 	json_object *total = json_object_object_get(root, "PowerWatts");
 	const char *problem = NULL;
 	bool ok = true;
@@ -75,11 +77,16 @@ const char *meter_parse(const char *body, double *watts)
 void meter_take_reading(struct meter_filter *filter, double reading_w, double estimate_w)
 {
 	double difference_w = fmax(reading_w - estimate_w, -MOST_DISCOUNT * estimate_w);
-	bool surprise = difference_w > filter->offset_w + SURPRISE_SHARE * reading_w;
+	bool surprise = difference_w > filter->offset_w + SURPRISE_FRACTION * reading_w;
 
-	filter->least_surprise_w =
-		filter->surprises ? fmin(filter->least_surprise_w, difference_w) : difference_w;
-	filter->surprises = surprise ? filter->surprises + 1 : 0;
+	if (filter->surprises)
+		filter->least_surprise_w = fmin(filter->least_surprise_w, difference_w);
+	else
+		filter->least_surprise_w = difference_w;
+	if (surprise)
+		filter->surprises++;
+	else
+		filter->surprises = 0;
 	filter->readings += filter->readings < SMOOTHING;
 	filter->offset_w += (difference_w - filter->offset_w) / filter->readings;
 	/* A load that the nodes know nothing of has come on, and cannot wait for the average. */
@@ -95,6 +102,7 @@ double meter_correction_w(const struct meter_filter *filter, bool fresh, double 
 		return fmax(filter->offset_w, 0) + STALE_MARGIN * estimate_w;
 	if (filter->offset_w >= 0)
 		return filter->offset_w;
-	return fmax(fmin(filter->offset_w + NOISE_SHARE * estimate_w / sqrt(filter->readings), 0),
-		    -MOST_DISCOUNT * estimate_w);
+	return fmax(
+		fmin(filter->offset_w + NOISE_FRACTION * estimate_w / sqrt(filter->readings), 0),
+		-MOST_DISCOUNT * estimate_w);
 }

@@ -177,15 +177,18 @@ static void put_in_order(struct power_tree *tree)
 
 		places[d].number = (uint32_t)number;
 		ordered[number] = tree->devices[d];
-		ordered[number].parent = parent < 0 ? -1 : (int32_t)places[parent].number;
-		ordered[number].depth = parent < 0 ? 0 : ordered[places[parent].number].depth + 1;
+		if (parent >= 0) {
+			ordered[number].parent = (int32_t)places[parent].number;
+			ordered[number].depth = ordered[places[parent].number].depth + 1;
+		}
 		if (places[d].first_child >= 0) {
 			d = places[d].first_child;
 			continue;
 		}
 		while (d >= 0 && places[d].next_sibling < 0)
 			d = tree->devices[d].parent;
-		d = d < 0 ? -1 : places[d].next_sibling;
+		if (d >= 0)
+			d = places[d].next_sibling;
 	}
 	for (uint32_t n = 0; n < tree->nodes.count; n++)
 		tree->feeds[n].device = places[tree->feeds[n].device].number;
@@ -209,9 +212,9 @@ struct power_tree *power_tree_create(const struct cluster *cluster, const struct
 			  *nodes = name_index_create(&cluster->nodes);
 
 	add_devices(&builder);
-	tree->elsewhere = (struct power_feed){
-		tree->count - 1, config->defaults.platform,
-		config->defaults.has_overhead ? config->defaults.overhead_w : -1};
+	tree->elsewhere = (struct power_feed){tree->count - 1, config->defaults.platform, -1};
+	if (config->defaults.has_overhead)
+		tree->elsewhere.overhead_w = config->defaults.overhead_w;
 	apply_rack_rules(&builder, config, racks);
 	for (uint32_t d = 0; d < builder.first_rack; d++)
 		hang_racks(&builder, d, racks);
@@ -249,7 +252,12 @@ int32_t power_tree_find(const struct power_tree *tree, const char *name)
 
 double power_feed_rest_w(const struct power_feed *feed, double sensed_w)
 {
-	if (feed->overhead_w >= 0)
-		return feed->overhead_w + (sensed_w > 0 ? sensed_w : 0);
-	return feed->platform->overhead_w + (sensed_w >= 0 ? sensed_w : feed->platform->cpus_w);
+	bool has_own_overhead = feed->overhead_w >= 0;
+	double overhead_w = has_own_overhead ? feed->overhead_w : feed->platform->overhead_w;
+
+	if (sensed_w >= 0)
+		return overhead_w + sensed_w;
+	if (has_own_overhead)
+		return overhead_w;
+	return overhead_w + feed->platform->cpus_w;
 }

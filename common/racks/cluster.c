@@ -159,8 +159,10 @@ static struct names known_nodes(struct builder *builder, uint32_t b)
 
 	for (uint32_t i = 0; i < block->node_count; i++) {
 		const char *name = builder->blocks->nodes.name[block->first_node + i];
-		int32_t rank =
-			directory.rank ? directory.rank(directory.context, name) : (int32_t)i;
+		int32_t rank = (int32_t)i;
+
+		if (directory.rank)
+			rank = directory.rank(directory.context, name);
 
 		if (block->topology &&
 		    (uint32_t)name_index_find(builder->node_index, name) < block->first_node)
@@ -278,9 +280,10 @@ static bool check_slices(struct builder *builder)
 		largest[source] = max_u32(largest[source], rack->node_count);
 	}
 	for (uint32_t i = 0; ok && i <= config->rack_rule_count; i++) {
-		const struct rack_settings *settings = i < config->rack_rule_count
-							       ? &config->rack_rules[i].settings
-							       : &config->defaults;
+		const struct rack_settings *settings = &config->defaults;
+
+		if (i < config->rack_rule_count)
+			settings = &config->rack_rules[i].settings;
 
 		if (largest[i] && settings->slice_nodes > largest[i])
 			ok = diag_fail_at(
@@ -302,13 +305,15 @@ struct cluster *cluster_create(const struct blocks *blocks, const struct config 
 		.directory = directory,
 		.diag = diag,
 		.block_index = name_index_create(&blocks->names),
-		.node_index =
-			blocks->topologies.count > 1 ? name_index_create(&blocks->nodes) : NULL,
 		.block_of_rack = alloc_array(blocks->names.count, sizeof(uint32_t)),
 		.rules = alloc_array(blocks->names.count, sizeof(*builder.rules)),
 		.cluster = cluster,
 		.base_size = blocks->base_size,
 	};
+
+	if (blocks->topologies.count > 1)
+		builder.node_index = name_index_create(&blocks->nodes);
+
 	bool ok = attach_rules(&builder) && add_blocks(&builder) &&
 		  (blocks->unsettled || check_slices(&builder));
 

@@ -27,8 +27,10 @@ void rack_state_take_segments(struct rack_state *state,
 	char *end = state->segments =
 		alloc_array(REPORT_SEGMENTS, sizeof(" 4294967295:4294967295"));
 
-	for (const struct job_segment *s = segments; s < segments + REPORT_SEGMENTS; s++)
-		end += s->job_id ? sprintf(end, " %u:%u", s->job_id, s->segment) : 0;
+	for (const struct job_segment *s = segments; s < segments + REPORT_SEGMENTS; s++) {
+		if (s->job_id)
+			end += sprintf(end, " %u:%u", s->job_id, s->segment);
+	}
 }
 
 bool rack_state_find_segment(const struct rack_state *state, uint32_t job_id, uint32_t *segment)
@@ -37,8 +39,11 @@ bool rack_state_find_segment(const struct rack_state *state, uint32_t job_id, ui
 	int length = snprintf(key, sizeof(key), " %u:", job_id);
 	const char *found = state->segments ? strstr(state->segments, key) : NULL;
 
-	*segment = found ? (uint32_t)strtoul(found + length, NULL, 10) : 0;
-	return found != NULL;
+	*segment = 0;
+	if (!found)
+		return false;
+	*segment = (uint32_t)strtoul(found + length, NULL, 10);
+	return true;
 }
 
 void rack_state_clear(struct rack_state *state)

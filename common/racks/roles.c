@@ -36,9 +36,8 @@ void roles_mark_spares(const struct cluster *cluster, char *roles)
 
 /* In the order in which unused racks take the reserve's places. */
 enum reserve_rank {
-	RESERVE_RANK_BROKEN, /* it cannot fill its slice, and takes a place as a down node takes a
-			      * spare's
-			      */
+	/* It cannot fill its slice, and takes a place as a down node takes a spare's. */
+	RESERVE_RANK_BROKEN,
 	RESERVE_RANK_LENT,
 	RESERVE_RANK_IDLE,
 	RESERVE_RANK_NONE
@@ -52,8 +51,9 @@ static enum reserve_rank reserve_rank_of(const struct rack *rack, const char *ro
 		return RESERVE_RANK_NONE;
 	if (up < rack->slice_nodes)
 		return RESERVE_RANK_BROKEN;
-	return up - roles_count(rack, roles, ROLE_LENT) < rack->slice_nodes ? RESERVE_RANK_LENT
-									    : RESERVE_RANK_IDLE;
+	if (up - roles_count(rack, roles, ROLE_LENT) < rack->slice_nodes)
+		return RESERVE_RANK_LENT;
+	return RESERVE_RANK_IDLE;
 }
 
 void roles_mark_reserve(const struct cluster *cluster, const char *roles, const bool *kept,
@@ -66,9 +66,10 @@ void roles_mark_reserve(const struct cluster *cluster, const char *roles, const 
 		wanted[p] = cluster->pools[p].reserve_racks;
 	for (uint32_t r = 0; r < cluster->rack_count; r++) {
 		reserve[r] = false;
-		ranks[r] = kept[r] || !wanted[cluster->racks[r].pool]
-				   ? RESERVE_RANK_NONE
-				   : reserve_rank_of(&cluster->racks[r], roles);
+		if (kept[r] || !wanted[cluster->racks[r].pool])
+			ranks[r] = RESERVE_RANK_NONE;
+		else
+			ranks[r] = reserve_rank_of(&cluster->racks[r], roles);
 	}
 	for (enum reserve_rank rank = RESERVE_RANK_BROKEN; rank < RESERVE_RANK_NONE; rank++) {
 		for (uint32_t r = cluster->rack_count; r-- > 0;) {

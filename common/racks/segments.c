@@ -8,11 +8,13 @@
 
 static uint32_t segment_size(uint32_t rack_nodes, uint32_t segment)
 {
-	return segment && rack_nodes % segment == 0 ? segment : rack_nodes;
+	if (segment && rack_nodes % segment == 0)
+		return segment;
+	return rack_nodes;
 }
 
 /* The number of segments, if each is made of several whole racks in a row; otherwise 0. */
-static uint32_t count_wide(const uint32_t *rack_nodes, uint32_t racks, uint32_t segment)
+static uint32_t count_multi_rack(const uint32_t *rack_nodes, uint32_t racks, uint32_t segment)
 {
 	uint32_t segments = 0, nodes = 0;
 
@@ -28,11 +30,12 @@ static uint32_t count_wide(const uint32_t *rack_nodes, uint32_t racks, uint32_t 
 
 char *segments_describe(const uint32_t *rack_nodes, uint32_t racks, uint32_t segment)
 {
-	uint32_t wide = count_wide(rack_nodes, racks, segment);
+	uint32_t multi_rack = count_multi_rack(rack_nodes, racks, segment);
 
-	if (wide)
-		return wide > 1 ? alloc_format("%ux%u", segment, wide)
-				: alloc_format("%u", segment);
+	if (multi_rack > 1)
+		return alloc_format("%ux%u", segment, multi_rack);
+	if (multi_rack)
+		return alloc_format("%u", segment);
 
 	size_t size = (size_t)racks * sizeof("4294967295x4294967295,") + 1, used = 0;
 	char *text = alloc_array(size, 1);
@@ -42,8 +45,11 @@ char *segments_describe(const uint32_t *rack_nodes, uint32_t racks, uint32_t seg
 
 		for (; r < racks && segment_size(rack_nodes[r], segment) == nodes; r++)
 			times += rack_nodes[r] / nodes;
-		used += (size_t)snprintf(text + used, size - used, times > 1 ? "%s%ux%u" : "%s%u",
-					 used ? "," : "", nodes, times);
+		if (used)
+			text[used++] = ',';
+		used += (size_t)snprintf(text + used, size - used, "%u", nodes);
+		if (times > 1)
+			used += (size_t)snprintf(text + used, size - used, "x%u", times);
 	}
 	return text;
 }
@@ -55,8 +61,10 @@ bool segments_locate(const char *text, uint32_t nodes, uint32_t rank, uint32_t *
 	char *end = (char *)text;
 
 	do {
-		uint64_t size = strtoul(end, &end, 10),
-			 times = *end == 'x' ? strtoul(end + 1, &end, 10) : 1;
+		uint64_t size = strtoul(end, &end, 10), times = 1;
+
+		if (*end == 'x')
+			times = strtoul(end + 1, &end, 10);
 
 		if (!size || size > NAMES_MAX || times > NAMES_MAX)
 			return false;
