@@ -6,7 +6,9 @@
 
 static bool is_before(const struct event *a, const struct event *b)
 {
-	return a->time_s != b->time_s ? a->time_s < b->time_s : a->order < b->order;
+	if (a->time_s != b->time_s)
+		return a->time_s < b->time_s;
+	return a->serial < b->serial;
 }
 
 void agenda_add(struct agenda *agenda, struct event event)
@@ -15,7 +17,7 @@ void agenda_add(struct agenda *agenda, struct event event)
 
 	if (place == agenda->room)
 		agenda->events = alloc_grow(agenda->events, agenda->room++, sizeof(event));
-	event.order = agenda->added++;
+	event.serial = agenda->added++;
 	for (; place && is_before(&event, &agenda->events[(place - 1) / 2]);
 	     place = (place - 1) / 2)
 		agenda->events[place] = agenda->events[(place - 1) / 2];

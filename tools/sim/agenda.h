@@ -7,7 +7,7 @@
 
 struct event {
 	double time_s;
-	uint64_t order;
+	uint64_t serial; /* set by agenda_add() */
 	uint32_t kind, subject, detail;
 };
 

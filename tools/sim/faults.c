@@ -37,15 +37,17 @@ static double rate_of(enum source source, const struct fault_model *model,
 {
 	const struct fault_trace *trace = model->trace;
 
+	if (source == FROM_RACKS && model->rack_mtbf_s > 0)
+		return cluster->rack_count / model->rack_mtbf_s;
 	if (source == FROM_RACKS)
-		return model->rack_mtbf_s > 0 ? cluster->rack_count / model->rack_mtbf_s : 0;
+		return 0;
 	if (trace)
 		return trace->firsts[trace->nodes.count] / span_of(trace) * cluster->nodes.count /
 		       model->trace_nodes;
-	return model->mtbi_gpu_hours > 0
-		       ? (double)cluster->nodes.count * cluster->racks[0].platform->gpus_per_node /
-				 (model->mtbi_gpu_hours * 3600)
-		       : 0;
+	if (model->mtbi_gpu_hours > 0)
+		return (double)cluster->nodes.count * cluster->racks[0].platform->gpus_per_node /
+		       (model->mtbi_gpu_hours * 3600);
+	return 0;
 }
 
 double faults_a_second(const struct fault_model *model, const struct cluster *cluster)
@@ -68,9 +70,12 @@ static void plan_traced(struct faults *faults, uint32_t node, uint32_t number)
 {
 	const struct fault_trace *trace = faults->model->trace;
 	const struct part *part = &faults->parts[node];
-	uint32_t first = part->traced < trace->nodes.count ? trace->firsts[part->traced] : 0;
-	uint32_t count =
-		part->traced < trace->nodes.count ? trace->firsts[part->traced + 1] - first : 0;
+
+	if (part->traced >= trace->nodes.count)
+		return;
+
+	uint32_t first = trace->firsts[part->traced];
+	uint32_t count = trace->firsts[part->traced + 1] - first;
 
 	for (; count && (faults->repeats || number < count); number++) {
 		uint32_t round = number / count;
@@ -154,7 +159,10 @@ static struct fault take_traced(struct faults *faults, const struct event *event
 	const uint32_t *first = &trace->firsts[faults->parts[event->subject].traced];
 	const struct traced_outage *outage =
 		&trace->outages[first[0] + event->detail % (first[1] - first[0])];
-	double end_s = faults->repeats ? fmin(outage->end_s, span_of(trace)) : outage->end_s;
+	double end_s = outage->end_s;
+
+	if (faults->repeats)
+		end_s = fmin(end_s, span_of(trace));
 
 	plan_traced(faults, event->subject, event->detail + 1);
 	return (struct fault){event->subject, 1, end_s - outage->start_s, outage->xid};
@@ -169,8 +177,8 @@ struct fault faults_take(struct faults *faults)
 		return take_traced(faults, &event);
 	plan_random(faults, (enum source)event.kind, event.time_s);
 	if (event.kind == FROM_RACKS) {
-		const struct rack *rack = &faults->cluster->racks[(
-			uint32_t)(random_unit(&faults->random) * faults->cluster->rack_count)];
+		uint32_t r = (uint32_t)(random_unit(&faults->random) * faults->cluster->rack_count);
+		const struct rack *rack = &faults->cluster->racks[r];
 
 		return (struct fault){rack->first_node, rack->node_count, RACK_REPAIR_S, 0};
 	}
@@ -183,7 +191,7 @@ struct fault faults_take(struct faults *faults)
 		fault.repair_s =
 			REPAIR_MEDIAN_S * exp(sqrt(2 * log(REPAIR_MEAN_S / REPAIR_MEDIAN_S)) *
 					      random_normal(&faults->random));
-	if (random_unit(&faults->random) >= model->silent_share)
+	if (random_unit(&faults->random) >= model->silent_fraction)
 		fault.xid = XID_FELL_OFF_BUS;
 	return fault;
 }

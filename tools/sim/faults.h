@@ -15,9 +15,9 @@ struct fault_model {
 	uint32_t trace_nodes;
 
 	/* Without a trace: */
-	double mtbi_gpu_hours; /* 0: no faults */
-	double silent_share;
-	double repair_s; /* negative: log-normal */
+	double mtbi_gpu_hours;	/* 0: no faults */
+	double silent_fraction; /* of the faults, those without an Xid */
+	double repair_s;	/* negative: log-normal */
 
 	double rack_mtbf_s; /* for each rack; 0: never */
 	uint64_t seed;

@@ -57,9 +57,12 @@ static void refresh(struct sim_nodes *nodes, uint32_t n)
 	uint32_t r = nodes->each[n].rack;
 	const struct rack *rack = &nodes->cluster->racks[r];
 
-	nodes->roles[n] = (char)(nodes->each[n].outages				? ROLE_DOWN
-				 : gpus_of(nodes, n, NO_JOB) < nodes->node_gpus ? ROLE_IN_USE
-										: ROLE_IDLE);
+	if (nodes->each[n].outages)
+		nodes->roles[n] = ROLE_DOWN;
+	else if (gpus_of(nodes, n, NO_JOB) < nodes->node_gpus)
+		nodes->roles[n] = ROLE_IN_USE;
+	else
+		nodes->roles[n] = ROLE_IDLE;
 
 	uint32_t used = roles_count(rack, nodes->roles, ROLE_IN_USE);
 
@@ -90,13 +93,25 @@ static void hand_over(struct sim_nodes *nodes, uint32_t n, uint32_t from, uint32
 
 static uint8_t flags_of(const struct sim_nodes *nodes, uint32_t n, const struct occupant *occupant)
 {
-	return (uint8_t)(NODE_ELIGIBLE | NODE_IN_PARTITION |
-			 (nodes->roles[n] == ROLE_IN_USE ? NODE_IN_USE : 0) |
-			 (nodes->roles[n] == ROLE_IDLE ||
-					  (nodes->roles[n] == ROLE_IN_USE &&
-					   gpus_of(nodes, n, NO_JOB) >= occupant->node_gpus)
-				  ? NODE_OFFERED
-				  : 0));
+	uint8_t flags = NODE_ELIGIBLE | NODE_IN_PARTITION;
+
+	if (nodes->roles[n] == ROLE_IDLE)
+		return flags | NODE_OFFERED;
+	if (nodes->roles[n] != ROLE_IN_USE)
+		return flags;
+	if (gpus_of(nodes, n, NO_JOB) >= occupant->node_gpus)
+		flags |= NODE_OFFERED;
+	return flags | NODE_IN_USE;
+}
+
+/* For a node on which the job that fails over has `own_gpus`. */
+static uint8_t flags_of_previous(const struct sim_nodes *nodes, uint32_t n, uint32_t own_gpus)
+{
+	if (nodes->roles[n] == ROLE_DOWN)
+		return NODE_PREVIOUS;
+	if (own_gpus + gpus_of(nodes, n, NO_JOB) < nodes->node_gpus)
+		return NODE_PREVIOUS | NODE_OFFERED | NODE_IN_USE;
+	return NODE_PREVIOUS | NODE_OFFERED;
 }
 
 uint8_t *sim_nodes_flags(const struct sim_nodes *nodes, const struct occupant *occupant)
@@ -150,22 +165,17 @@ static void show_rack(struct window *window, const struct sim_nodes *nodes, uint
 {
 	struct cluster *cluster = &window->cluster;
 	struct rack rack = nodes->cluster->racks[r];
+	bool is_damaged = cluster->rack_count == 0;
 	bool open = false;
 
 	window->racks[cluster->rack_count] = rack;
 	window->racks[cluster->rack_count].first_node = cluster->nodes.count;
 	for (uint32_t n = rack.first_node; n < rack.first_node + rack.node_count; n++) {
-		uint32_t own = cluster->rack_count ? 0 : gpus_of(nodes, n, occupant->job);
+		uint32_t own = is_damaged ? gpus_of(nodes, n, occupant->job) : 0;
 		uint8_t flags = flags_of(nodes, n, occupant);
 
 		if (own)
-			flags = (uint8_t)(NODE_PREVIOUS |
-					  (nodes->roles[n] == ROLE_DOWN ? 0 : NODE_OFFERED) |
-					  (nodes->roles[n] != ROLE_DOWN &&
-							   own + gpus_of(nodes, n, NO_JOB) <
-								   nodes->node_gpus
-						   ? NODE_IN_USE
-						   : 0));
+			flags = flags_of_previous(nodes, n, own);
 		open |= flags & NODE_IN_USE;
 		window->nodes[cluster->nodes.count] = n;
 		window->flags[cluster->nodes.count++] = flags;
@@ -189,9 +199,12 @@ static bool replan_in(const struct window *window, struct sim_nodes *nodes,
 	for (uint32_t i = 0; i < window->cluster.nodes.count; i++) {
 		bool had = window->flags[i] & NODE_PREVIOUS;
 
-		if (had != chosen[i])
-			hand_over(nodes, window->nodes[i], had ? occupant->job : NO_JOB,
-				  had ? NO_JOB : occupant->job, occupant->node_gpus);
+		if (had && !chosen[i])
+			hand_over(nodes, window->nodes[i], occupant->job, NO_JOB,
+				  occupant->node_gpus);
+		else if (!had && chosen[i])
+			hand_over(nodes, window->nodes[i], NO_JOB, occupant->job,
+				  occupant->node_gpus);
 	}
 	return true;
 }
@@ -208,7 +221,8 @@ static void show_racks_with_room(struct window *window, const struct sim_nodes *
 
 	for (uint32_t i = 0; i < window->racks[0].node_count; i++)
 		need += (window->flags[i] & NODE_PREVIOUS) != 0;
-	need = occupant->segment ? occupant->segment : need;
+	if (occupant->segment)
+		need = occupant->segment;
 	for (int own_pool = 1; own_pool >= (cluster->pool_count == 1); own_pool--) {
 		for (uint32_t r = 0; r < cluster->rack_count; r++) {
 			if (nodes->rooms[r] < need || r == damaged ||
@@ -238,9 +252,10 @@ enum mending sim_nodes_mend(struct sim_nodes *nodes, uint32_t r, const struct oc
 	show_rack(&window, nodes, r, occupant);
 	if (!replan_in(&window, nodes, occupant)) {
 		show_racks_with_room(&window, nodes, r, occupant);
-		mending = window.cluster.rack_count > 1 && replan_in(&window, nodes, occupant)
-				  ? MENDED_ELSEWHERE
-				  : NOT_MENDED;
+		if (window.cluster.rack_count > 1 && replan_in(&window, nodes, occupant))
+			mending = MENDED_ELSEWHERE;
+		else
+			mending = NOT_MENDED;
 	}
 	free(window.cluster.pools);
 	return mending;

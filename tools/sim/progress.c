@@ -19,19 +19,22 @@ struct account progress_stop(struct progress *progress, double now_s, double cos
 {
 	double ran_s = fmax(now_s - progress->compute_s, 0),
 	       cycle_s = progress->interval_s + cost_s;
-	double saves = ran_s > 0 ? floor(ran_s / cycle_s) : 0, unsaved_s = ran_s - saves * cycle_s;
+	double saves = ran_s > 0 ? floor(ran_s / cycle_s) : 0;
+	double unsaved_s = ran_s - saves * cycle_s;
 	bool was_running = now_s >= progress->compute_s;
 	struct account account = {
 		.running = ran_s,
 		.down = fmax(fmin(now_s, progress->compute_s) - progress->since_s, 0),
-		.saving = saves * cost_s +
-			  (how == STOP_FAULT ? 0 : fmax(unsaved_s - progress->interval_s, 0)),
-		.lost = how == STOP_FAULT ? unsaved_s : 0,
+		.saving = saves * cost_s,
 		.checkpoints = (uint32_t)saves,
 		.faults = how == STOP_FAULT && was_running,
 		.swaps = how == STOP_SWAP && was_running,
 	};
 
+	if (how == STOP_FAULT)
+		account.lost = unsaved_s;
+	else
+		account.saving += fmax(unsaved_s - progress->interval_s, 0);
 	progress->since_s = fmax(now_s, progress->since_s) + account.swaps * cost_s;
 	progress->left_s =
 		fmax(progress->left_s - (account.running - account.saving - account.lost), 0);

@@ -85,8 +85,10 @@ static bool try_start(struct pass *pass, struct sim_job *job)
 
 	uint8_t *flags = sim_nodes_flags(&run->nodes, &job->occupant);
 
-	for (uint32_t n = 0; keeps_off && n < run->cluster.nodes.count; n++)
-		flags[n] = pass->promised[n] ? (flags[n] & ~NODE_OFFERED) | NODE_IN_USE : flags[n];
+	for (uint32_t n = 0; keeps_off && n < run->cluster.nodes.count; n++) {
+		if (pass->promised[n])
+			flags[n] = (flags[n] & ~NODE_OFFERED) | NODE_IN_USE;
+	}
 
 	bool *chosen = sim_nodes_plan(&run->nodes, flags, &job->occupant), started = chosen != NULL;
 

@@ -50,9 +50,9 @@ static void launch(struct run *run, struct sim_job *job, double launch_s)
 		checkpoint_interval_s(
 			&(struct checkpoint_options){.interval_s = scenario->checkpoint_interval_s},
 			&history));
-	job->end_s = isinf(job->progress.left_s)
-			     ? INFINITY
-			     : progress_end_s(&job->progress, scenario->checkpoint_cost_s);
+	job->end_s = INFINITY;
+	if (!isinf(job->progress.left_s))
+		job->end_s = progress_end_s(&job->progress, scenario->checkpoint_cost_s);
 	count_busy(run, job, true);
 	if (!isinf(job->end_s))
 		agenda_add(&run->agenda,
@@ -99,7 +99,10 @@ static void interrupt(struct run *run, struct sim_job *job, uint32_t rack, enum 
 	const struct policy *policy = run->policy;
 	double delay_s = verdict == VERDICT_DEAD ? policy->after_silence_s : policy->after_xid_s;
 
-	stop(run, job, verdict == VERDICT_RETIRE && policy->fails_over ? STOP_SWAP : STOP_FAULT);
+	if (verdict == VERDICT_RETIRE && policy->fails_over)
+		stop(run, job, STOP_SWAP);
+	else
+		stop(run, job, STOP_FAULT);
 	/*
 	 * With no rival in the queue, a requeued job gets as good a place back as one that holds
 	 * it.
@@ -133,8 +136,10 @@ static enum verdict judge(const struct fault *fault)
 {
 	struct sighting sighting = {.xid = {fault->xid, 0, true, RECOVERY_DRAIN_AND_RESET}};
 
+	if (!fault->xid)
+		return VERDICT_DEAD;
 	verdict_judge_incident(&sighting, 1, false);
-	return fault->xid ? sighting.verdict : VERDICT_DEAD;
+	return sighting.verdict;
 }
 
 void run_take_fault(struct run *run, const struct fault *fault)

@@ -46,8 +46,10 @@ static void add_job(struct run *run, uint32_t gpus, uint32_t segment, double sub
 	uint32_t node_gpus = run->nodes.node_gpus, nodes = divide_up(gpus, node_gpus),
 		 number = ++run->job_count;
 
-	segment = nodes > segment ? segment : 0;
-	nodes = segment ? divide_up(nodes, segment) * segment : nodes;
+	if (nodes <= segment)
+		segment = 0;
+	if (segment)
+		nodes = divide_up(nodes, segment) * segment;
 	run->jobs[number] = (struct sim_job){
 		.occupant = {number, nodes, segment, min_u32(gpus, node_gpus)},
 		.gpus = nodes * min_u32(gpus, node_gpus),
@@ -57,33 +59,50 @@ static void add_job(struct run *run, uint32_t gpus, uint32_t segment, double sub
 	};
 }
 
-static void add_jobs(struct run *run)
+static uint32_t largest_slice(const struct cluster *cluster)
 {
-	const struct scenario *scenario = run->scenario;
-	const struct job_trace *trace = scenario->jobs;
-	uint32_t segment = 0, count = trace		    ? trace->count
-				      : run->policy->splits ? scenario->replicas
-							    : 1;
+	uint32_t nodes = 1; /* no slice is empty */
 
-	/* Where one job has all of a rack's nodes, its segments are whole racks. */
-	for (uint32_t r = 0; r < scenario->cluster->rack_count; r++)
-		segment = max_u32(segment, (!trace && run->policy->fails_over ? &run->cluster
-									      : scenario->cluster)
-						   ->racks[r]
-						   .slice_nodes);
+	for (uint32_t r = 0; r < cluster->rack_count; r++)
+		nodes = max_u32(nodes, cluster->racks[r].slice_nodes);
+	return nodes;
+}
+
+static void make_room_for_jobs(struct run *run, uint32_t count)
+{
 	run->jobs = alloc_array(count + 1, sizeof(*run->jobs));
 	run->waiting = alloc_array(count, sizeof(*run->waiting));
-	for (uint32_t i = 0; trace && i < count; i++)
+}
+
+static void add_traced_jobs(struct run *run, const struct job_trace *trace)
+{
+	uint32_t segment = largest_slice(run->scenario->cluster);
+
+	make_room_for_jobs(run, trace->count);
+	for (uint32_t i = 0; i < trace->count; i++)
 		add_job(run, trace->jobs[i].gpus, segment, trace->jobs[i].submit_s,
 			trace->jobs[i].duration_s);
+}
 
-	uint32_t unit = max_u32(segment * run->nodes.node_gpus, 1);
+/* One job, or replicas that divide its segments among them. */
+static void add_endless_jobs(struct run *run)
+{
+	const struct scenario *scenario = run->scenario;
+	/* Where one job has all of a rack's nodes, its segments are whole racks. */
+	const struct cluster *cluster = run->policy->fails_over ? &run->cluster : scenario->cluster;
+	uint32_t segment = largest_slice(cluster);
+	uint32_t unit = segment * run->nodes.node_gpus;
 	uint32_t units = divide_up(scenario->gpus, unit);
+	uint32_t count = run->policy->splits ? scenario->replicas : 1;
 
+	make_room_for_jobs(run, count);
 	count = min_u32(count, units);
-	for (uint32_t i = 0; !trace && i < count; i++)
-		add_job(run, count == 1 ? scenario->gpus : (units + i) / count * unit, segment, 0,
-			INFINITY);
+	if (count == 1) {
+		add_job(run, scenario->gpus, segment, 0, INFINITY);
+		return;
+	}
+	for (uint32_t i = 0; i < count; i++)
+		add_job(run, (units + i) / count * unit, segment, 0, INFINITY);
 }
 
 static void submit(struct run *run, struct sim_job *job)
@@ -113,11 +132,10 @@ static void find_most_nodes(struct run *run)
 
 static void take_event(struct run *run, struct event event)
 {
-	struct sim_job *job = event.kind == EVENT_END ? &run->jobs[event.subject] : NULL;
-
 	if (event.kind == EVENT_REPAIR) {
 		run_repair(run, event.subject, event.detail);
-	} else if (job && job->run == event.detail) {
+	} else if (event.kind == EVENT_END && run->jobs[event.subject].run == event.detail) {
+		struct sim_job *job = &run->jobs[event.subject];
 		run_end_job(run, job);
 		sim_nodes_release(&run->nodes, &job->occupant);
 		run->unfinished--;
@@ -143,7 +161,8 @@ static double expected_s(const struct run *run)
 
 static void play(struct run *run, struct faults *faults, simulate_watcher *watch)
 {
-	double span_s = expected_s(run), sample_s = run->policy->lends ? 0 : INFINITY;
+	double span_s = expected_s(run);
+	double sample_s = run->policy->lends ? 0 : INFINITY;
 
 	for (uint64_t next = 1, events = 0; run->unfinished; events++) {
 		double submit_s = next <= run->job_count ? run->jobs[next].submit_s : INFINITY;
@@ -184,8 +203,10 @@ static struct waits measure_waits(const struct run *run, bool only_large)
 		if (job->submit_s > run->now_s || (job->ended && job->started_s < 0) ||
 		    (only_large && !job->occupant.segment))
 			continue;
-		waits_s[waits.jobs] =
-			(job->started_s < 0 ? run->now_s : job->started_s) - job->submit_s;
+
+		double waited_until_s = job->started_s < 0 ? run->now_s : job->started_s;
+
+		waits_s[waits.jobs] = waited_until_s - job->submit_s;
 		waits.mean_s += waits_s[waits.jobs++];
 	}
 	qsort(waits_s, waits.jobs, sizeof(*waits_s), order_doubles);
@@ -203,7 +224,10 @@ struct result simulate(const struct scenario *scenario, const struct policy *pol
 
 	copy_cluster(&run);
 	run.nodes = sim_nodes_create(&run.cluster);
-	add_jobs(&run);
+	if (scenario->jobs)
+		add_traced_jobs(&run, scenario->jobs);
+	else
+		add_endless_jobs(&run);
 	find_most_nodes(&run);
 	run.unfinished = run.job_count;
 	faults_start(&faults, &scenario->faults, &run.cluster);

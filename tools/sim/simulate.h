@@ -51,7 +51,7 @@ struct result {
 	struct waits waits, large_waits;
 };
 
-typedef void simulate_watcher(const struct policy *policy, double share_done);
+typedef void simulate_watcher(const struct policy *policy, double fraction_done);
 
 /* `watch` may be NULL. */
 struct result simulate(const struct scenario *scenario, const struct policy *policy,

@@ -99,10 +99,11 @@ static bool take_fields(struct reading *reading)
 				"the row has more cells than the heading; is a comma in a "
 				"number not quoted?");
 	}
-	for (uint32_t c = 0; reading->table->columns[c]; c++)
-		reading->row.cells[c] = (uint32_t)reading->places[c] < fields->count
-						? fields->name[reading->places[c]]
-						: "";
+	for (uint32_t c = 0; reading->table->columns[c]; c++) {
+		uint32_t place = (uint32_t)reading->places[c];
+
+		reading->row.cells[c] = place < fields->count ? fields->name[place] : "";
+	}
 	return reading->table->take_row(reading->table->context, &reading->row, reading->diag);
 }
 
@@ -122,9 +123,12 @@ static void end_row(int last, void *context)
 	struct reading *reading = context;
 
 	(void)last;
-	if (!reading->failed && !is_decoration(reading))
-		reading->failed =
-			!(reading->heading_count ? take_fields(reading) : take_heading(reading));
+	if (!reading->failed && !is_decoration(reading)) {
+		if (reading->heading_count)
+			reading->failed = !take_fields(reading);
+		else
+			reading->failed = !take_heading(reading);
+	}
 	names_clear(&reading->fields);
 }
 
@@ -147,7 +151,8 @@ static char find_separator(const char *text, const char *column)
 	for (const char *c = line; *c && *c != '\r' && *c != '\n'; c++) {
 		for (size_t i = 0; i < ARRAY_COUNT(counts); i++) {
 			counts[i] += *c == ",;\t"[i];
-			best = counts[i] > counts[best] ? i : best;
+			if (counts[i] > counts[best])
+				best = i;
 		}
 	}
 	return ",;\t"[best];
@@ -181,12 +186,13 @@ static bool read_csv(struct reading *reading, const char *text)
 
 	csv_free(&parser);
 	names_clear(&reading->fields);
-	if (whole && !reading->heading_count)
+	if (!whole)
+		return diag_fail_at(reading->diag, reading->row.at,
+				    "a quote is stray, or not closed");
+	if (!reading->heading_count)
 		return diag_fail_at(reading->diag, (struct origin){reading->row.at.file, 0},
 				    "no heading names the column %s", reading->table->columns[0]);
-	return whole ? !reading->failed
-		     : diag_fail_at(reading->diag, reading->row.at,
-				    "a quote is stray, or not closed");
+	return !reading->failed;
 }
 
 /* In the object, or in one of its members. */
@@ -215,12 +221,15 @@ static bool read_json(struct reading *reading, const char *text)
 	bool ok = rows && (end >= strlen(text) || !text[end + strspn(text + end, " \t\r\n")]);
 
 	if (!ok) {
+		const char *problem = "more follows it";
+
+		if (!rows)
+			problem = json_tokener_error_desc(json_tokener_get_error(tokener));
 		reading->row.at.line = 1;
 		for (size_t i = 0; i < end && text[i]; i++)
 			reading->row.at.line += text[i] == '\n';
 		diag_fail_at(reading->diag, reading->row.at, "this is not one JSON array: %s",
-			     rows ? "more follows it"
-				  : json_tokener_error_desc(json_tokener_get_error(tokener)));
+			     problem);
 	}
 	for (size_t i = 0; ok && i < json_object_array_length(rows); i++) {
 		struct row row = {0};
@@ -229,9 +238,10 @@ static bool read_json(struct reading *reading, const char *text)
 		for (uint32_t c = 0; reading->table->columns[c]; c++)
 			row.cells[c] = find_member(json_object_array_get_idx(rows, i),
 						   reading->table->columns[c]);
-		ok = reading->table->take_row(reading->table->context, &row, &inner) ||
-		     diag_fail_at(reading->diag, reading->row.at, "entry %zu: %s", i + 1,
-				  inner.error);
+		ok = reading->table->take_row(reading->table->context, &row, &inner);
+		if (!ok)
+			diag_fail_at(reading->diag, reading->row.at, "entry %zu: %s", i + 1,
+				     inner.error);
 	}
 	json_object_put(rows);
 	json_tokener_free(tokener);
@@ -242,8 +252,12 @@ bool table_read(const char *path, const struct table *table, struct diag *diag)
 {
 	struct reading reading = {.table = table, .row.at.file = path, .diag = diag};
 	char *text = file_read_text(path, MAX_FILE_MB, &(bool){false}, NOWHERE, diag);
-	bool ok = text &&
-		  (text[strspn(text, " \t\r\n")] == '[' ? read_json : read_csv)(&reading, text);
+
+	if (!text)
+		return false;
+
+	bool is_json = text[strspn(text, " \t\r\n")] == '[';
+	bool ok = is_json ? read_json(&reading, text) : read_csv(&reading, text);
 
 	free(text);
 	return ok;
@@ -266,7 +280,8 @@ static bool groups_thousands(const char *text, char mark)
 bool row_read_number(const struct row *row, uint32_t column, const char *name, double most,
 		     double *value, struct diag *diag)
 {
-	const char *text = row->cells[column], *marks = row->decimal_comma ? " '." : " ',";
+	const char *text = row->cells[column];
+	const char *marks = row->decimal_comma ? " '." : " ',";
 	char plain[64] = "", *end = plain, mark = '\0';
 
 	for (; *marks; marks++) {
@@ -280,8 +295,12 @@ bool row_read_number(const struct row *row, uint32_t column, const char *name, d
 			"decimals; save it without thousands separators, and with a decimal comma",
 			name, text);
 	for (const char *c = text; *c && strlen(text) < sizeof(plain); c++) {
-		if (*c != mark)
-			*end++ = (char)(*c == ',' ? '.' : *c);
+		if (*c == mark)
+			continue;
+		if (*c == ',')
+			*end++ = '.';
+		else
+			*end++ = *c;
 	}
 	*value = strtod(plain, &end);
 	if (*plain && !*end && !plain[strspn(plain, "0123456789.eE+-")] && *value >= 0 &&

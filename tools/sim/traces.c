@@ -13,6 +13,7 @@
 #define MOST_DAYS 36500
 
 static const char *const job_columns[] = {"submission_time", "duration", "num_gpu", NULL};
+static const double job_column_most[ARRAY_COUNT(job_columns)] = {MOST_S, MOST_S, SIM_MAX_GPUS};
 
 static bool take_job(void *context, const struct row *row, struct diag *diag)
 {
@@ -20,8 +21,7 @@ static bool take_job(void *context, const struct row *row, struct diag *diag)
 	double values[3] = {0};
 
 	for (uint32_t c = 0; job_columns[c]; c++) {
-		if (!row_read_number(row, c, job_columns[c], c == 2 ? SIM_MAX_GPUS : MOST_S,
-				     &values[c], diag))
+		if (!row_read_number(row, c, job_columns[c], job_column_most[c], &values[c], diag))
 			return false;
 	}
 	if (values[2] < 1 || values[2] != floor(values[2]))
@@ -38,8 +38,9 @@ static int by_submission(const void *left, const void *right)
 {
 	const struct traced_job *a = left, *b = right;
 
-	return a->submit_s != b->submit_s ? (a->submit_s > b->submit_s ? 1 : -1)
-					  : compare_u64(a->row, b->row);
+	if (a->submit_s != b->submit_s)
+		return order_doubles(&a->submit_s, &b->submit_s);
+	return compare_u64(a->row, b->row);
 }
 
 bool job_trace_read(const char *path, struct job_trace *trace, struct diag *diag)
@@ -127,8 +128,10 @@ static int by_node_and_time(const void *left, const void *right)
 	if (strcmp(a->node, b->node) != 0)
 		return strcmp(a->node, b->node);
 	if (a->time_s != b->time_s)
-		return a->time_s > b->time_s ? 1 : -1;
-	return a->starts != b->starts ? b->starts - a->starts : compare_u64(a->row, b->row);
+		return order_doubles(&a->time_s, &b->time_s);
+	if (a->starts != b->starts)
+		return b->starts - a->starts;
+	return compare_u64(a->row, b->row);
 }
 
 /* An end closes the node's oldest open outage. */
@@ -156,11 +159,11 @@ static void pair_events(const struct fault_events *events, struct fault_trace *t
 bool fault_trace_read(const char *path, struct fault_trace *trace, struct diag *diag)
 {
 	struct fault_events events = {0};
-	bool ok =
-		table_read(path, &(struct table){fault_columns, 3, take_fault, &events}, diag) &&
-		(events.count || diag_fail_at(diag, (struct origin){path, 0}, "it has no faults"));
+	bool ok = table_read(path, &(struct table){fault_columns, 3, take_fault, &events}, diag);
 
-	if (ok && events.count) {
+	if (ok && !events.count) {
+		ok = diag_fail_at(diag, (struct origin){path, 0}, "it has no faults");
+	} else if (ok) {
 		qsort(events.items, events.count, sizeof(*events.items), by_node_and_time);
 		pair_events(&events, trace);
 	}

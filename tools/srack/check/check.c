@@ -143,8 +143,10 @@ static void print_text(const struct findings *findings, struct totals totals)
 		       "outside.\n",
 		       totals.racks, totals.reserve_racks, totals.nodes, totals.spare_nodes,
 		       totals.other_nodes);
-	puts(findings->errors.count ? "Not ready: mend the errors before restarting slurmctld."
-				    : "Ready.");
+	if (findings->errors.count)
+		puts("Not ready: mend the errors before restarting slurmctld.");
+	else
+		puts("Ready.");
 }
 
 static int run_check(const struct command *command, int argc, char **argv)
@@ -169,7 +171,10 @@ static int run_check(const struct command *command, int argc, char **argv)
 		totals = check_racks(site, path, &findings);
 		install_check(site, &findings);
 	}
-	(json ? print_json : print_text)(&findings, totals);
+	if (json)
+		print_json(&findings, totals);
+	else
+		print_text(&findings, totals);
 
 	int status = findings.errors.count ? EXIT_FAILURE : EXIT_SUCCESS;
 

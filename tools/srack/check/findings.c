@@ -17,6 +17,12 @@ void findings_clear(struct findings *findings)
 	names_clear(&findings->warnings);
 }
 
+void findings_add_error(struct findings *findings, struct origin at, const char *text)
+{
+	diag_fail_at(&findings->diag, at, "%s", text);
+	names_add(&findings->errors, findings->diag.error);
+}
+
 void findings_require(struct findings *findings, bool ok)
 {
 	if (!ok)

@@ -14,7 +14,10 @@ struct findings {
 void findings_init(struct findings *findings);
 void findings_clear(struct findings *findings);
 
-/* Adds the error that the diag holds, unless `ok`; diag_fail_at() serves as the argument. */
+/* Adds an error, as "file:line: text". */
+void findings_add_error(struct findings *findings, struct origin at, const char *text);
+
+/* Adds the error that the diag holds, unless `ok`. */
 void findings_require(struct findings *findings, bool ok);
 
 #endif

@@ -25,16 +25,19 @@ static uint32_t plugin_version(const struct site *site, const char *file, bool s
 			       struct diag *diag)
 {
 	struct origin at = slurm_conf_file_origin(site, "PluginDir");
-	char *path = stock ? plugin_dir_find_stock(slurm_conf_file_plugin_dirs(site), file)
-			   : find_plugin(site, file);
-	void *plugin = path ? dlopen(path, RTLD_LAZY) : NULL;
+	const char *folders = slurm_conf_file_plugin_dirs(site);
+	char *path = stock ? plugin_dir_find_stock(folders, file) : find_plugin(site, file);
+
+	if (!path) {
+		diag_fail_at(diag, at, "%s is not in PluginDir (%s)", file, folders);
+		return 0;
+	}
+
+	void *plugin = dlopen(path, RTLD_LAZY);
 	const uint32_t *symbol = plugin ? dlsym(plugin, "plugin_version") : NULL;
 	uint32_t version = symbol ? *symbol : 0;
 
-	if (!path)
-		diag_fail_at(diag, at, "%s is not in PluginDir (%s)", file,
-			     slurm_conf_file_plugin_dirs(site));
-	else if (!plugin)
+	if (!plugin)
 		diag_fail_at(diag, at, "%s does not load: %s", file, dlerror());
 	else if (!version)
 		diag_fail_at(diag, at, "%s is not a Slurm plugin", path);
@@ -79,19 +82,15 @@ static void check_topology(const struct site *site, uint32_t slurm, struct findi
 	char *yaml = file_beside(file, "topology.yaml");
 
 	if (topology_file_is_yaml(file)) {
-		findings_require(
-			findings,
-			install_has_rack_model(site) ||
-				diag_fail_at(diag, slurm_conf_file_origin(site, "PluginDir"),
-					     "with a topology.yaml, PluginDir must start with %s",
-					     YAML_PLUGIN_DIR));
+		if (!install_has_rack_model(site))
+			findings_add_error(
+				findings, slurm_conf_file_origin(site, "PluginDir"),
+				"with a topology.yaml, PluginDir must start with " YAML_PLUGIN_DIR);
 		check_plugin(site, "topology_block.so", slurm, findings);
 	} else {
-		findings_require(
-			findings,
-			install_has_rack_model(site) ||
-				diag_fail_at(diag, slurm_conf_file_origin(site, "TopologyPlugin"),
-					     "set TopologyPlugin=topology/nvl72"));
+		if (!install_has_rack_model(site))
+			findings_add_error(findings, slurm_conf_file_origin(site, "TopologyPlugin"),
+					   "set TopologyPlugin=topology/nvl72");
 		check_plugin(site, "topology_nvl72.so", slurm, findings);
 		if (access(yaml, F_OK) == 0)
 			diag_warn_at(diag, (struct origin){yaml, 0},
@@ -107,13 +106,11 @@ static void check_placement(const struct site *site, uint32_t slurm, struct find
 	struct diag *diag = &findings->diag;
 
 	check_topology(site, slurm, findings);
-	findings_require(
-		findings,
-		!slurm_conf_file_find(site, "SelectType") ||
-			slurm_conf_file_lists_plugin(site, "SelectType", "cons_tres") ||
-			diag_fail_at(diag, slurm_conf_file_origin(site, "SelectType"),
-				     "only SelectType=select/cons_tres asks the topology plugin "
-				     "where jobs go; with any other, no spares are kept"));
+	if (slurm_conf_file_find(site, "SelectType") &&
+	    !slurm_conf_file_lists_plugin(site, "SelectType", "cons_tres"))
+		findings_add_error(findings, slurm_conf_file_origin(site, "SelectType"),
+				   "only SelectType=select/cons_tres asks the topology plugin "
+				   "where jobs go; with any other, no spares are kept");
 	if (slurm_conf_file_lists_plugin(site, "JobSubmitPlugins", "nvl72"))
 		check_plugin(site, "job_submit_nvl72.so", slurm, findings);
 	else
@@ -127,23 +124,23 @@ static void check_teardown(const struct site *site, uint32_t slurm, struct findi
 	struct diag *diag = &findings->diag;
 	struct origin at = slurm_conf_file_origin(site, "TaskPlugin");
 	uint32_t unkillable_s = 0;
+	const char *drains = "";
 
 	if (slurm_conf_file_lists_plugin(site, "TaskPlugin", "nvl72")) {
 		check_plugin(site, "task_nvl72.so", slurm, findings);
-		findings_require(findings,
-				 !slurm_conf_file_lists_plugin(site, "TaskPlugin", "none") ||
-					 diag_fail_at(diag, at,
-						      "with task/none in TaskPlugin, Slurm drops "
-						      "the whole list; leave it out"));
+		if (slurm_conf_file_lists_plugin(site, "TaskPlugin", "none"))
+			findings_add_error(findings, at,
+					   "with task/none in TaskPlugin, Slurm drops the whole "
+					   "list; leave it out");
 		return;
 	}
 	parse_u32(slurm_conf_file_value(site, "UnkillableStepTimeout", ""), UINT32_MAX,
 		  &unkillable_s);
+	if (unkillable_s < SAFE_UNKILLABLE_S)
+		drains = ", and drains healthy nodes unless UnkillableStepTimeout=180";
 	diag_warn_at(diag, at,
 		     "without nvl72 in TaskPlugin, failing over from a dead node takes minutes%s",
-		     unkillable_s >= SAFE_UNKILLABLE_S
-			     ? ""
-			     : ", and drains healthy nodes unless UnkillableStepTimeout=180");
+		     drains);
 }
 
 static void check_failover(const struct site *site, uint32_t slurm, struct findings *findings)
@@ -171,24 +168,24 @@ static void check_failover(const struct site *site, uint32_t slurm, struct findi
 }
 
 /* Whether a line names the plugin, or includes other files, which may. */
-static bool may_load_spank(char *plugstack)
+static bool may_load_spank(const char *plugstack)
 {
-	char *rest = NULL;
+	char *lines = alloc_string(plugstack), *rest = NULL;
+	bool may = false;
 
-	for (char *line = strtok_r(plugstack, "\n", &rest); line;
+	for (char *line = strtok_r(lines, "\n", &rest); line && !may;
 	     line = strtok_r(NULL, "\n", &rest)) {
 		line[strcspn(line, "#")] = '\0';
-		if (strstr(line, "spank_nvl72.so") || strcasestr(line, "include"))
-			return true;
+		may = strstr(line, "spank_nvl72.so") || strcasestr(line, "include");
 	}
-	return false;
+	free(lines);
+	return may;
 }
 
 static void check_spank(const struct site *site, uint32_t slurm, struct findings *findings)
 {
 	const char *named = slurm_conf_file_value(site, "PlugStackConfig", "plugstack.conf");
-	char *path = named[0] == '/' ? alloc_string(named)
-				     : file_beside(site->file->paths.name[0], named);
+	char *path = file_beside(site->file->paths.name[0], named);
 	char *text = file_read(path, 1, &(size_t){0}, NOWHERE, &(struct diag){0});
 	char *plugin = find_plugin(site, "spank_nvl72.so");
 

@@ -61,11 +61,25 @@ static bool is_in_order(const char *node_list, const struct name_index *index, c
 	for (uint32_t i = 0; in_order && i < nodes.count; i++) {
 		int32_t n = name_index_find(index, nodes.name[i]);
 
-		in_order = n < 0 || keys[n] >= last;
-		last = n < 0 ? last : keys[n];
+		if (n < 0)
+			continue;
+		in_order = keys[n] >= last;
+		last = keys[n];
 	}
 	names_clear(&nodes);
 	return in_order;
+}
+
+static void warn_of_reordering(uint32_t jobs, const char *listed, struct diag *diag)
+{
+	const char *plural = jobs > 1 ? "s" : "";
+	const char *them = jobs > 1 ? "them" : "it";
+	const char *more = jobs > MAX_LISTED_JOBS ? ", ..." : "";
+
+	diag_warn(diag,
+		  "a restart or reconfigure now would reorder the ranks of the later steps "
+		  "of %u running job%s (%s%s); let %s end first",
+		  jobs, plural, listed, more, them);
 }
 
 /* Returns false if slurmctld did not answer. */
@@ -89,11 +103,7 @@ static bool warn_of_jobs(const struct site *site, const uint32_t *keys, struct d
 	if (listing)
 		fclose(listing);
 	if (count)
-		diag_warn(diag,
-			  "a restart or reconfigure now would reorder the ranks of the later steps "
-			  "of %u running job%s (%s%s); let %s end first",
-			  count, count > 1 ? "s" : "", listed,
-			  count > MAX_LISTED_JOBS ? ", ..." : "", count > 1 ? "them" : "it");
+		warn_of_reordering(count, listed, diag);
 	return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 

@@ -59,7 +59,9 @@ struct origin slurm_conf_file_origin(const struct site *site, const char *key)
 {
 	const struct conf_pair *pair = slurm_conf_file_find(site, key);
 
-	return pair ? pair->at : (struct origin){site->file->paths.name[0], 0};
+	if (pair)
+		return pair->at;
+	return (struct origin){site->file->paths.name[0], 0};
 }
 
 bool slurm_conf_file_lists_plugin(const struct site *site, const char *key, const char *name)

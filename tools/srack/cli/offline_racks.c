@@ -21,8 +21,10 @@ struct cluster *offline_racks_read(const char *topology_path, const char *config
 	else if (blocks)
 		*config = config_read(config_path ? config_path : beside, NULL, diag);
 
-	struct cluster *cluster =
-		*config ? cluster_create(blocks, *config, (struct node_directory){0}, diag) : NULL;
+	struct cluster *cluster = NULL;
+
+	if (*config)
+		cluster = cluster_create(blocks, *config, (struct node_directory){0}, diag);
 
 	if (cluster && !cluster->rack_count) {
 		diag_fail_at(diag, (struct origin){topology_path, 0}, "no block has nodes yet");

@@ -17,8 +17,10 @@ uint8_t *question_flags(const struct live_racks *racks)
 	const struct cluster *cluster = racks->cluster;
 	uint8_t *flags = alloc_array(cluster->nodes.count, sizeof(*flags));
 
-	for (uint32_t r = 0; r < cluster->rack_count; r++)
-		flags[cluster->racks[r].first_node] = racks->state.kept[r] ? NODE_LAST_RACK : 0;
+	for (uint32_t r = 0; r < cluster->rack_count; r++) {
+		if (racks->state.kept[r])
+			flags[cluster->racks[r].first_node] = NODE_LAST_RACK;
+	}
 	return flags;
 }
 
@@ -29,8 +31,9 @@ const char *question_mark(const struct cluster *cluster, const char *list, uint8
 	struct name_index *index = name_index_create(&cluster->nodes);
 	struct names names = {0};
 
-	snprintf(stranger, sizeof(stranger), "%s",
-		 names_expand(&names, list ? list : "") ? "" : list);
+	*stranger = '\0';
+	if (list && !names_expand(&names, list))
+		snprintf(stranger, sizeof(stranger), "%s", list);
 	for (uint32_t i = 0; i < names.count; i++) {
 		int32_t n = name_index_find(index, names.name[i]);
 
@@ -44,6 +47,14 @@ const char *question_mark(const struct cluster *cluster, const char *list, uint8
 	return *stranger ? stranger : NULL;
 }
 
+/* NULL names the default partition. */
+static bool is_partition(const partition_info_t *partition, const char *name)
+{
+	if (!name)
+		return partition->flags & PART_FLAG_DEFAULT;
+	return strcmp(partition->name, name) == 0;
+}
+
 bool question_use_partition(struct question *q, const char *name, struct diag *diag)
 {
 	partition_info_msg_t *partitions = NULL;
@@ -55,17 +66,18 @@ bool question_use_partition(struct question *q, const char *name, struct diag *d
 	for (uint32_t i = 0; !q->partition && i < partitions->record_count; i++) {
 		const partition_info_t *partition = &partitions->partition_array[i];
 
-		if (name ? strcmp(partition->name, name) != 0
-			 : !(partition->flags & PART_FLAG_DEFAULT))
+		if (!is_partition(partition, name))
 			continue;
 		q->partition = alloc_string(partition->name);
 		question_mark(q->racks->cluster, partition->nodes,
 			      NODE_IN_PARTITION | NODE_ELIGIBLE, 0, q->flags);
 	}
 	slurm_free_partition_info_msg(partitions);
-	return q->partition ||
-	       (name ? diag_fail(diag, "there is no partition named %.80s", name)
-		     : diag_fail(diag, "there is no default partition; give --partition"));
+	if (q->partition)
+		return true;
+	if (name)
+		return diag_fail(diag, "there is no partition named %.80s", name);
+	return diag_fail(diag, "there is no default partition; give --partition");
 }
 
 void question_set_size(struct question *q, uint32_t least_nodes, uint32_t most_nodes, uint32_t gpus)
@@ -82,10 +94,15 @@ void question_set_size(struct question *q, uint32_t least_nodes, uint32_t most_n
 
 	bool is_pool = most_nodes && named > most_nodes;
 
-	for (uint32_t n = 0; is_pool && n < cluster->nodes.count; n++)
-		q->flags[n] &= q->flags[n] & NODE_REQUIRED ? ~NODE_REQUIRED : ~NODE_ELIGIBLE;
-	q->nodes = max_u32(max_u32(least_nodes, is_pool ? 0 : named),
-			   divide_up(gpus, first->platform->gpus_per_node));
+	for (uint32_t n = 0; is_pool && n < cluster->nodes.count; n++) {
+		if (q->flags[n] & NODE_REQUIRED)
+			q->flags[n] &= ~NODE_REQUIRED;
+		else
+			q->flags[n] &= ~NODE_ELIGIBLE;
+	}
+	if (!is_pool)
+		least_nodes = max_u32(least_nodes, named);
+	q->nodes = max_u32(least_nodes, divide_up(gpus, first->platform->gpus_per_node));
 	q->segment = release_segment(q->segment, most_nodes);
 }
 
@@ -96,15 +113,17 @@ static void refuse(const struct question *q, const struct plan_request *request,
 	uint8_t *flags =
 		memcpy(alloc_array(cluster->nodes.count, 1), q->flags, cluster->nodes.count);
 
-	answer->reason = borrows ? refusal_for_borrower(cluster, flags, request, q->partition)
-				 : refusal_for_request(cluster, (struct node_view){flags, NULL},
-						       request, q->partition);
+	if (borrows)
+		answer->reason = refusal_for_borrower(cluster, flags, request, q->partition);
+	else
+		answer->reason = refusal_for_request(cluster, (struct node_view){flags, NULL},
+						     request, q->partition);
 	answer->never = answer->reason != NULL;
 	free(flags);
 }
 
-static void explain(const struct question *q, const struct plan_request *request, bool borrows,
-		    struct answer *answer)
+static void find_shortage(const struct question *q, const struct plan_request *request,
+			  bool borrows, struct answer *answer)
 {
 	const struct live_racks *racks = q->racks;
 
@@ -159,7 +178,7 @@ struct answer question_answer(struct question *q)
 	answer.fits = !answer.never && plan_job(cluster, (struct node_view){q->flags, weights},
 						&request, answer.chosen);
 	if (!answer.fits && !answer.never)
-		explain(q, &request, borrows, &answer);
+		find_shortage(q, &request, borrows, &answer);
 	free(weights);
 	return answer;
 }

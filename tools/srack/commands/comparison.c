@@ -8,21 +8,21 @@
 #define ROW_HEIGHT 44
 #define TOP 60
 
-static double share_of(double part, double all)
+static double fraction_of(double part, double all)
 {
 	return all > 0 ? part / all : 0;
 }
 
 static double goodput_of(const struct result *result)
 {
-	return result->account.running + result->account.down > 0
-		       ? account_goodput(&result->account)
-		       : 0;
+	if (result->account.running + result->account.down > 0)
+		return account_goodput(&result->account);
+	return 0;
 }
 
 static double utilisation_of(const struct result *result)
 {
-	return share_of(result->busy_gpu_s + result->lent_gpu_s, result->all_gpu_s);
+	return fraction_of(result->busy_gpu_s + result->lent_gpu_s, result->all_gpu_s);
 }
 
 static void print_assumptions(const struct scenario *s)
@@ -40,7 +40,7 @@ static void print_assumptions(const struct scenario *s)
 		       faults->trace->firsts[faults->trace->nodes.count], faults->trace_nodes);
 	else if (faults->mtbi_gpu_hours > 0)
 		printf("Faults: one in %g GPU-hours, %g%% of them silent", faults->mtbi_gpu_hours,
-		       100 * faults->silent_share);
+		       100 * faults->silent_fraction);
 	else
 		printf("Faults: none of single nodes");
 	if (faults->rack_mtbf_s > 0)
@@ -59,8 +59,8 @@ void comparison_print(const struct comparison *comparison)
 
 		printf("%-10s %7.1f%% %11.1f%% %14u %8.1f%% %10.1f%% %8.2f h %9.2f h",
 		       comparison->policies[i]->name, 100 * goodput_of(r), 100 * utilisation_of(r),
-		       r->account.faults, 100 * share_of(r->no_spare, r->node_faults),
-		       100 * share_of(r->no_reserve, r->node_faults), r->waits.mean_s / 3600,
+		       r->account.faults, 100 * fraction_of(r->no_spare, r->node_faults),
+		       100 * fraction_of(r->no_reserve, r->node_faults), r->waits.mean_s / 3600,
 		       r->large_waits.mean_s / 3600);
 		if (r->refused)
 			printf("  jobs too large to run: %u", r->refused);
@@ -72,14 +72,17 @@ static void put_assumptions(json_object *object, const struct scenario *s)
 {
 	json_put_int(object, "racks", s->cluster->rack_count);
 	json_put_string(object, "platform", s->cluster->racks[0].platform->name);
-	json_put_int(object, s->jobs ? "jobs" : "gpus", s->jobs ? s->jobs->count : s->gpus);
+	if (s->jobs)
+		json_put_int(object, "jobs", s->jobs->count);
+	else
+		json_put_int(object, "gpus", s->gpus);
 	if (s->faults.trace) {
 		json_put_int(object, "trace_nodes", s->faults.trace_nodes);
 		json_put_int(object, "traced_outages",
 			     s->faults.trace->firsts[s->faults.trace->nodes.count]);
 	} else {
 		json_put_real(object, "mtbi_gpu_hours", s->faults.mtbi_gpu_hours);
-		json_put_real(object, "silent_share", s->faults.silent_share);
+		json_put_real(object, "silent_share", s->faults.silent_fraction);
 	}
 	json_put_real(object, "rack_mtbf_days", s->faults.rack_mtbf_s / DAY_S);
 	json_put_real(object, "checkpoint_cost_s", s->checkpoint_cost_s);
@@ -95,7 +98,7 @@ static void put_result(json_object *row, const struct policy *policy, const stru
 	json_put_real(row, "days", r->duration_s / DAY_S);
 	json_put_real(row, "goodput", goodput_of(r));
 	json_put_real(row, "utilisation", utilisation_of(r));
-	json_put_real(row, "lent_share", share_of(r->lent_gpu_s, r->all_gpu_s));
+	json_put_real(row, "lent_share", fraction_of(r->lent_gpu_s, r->all_gpu_s));
 	json_put_int(row, "interruptions", r->account.faults);
 	json_put_int(row, "checkpoints", r->account.checkpoints);
 	json_put_int(row, "failovers", r->node_faults);
@@ -124,18 +127,20 @@ void comparison_print_json(const struct comparison *comparison)
 	command_print_json(root);
 }
 
-static void draw_bar(FILE *svg, uint32_t y, double share, const char *colour)
+static void draw_bar(FILE *svg, uint32_t y, double fraction, const char *colour)
 {
 	fprintf(svg, "<rect x=\"%d\" y=\"%u\" width=\"%.1f\" height=\"16\" fill=\"%s\"/>\n",
-		BAR_LEFT, y, share * BAR_WIDTH, colour);
-	fprintf(svg, "<text x=\"%.1f\" y=\"%u\">%.1f%%</text>\n", BAR_LEFT + share * BAR_WIDTH + 5,
-		y + 12, 100 * share);
+		BAR_LEFT, y, fraction * BAR_WIDTH, colour);
+	fprintf(svg, "<text x=\"%.1f\" y=\"%u\">%.1f%%</text>\n",
+		BAR_LEFT + fraction * BAR_WIDTH + 5, y + 12, 100 * fraction);
 }
 
 void comparison_draw(const struct comparison *comparison, FILE *svg)
 {
 	static const char goodput[] = "#0b62a4", utilisation[] = "#d98e32";
 	const struct scenario *s = comparison->scenario;
+	uint32_t size = s->jobs ? s->jobs->count : s->gpus;
+	const char *unit = s->jobs ? "jobs" : "GPUs in one job";
 
 	fprintf(svg,
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"730\" height=\"%u\" "
@@ -144,8 +149,7 @@ void comparison_draw(const struct comparison *comparison, FILE *svg)
 		TOP + ROW_HEIGHT * comparison->count);
 	fprintf(svg,
 		"<text x=\"%d\" y=\"22\" font-size=\"14\">Simulated: %u %s on %u racks</text>\n",
-		BAR_LEFT, s->jobs ? s->jobs->count : s->gpus, s->jobs ? "jobs" : "GPUs in one job",
-		s->cluster->rack_count);
+		BAR_LEFT, size, unit, s->cluster->rack_count);
 	fprintf(svg,
 		"<text x=\"%d\" y=\"44\" fill=\"%s\">goodput</text>\n<text x=\"%d\" y=\"44\" "
 		"fill=\"%s\">GPU utilisation</text>\n",

@@ -107,6 +107,7 @@ static void print_duration(bool known, int64_t seconds)
 static void print_job(json_object *row)
 {
 	const struct passwd *user = getpwuid((uid_t)row_number(row, "user"));
+	const char *checkpoint = row_text(row, "last_checkpoint");
 	char *name = alloc_format("%.15s", row_text(row, "name"));
 
 	printf("%-9lld ", (long long)row_number(row, "job_id"));
@@ -119,8 +120,7 @@ static void print_job(json_object *row)
 	print_duration(row_number(row, "last_checkpoint_ms"),
 		       (wall_ms() - row_number(row, "last_checkpoint_ms")) / 1000);
 	fputs("  ", stdout);
-	command_print_text(
-		*row_text(row, "last_checkpoint") ? row_text(row, "last_checkpoint") : "-", 0);
+	command_print_text(*checkpoint ? checkpoint : "-", 0);
 	putchar('\n');
 	free(name);
 }
@@ -172,7 +172,9 @@ static int run_goodput(const struct command *command, int argc, char **argv)
 
 	json_object *request = request_for_job("goodput", argc, argv);
 
-	return request ? list(request, json, NULL, "", print_goodput) : EXIT_USAGE;
+	if (!request)
+		return EXIT_USAGE;
+	return list(request, json, NULL, "", print_goodput);
 }
 
 const struct command events_command = {

@@ -41,7 +41,9 @@ static bool mark(const struct question *q, const char *list, uint8_t set, uint8_
 {
 	const char *stranger = question_mark(q->racks->cluster, list, set, clear, flags);
 
-	return !stranger || diag_fail(diag, "%s is not a node of a rack", stranger);
+	if (stranger)
+		return diag_fail(diag, "%s is not a node of a rack", stranger);
+	return true;
 }
 
 static bool imagine(const struct question *q, struct live_racks *racks, const char *list,
@@ -50,8 +52,10 @@ static bool imagine(const struct question *q, struct live_racks *racks, const ch
 	uint8_t *named = alloc_array(racks->cluster->nodes.count, 1);
 	bool ok = mark(q, list, 1, 0, named, diag);
 
-	for (uint32_t n = 0; n < racks->cluster->nodes.count; n++)
-		racks->state.roles[n] = (char)(named[n] ? (char)role : racks->state.roles[n]);
+	for (uint32_t n = 0; n < racks->cluster->nodes.count; n++) {
+		if (named[n])
+			racks->state.roles[n] = (char)role;
+	}
 	roles_mark_reserve(racks->cluster, racks->state.roles, racks->state.kept, racks->reserve);
 	free(named);
 	return ok;
@@ -68,9 +72,10 @@ static bool pose(const struct arguments *arguments, struct live_racks *racks, st
 			alloc_string(arguments->partition ? arguments->partition : "default");
 		for (uint32_t n = 0; n < cluster->nodes.count; n++)
 			q->flags[n] |= NODE_IN_PARTITION | NODE_ELIGIBLE;
+	} else if (!question_use_partition(q, arguments->partition, diag)) {
+		return false;
 	}
-	if (!(arguments->topology || question_use_partition(q, arguments->partition, diag)) ||
-	    !mark(q, arguments->required, NODE_REQUIRED, 0, q->flags, diag) ||
+	if (!mark(q, arguments->required, NODE_REQUIRED, 0, q->flags, diag) ||
 	    !mark(q, arguments->excluded, 0, NODE_ELIGIBLE, q->flags, diag) ||
 	    !imagine(q, racks, arguments->busy, ROLE_IN_USE, diag) ||
 	    !imagine(q, racks, arguments->down, ROLE_DOWN, diag))
@@ -97,13 +102,20 @@ static char *chosen_among(const struct cluster *cluster, const bool *chosen, uin
 	return list;
 }
 
+static const char *verdict_of(const struct answer *answer)
+{
+	if (answer->fits)
+		return "fits";
+	return answer->never ? "never" : "waits";
+}
+
 static json_object *describe(const struct cluster *cluster, const struct answer *answer)
 {
 	json_object *root = json_object_new_object();
 	uint32_t count = 0;
 	char *list = chosen_among(cluster, answer->chosen, 0, cluster->nodes.count, &count);
 
-	json_put_string(root, "verdict", answer->fits ? "fits" : answer->never ? "never" : "waits");
+	json_put_string(root, "verdict", verdict_of(answer));
 	json_put_string(root, "reason", answer->reason ? answer->reason : "");
 	json_put_string(root, "nodes", list);
 	json_put_int(root, "node_count", count);
@@ -151,18 +163,23 @@ static void print(json_object *root, const struct answer *answer)
 	}
 }
 
-static int answer_order(const struct arguments *arguments)
+static bool load_racks(const struct arguments *arguments, struct live_racks *racks,
+		       struct diag *diag)
+{
+	if (arguments->topology)
+		return load_files(arguments, racks, diag);
+	slurm_init(NULL);
+	return live_racks_load(racks, diag);
+}
+
+static int plan_and_print(const struct arguments *arguments)
 {
 	struct live_racks racks = {0};
 	struct question q = {0};
 	struct answer answer = {0};
 	struct diag diag = {0};
 
-	if (!arguments->topology)
-		slurm_init(NULL);
-	if ((arguments->topology ? load_files(arguments, &racks, &diag)
-				 : live_racks_load(&racks, &diag)) &&
-	    pose(arguments, &racks, &q, &diag)) {
+	if (load_racks(arguments, &racks, &diag) && pose(arguments, &racks, &q, &diag)) {
 		answer = question_answer(&q);
 
 		json_object *root = describe(racks.cluster, &answer);
@@ -178,6 +195,16 @@ static int answer_order(const struct arguments *arguments)
 	question_clear(&q, &answer);
 	live_racks_clear(&racks);
 	return answer.fits ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+/* The option is --nodes, --gpus or --segment. */
+static bool read_count(struct arguments *arguments, int option, const char *text)
+{
+	if (option == 'N')
+		return command_parse_grouped(text, NAMES_MAX, &arguments->nodes);
+	if (option == 'G')
+		return command_parse_grouped(text, 4 * NAMES_MAX, &arguments->gpus);
+	return command_parse_grouped(text, NAMES_MAX, &arguments->segment);
 }
 
 static int run_plan(const struct command *command, int argc, char **argv)
@@ -203,14 +230,9 @@ static int run_plan(const struct command *command, int argc, char **argv)
 
 	for (int option; (option = command_next_option_of(command, argc, argv, "N:G:p:w:x:",
 							  options, &arguments.json)) != -1;) {
-		uint32_t *number = option == 'N'   ? &arguments.nodes
-				   : option == 'G' ? &arguments.gpus
-						   : &arguments.segment;
-
 		if (texts[option])
 			*texts[option] = optarg;
-		else if (!command_parse_grouped(optarg, option == 'G' ? 4 * NAMES_MAX : NAMES_MAX,
-						number))
+		else if (!read_count(&arguments, option, optarg))
 			return command_fail(
 				EXIT_USAGE,
 				"'%s' is not a count of nodes or GPUs that Slurm could have",
@@ -220,7 +242,7 @@ static int run_plan(const struct command *command, int argc, char **argv)
 	    (arguments.conf && !arguments.topology))
 		return command_fail(EXIT_USAGE, "give the job's size, as in 'srack plan -N32 "
 						"--segment=16', and --conf only with --topology");
-	return answer_order(&arguments);
+	return plan_and_print(&arguments);
 }
 
 const struct command plan_command = {

@@ -16,8 +16,9 @@
 /* "-" for none. */
 static struct watts_text watts_of(json_object *row, const char *key)
 {
-	return json_object_object_get(row, key) ? watts_format((double)row_number(row, key))
-						: (struct watts_text){"-"};
+	if (!json_object_object_get(row, key))
+		return (struct watts_text){"-"};
+	return watts_format((double)row_number(row, key));
 }
 
 static int indent_of(json_object *device)
@@ -27,25 +28,29 @@ static int indent_of(json_object *device)
 
 static void print_bar(json_object *device)
 {
-	double limit_w = (double)row_number(device, "limit_w"),
-	       share = limit_w > 0 ? (double)row_number(device, "load_w") / limit_w : 0;
+	double limit_w = (double)row_number(device, "limit_w");
 
 	if (limit_w <= 0) {
 		printf("%*s", BAR_WIDTH + 7, "");
 		return;
 	}
+
+	double fraction = (double)row_number(device, "load_w") / limit_w;
+
 	putchar('[');
 	for (int i = 0; i < BAR_WIDTH; i++)
-		putchar(i < lround(share * BAR_WIDTH) ? '#' : '.');
-	printf("%c%4.0f%%", share > 1 ? '>' : ']', 100 * share);
+		putchar(i < lround(fraction * BAR_WIDTH) ? '#' : '.');
+	printf("%c%4.0f%%", fraction > 1 ? '>' : ']', 100 * fraction);
 }
 
 static void print_notes(json_object *device)
 {
-	if (strcmp(row_text(device, "state"), "ok") != 0)
-		printf("  %s", strcmp(row_text(device, "state"), "alarm") == 0
-				       ? "ALARM: the floors do not fit"
-				       : "dimming");
+	const char *state = row_text(device, "state");
+
+	if (strcmp(state, "alarm") == 0)
+		fputs("  ALARM: the floors do not fit", stdout);
+	else if (strcmp(state, "ok") != 0)
+		fputs("  dimming", stdout);
 	if (row_number(device, "lowered_until_ms"))
 		printf("  lowered for %.0f more min",
 		       ceil((double)(row_number(device, "lowered_until_ms") - wall_ms()) / 60000));
@@ -91,10 +96,11 @@ static void print_job(json_object *job)
 {
 	printf("%-9lld ", (long long)row_number(job, "job_id"));
 	command_print_text(row_text(job, "partition"), 12);
-	printf(" %6lld %8s %8s %8s  %s%s", (long long)row_number(job, "gpus"),
+	printf(" %6lld %8s %8s %8s  %s", (long long)row_number(job, "gpus"),
 	       watts_of(job, "gpu_draw_w").text, watts_of(job, "cap_w").text,
-	       watts_of(job, "ceiling_w").text, row_text(job, "state"),
-	       *row_text(job, "device") ? " by " : "");
+	       watts_of(job, "ceiling_w").text, row_text(job, "state"));
+	if (*row_text(job, "device"))
+		fputs(" by ", stdout);
 	command_print_text(row_text(job, "device"), 0);
 	putchar('\n');
 }
@@ -194,13 +200,20 @@ static int run_power(const struct command *command, int argc, char **argv)
 
 	for (int option;
 	     (option = command_next_option(command, argc, argv, options, &json)) != -1;) {
-		limit = option == 'l' ? optarg : limit;
-		time = option == 'f' ? optarg : time;
-		restore |= option == 'r';
+		if (option == 'l')
+			limit = optarg;
+		else if (option == 'f')
+			time = optarg;
+		else if (option == 'r')
+			restore = true;
 	}
 	if (!limit && !time && !restore && optind == argc)
 		return show(json);
-	if (argc - optind != 1 || (restore ? limit || time : !limit || !time))
+
+	bool lowers = limit && time && !restore;
+	bool restores = restore && !limit && !time;
+
+	if (argc - optind != 1 || !(lowers || restores))
 		return command_fail(EXIT_USAGE, "give one device, with --limit and --for or with "
 						"--restore; see 'srack power --help'");
 	return change(argv[optind], limit, time, json);

@@ -14,8 +14,10 @@ static int run_retire(const struct command *command, int argc, char **argv)
 
 	for (int option;
 	     (option = command_next_option(command, argc, argv, options, &json)) != -1;) {
-		undo |= option == 'u';
-		reason = option == 'r' ? optarg : reason;
+		if (option == 'u')
+			undo = true;
+		else if (option == 'r')
+			reason = optarg;
 	}
 	if (argc - optind != 1)
 		return command_fail(EXIT_USAGE,
@@ -26,9 +28,11 @@ static int run_retire(const struct command *command, int argc, char **argv)
 	json_put_string(request, "nodes", argv[optind]);
 	json_put_string(request, "reason", reason);
 	json_put_bool(request, "undo", undo);
+	if (undo)
+		return daemon_command(request, json,
+				      "Checking; each node returns as a spare once it passes.");
 	return daemon_command(request, json,
-			      undo ? "Checking; each node returns as a spare once it passes."
-				   : "Retiring; each job moves to a spare after a checkpoint.");
+			      "Retiring; each job moves to a spare after a checkpoint.");
 }
 
 const struct command retire_command = {

@@ -91,17 +91,20 @@ static bool read_real(struct arguments *arguments, enum option_id id, double mos
 		*value = whole;
 		end = "";
 	}
-	return (end != text && (!*end || (id == SILENT && strcmp(end, "%") == 0)) &&
-		*value <= most) ||
-	       diag_fail(&arguments->diag, "--%s=%.40s is not a number from 0 to %.0f",
+	if (id == SILENT && strcmp(end, "%") == 0 && end != text)
+		end = "";
+	if (end != text && !*end && *value <= most)
+		return true;
+	return diag_fail(&arguments->diag, "--%s=%.40s is not a number from 0 to %.0f",
 			 options[id - 1].name, text, most);
 }
 
 static bool read_count(struct arguments *arguments, enum option_id id, uint32_t most,
 		       uint32_t *value)
 {
-	return !arguments->given[id] || command_parse_grouped(arguments->given[id], most, value) ||
-	       diag_fail(&arguments->diag, "--%s=%.40s is not a number from 1 to %u",
+	if (!arguments->given[id] || command_parse_grouped(arguments->given[id], most, value))
+		return true;
+	return diag_fail(&arguments->diag, "--%s=%.40s is not a number from 1 to %u",
 			 options[id - 1].name, arguments->given[id], most);
 }
 
@@ -109,10 +112,12 @@ static bool read_time(struct arguments *arguments, enum option_id id, double *se
 {
 	const char *text = arguments->given[id];
 
-	if (text)
-		*seconds = duration_parse(text);
-	return !text || *seconds > 0 || strcmp(text, "0") == 0 ||
-	       diag_fail(&arguments->diag, "--%s=%.40s is neither 0 nor " DURATION_FORMS,
+	if (!text)
+		return true;
+	*seconds = duration_parse(text);
+	if (*seconds > 0 || strcmp(text, "0") == 0)
+		return true;
+	return diag_fail(&arguments->diag, "--%s=%.40s is neither 0 nor " DURATION_FORMS,
 			 options[id - 1].name, text);
 }
 
@@ -120,7 +125,8 @@ static bool read_numbers(struct arguments *arguments)
 {
 	struct scenario *s = &arguments->scenario;
 	struct checkpoint_options interval = {.interval_s = INTERVAL_AUTO};
-	double days = arguments->given[JOBS] ? MAX_DAYS : 365, rack_days = 3650, silent = 25;
+	double days = arguments->given[JOBS] ? MAX_DAYS : 365;
+	double rack_days = 3650, silent = 25;
 	uint32_t seed = 1;
 
 	*s = (struct scenario){.replicas = 8,
@@ -146,9 +152,11 @@ static bool read_numbers(struct arguments *arguments)
 	s->duration_s = days * DAY_S;
 	s->checkpoint_interval_s = interval.interval_s;
 	s->faults.rack_mtbf_s = rack_days * DAY_S;
-	s->faults.silent_share = silent / 100;
+	s->faults.silent_fraction = silent / 100;
 	s->faults.seed = seed;
-	return ok && (days > 0 || diag_fail(&arguments->diag, "--days must be above 0"));
+	if (ok && days <= 0)
+		return diag_fail(&arguments->diag, "--days must be above 0");
+	return ok;
 }
 
 static bool check_combination(struct arguments *arguments)
@@ -168,8 +176,9 @@ static bool check_combination(struct arguments *arguments)
 	if ((given[CONF] && !given[TOPOLOGY]) || (given[TRACE_NODES] && !given[FAULTS]))
 		return diag_fail(&arguments->diag,
 				 "--conf needs --topology, and --trace-nodes needs --faults");
-	return given[GPUS] || (given[JOBS] && (given[RACKS] || given[TOPOLOGY])) ||
-	       diag_fail(&arguments->diag,
+	if (given[GPUS] || (given[JOBS] && (given[RACKS] || given[TOPOLOGY])))
+		return true;
+	return diag_fail(&arguments->diag,
 			 "give --gpus=N for one large job, or --jobs=FILE with --racks or "
 			 "--topology");
 }
@@ -188,21 +197,25 @@ static bool choose_policies(struct arguments *arguments)
 	ok = ok && comparison->count &&
 	     (!arguments->given[POLICY] || comparison->count == names.count);
 	names_clear(&names);
-	return ok || diag_fail(&arguments->diag,
-			       "the policies are stock, stock-best, 72-of-72, 64-of-72, lending "
-			       "and, with --gpus, replicas");
+	if (ok)
+		return true;
+	return diag_fail(&arguments->diag,
+			 "the policies are stock, stock-best, 72-of-72, 64-of-72, lending "
+			 "and, with --gpus, replicas");
 }
 
 static bool invent_cluster(struct arguments *arguments)
 {
-	const struct platform *platform = arguments->given[PLATFORM]
-						  ? platform_find(arguments->given[PLATFORM])
-						  : platform_default();
+	const char *const *given = arguments->given;
+	const struct platform *platform = platform_default();
 	struct reserve_policy reserve;
+
+	if (given[PLATFORM])
+		platform = platform_find(given[PLATFORM]);
 
 	if (!platform)
 		return diag_fail(&arguments->diag, "the platforms are " PLATFORM_NAMES);
-	if (!reserve_parse(arguments->given[RESERVE] ? arguments->given[RESERVE] : "2%", &reserve))
+	if (!reserve_parse(given[RESERVE] ? given[RESERVE] : "2%", &reserve))
 		return diag_fail(
 			&arguments->diag,
 			"--reserve is neither a count, such as 3, nor a share, such as 2%%");
@@ -242,52 +255,67 @@ static bool read_inputs(struct arguments *arguments)
 {
 	struct scenario *s = &arguments->scenario;
 
-	if (!(arguments->given[TOPOLOGY] ? read_cluster(arguments) : invent_cluster(arguments)) ||
-	    (arguments->given[JOBS] &&
-	     !job_trace_read(arguments->given[JOBS], &arguments->jobs, &arguments->diag)) ||
-	    (arguments->given[FAULTS] &&
-	     !fault_trace_read(arguments->given[FAULTS], &arguments->faults, &arguments->diag)))
+	const char *const *given = arguments->given;
+	bool has_cluster = given[TOPOLOGY] ? read_cluster(arguments) : invent_cluster(arguments);
+
+	if (!has_cluster)
 		return false;
 	s->cluster = arguments->cluster;
-	s->jobs = arguments->given[JOBS] ? &arguments->jobs : NULL;
-	s->faults.trace = arguments->given[FAULTS] ? &arguments->faults : NULL;
+	if (given[JOBS]) {
+		if (!job_trace_read(given[JOBS], &arguments->jobs, &arguments->diag))
+			return false;
+		s->jobs = &arguments->jobs;
+	}
+	if (given[FAULTS]) {
+		if (!fault_trace_read(given[FAULTS], &arguments->faults, &arguments->diag))
+			return false;
+		s->faults.trace = &arguments->faults;
+	}
 	if (s->faults.trace_nodes && s->faults.trace_nodes < arguments->faults.nodes.count)
 		return diag_fail(&arguments->diag,
 				 "--trace-nodes is below the %u nodes that the trace names",
 				 arguments->faults.nodes.count);
 	s->faults.trace_nodes = max_u32(s->faults.trace_nodes, arguments->faults.nodes.count);
-	return faults_a_second(&s->faults, s->cluster) * s->duration_s <= MAX_FAULTS ||
-	       diag_fail(&arguments->diag, "that is over %.0f million faults; give fewer --days",
+	if (faults_a_second(&s->faults, s->cluster) * s->duration_s <= MAX_FAULTS)
+		return true;
+	return diag_fail(&arguments->diag, "that is over %.0f million faults; give fewer --days",
 			 MAX_FAULTS / 1e6);
 }
 
-static void show_progress(const struct policy *policy, double share)
+static void show_progress(const struct policy *policy, double fraction_done)
 {
 	static int64_t shown_ms;
 
-	shown_ms = shown_ms ? shown_ms : monotonic_ms();
+	if (!shown_ms)
+		shown_ms = monotonic_ms();
 	if (monotonic_ms() - shown_ms < REPORT_MS)
 		return;
 	shown_ms = monotonic_ms();
-	fprintf(stderr, "srack: simulating %s: %.0f%%\n", policy->name, 100 * share);
+	fprintf(stderr, "srack: simulating %s: %.0f%%\n", policy->name, 100 * fraction_done);
 }
 
 static bool compare(struct arguments *arguments, bool json)
 {
 	struct comparison *comparison = &arguments->comparison;
-	FILE *svg = arguments->given[SVG] ? fopen(arguments->given[SVG], "we") : NULL;
+	const char *svg_path = arguments->given[SVG];
+	FILE *svg = svg_path ? fopen(svg_path, "we") : NULL;
 
-	if (arguments->given[SVG] && !svg)
-		return diag_fail(&arguments->diag, "cannot write %s: %m", arguments->given[SVG]);
+	if (svg_path && !svg)
+		return diag_fail(&arguments->diag, "cannot write %s: %m", svg_path);
 	comparison->scenario = &arguments->scenario;
 	for (uint32_t i = 0; i < comparison->count; i++)
 		comparison->results[i] =
 			simulate(&arguments->scenario, comparison->policies[i], show_progress);
-	(json ? comparison_print_json : comparison_print)(comparison);
-	if (svg)
-		comparison_draw(comparison, svg);
-	return !svg || fclose(svg) == 0 ||
-	       diag_fail(&arguments->diag, "cannot write %s: %m", arguments->given[SVG]);
+	if (json)
+		comparison_print_json(comparison);
+	else
+		comparison_print(comparison);
+	if (!svg)
+		return true;
+	comparison_draw(comparison, svg);
+	if (fclose(svg) != 0)
+		return diag_fail(&arguments->diag, "cannot write %s: %m", svg_path);
+	return true;
 }
 
 static int run_simulate(const struct command *command, int argc, char **argv)

@@ -64,8 +64,15 @@ static int run_size(const struct command *command, int argc, char **argv)
 	struct arguments arguments = {0};
 	bool json = false;
 
-	for (int option; (option = command_next_option(command, argc, argv, options, &json)) != -1;)
-		*(option == 'p' ? &platform : option == 'r' ? &reserve : &slice) = optarg;
+	for (int option;
+	     (option = command_next_option(command, argc, argv, options, &json)) != -1;) {
+		if (option == 'p')
+			platform = optarg;
+		else if (option == 'r')
+			reserve = optarg;
+		else
+			slice = optarg;
+	}
 	if (optind != argc - 1)
 		return command_fail(EXIT_USAGE,
 				    "give one number of GPUs, as in 'srack size 32768'");

@@ -162,8 +162,10 @@ static void print_json(const struct live_racks *racks, const bool *shown)
 		const struct hold *hold = &racks->state.holds[i];
 		json_object *object = json_append_object(holds);
 
-		json_object_object_add(object, "job_id",
-				       hold->job_id ? json_object_new_int64(hold->job_id) : NULL);
+		if (hold->job_id)
+			json_put_int(object, "job_id", hold->job_id);
+		else
+			json_object_object_add(object, "job_id", NULL);
 		json_put_int(object, "age_ms", hold->age_ms);
 		json_put_names(object, "failed", hold->failed.name, hold->failed.count);
 		json_put_names(object, "held", hold->held.name, hold->held.count);

@@ -31,8 +31,8 @@ static char *ask_racks(const job_info_t *job, const struct live_racks *racks, js
 	};
 	char *partition = alloc_format("%.*s", (int)strcspn(job->partition, ","), job->partition),
 	     *text = NULL;
-	bool known = rack_state_find_segment(
-		&racks->state, job->array_job_id ? job->array_job_id : job->job_id, &q.segment);
+	uint32_t submitted_id = job->array_job_id ? job->array_job_id : job->job_id;
+	bool known = rack_state_find_segment(&racks->state, submitted_id, &q.segment);
 	struct answer answer = {0};
 
 	if (question_use_partition(&q, partition, diag)) {
@@ -43,14 +43,15 @@ static char *ask_racks(const job_info_t *job, const struct live_racks *racks, js
 		q.nodes = divide_up(q.nodes, max_u32(q.segment, 1)) * max_u32(q.segment, 1);
 		answer = question_answer(&q);
 		answer_put_shortage(root, &answer);
-		text = alloc_format(
-			"%s%s",
-			!answer.fits ? answer.reason
-				     : "The racks have room for it now. Slurm keeps that for jobs "
-				       "ahead of it or a reservation, or has yet to look.",
-			known || q.nodes == 1
-				? ""
-				: " Its --segment is not known here, and is taken as none.");
+
+		const char *reason = answer.reason, *caveat = "";
+
+		if (answer.fits)
+			reason = "The racks have room for it now. Slurm keeps that for jobs ahead "
+				 "of it or a reservation, or has yet to look.";
+		if (!known && q.nodes != 1)
+			caveat = " Its --segment is not known here, and is taken as none.";
+		text = alloc_format("%s%s", reason, caveat);
 	}
 	question_clear(&q, &answer);
 	free(partition);
@@ -73,11 +74,10 @@ static char *explain_job(const job_info_t *job, json_object *root, struct diag *
 				"It is failing over, and holds %u nodes; see 'srack status'.",
 				hold->held.count);
 	}
-	if (!text)
-		text = waits_for_nodes(job)
-			       ? ask_racks(job, &racks, root, diag)
-			       : alloc_string(
-					 "It does not wait for racks; see 'scontrol show job'.");
+	if (!text && waits_for_nodes(job))
+		text = ask_racks(job, &racks, root, diag);
+	else if (!text)
+		text = alloc_string("It does not wait for racks; see 'scontrol show job'.");
 	live_racks_clear(&racks);
 	return text;
 }
@@ -121,7 +121,9 @@ static int show(const job_info_t *job, bool json)
 	}
 	json_object_put(root);
 	free(text);
-	return diag.error[0] ? command_fail(EXIT_FAILURE, "%s", diag.error) : EXIT_SUCCESS;
+	if (diag.error[0])
+		return command_fail(EXIT_FAILURE, "%s", diag.error);
+	return EXIT_SUCCESS;
 }
 
 static int run_why(const struct command *command, int argc, char **argv)
@@ -138,17 +140,20 @@ static int run_why(const struct command *command, int argc, char **argv)
 	json_object *name = json_object_new_object();
 
 	if (daemon_name_job(name, argv[optind])) {
-		slurm_init(NULL);
+		uint32_t job_id = (uint32_t)row_number(name, "job_id");
+		int error = ESLURM_INVALID_JOB_ID;
 
-		int error = slurm_load_job(&jobs, release_job((uint32_t)row_number(name, "job_id")),
-					   SHOW_ALL) == SLURM_SUCCESS
-				    ? ESLURM_INVALID_JOB_ID
-				    : errno;
+		slurm_init(NULL);
+		if (slurm_load_job(&jobs, release_job(job_id), SHOW_ALL) != SLURM_SUCCESS)
+			error = errno;
+
 		const job_info_t *job = jobs ? find_job(jobs, name) : NULL;
 
-		status = job ? show(job, json)
-			     : command_fail(EXIT_FAILURE, "job %s: %s", argv[optind],
-					    slurm_strerror(error));
+		if (job)
+			status = show(job, json);
+		else
+			status = command_fail(EXIT_FAILURE, "job %s: %s", argv[optind],
+					      slurm_strerror(error));
 	}
 	slurm_free_job_info_msg(jobs);
 	json_object_put(name);
