@@ -1,4 +1,4 @@
-/* Allocation that cannot fail: like Slurm's own, it aborts when memory runs out. */
+/* Allocating memory. It cannot fail: like Slurm's xmalloc(), it aborts when memory runs out. */
 #ifndef NVL72_BASE_ALLOC_H
 #define NVL72_BASE_ALLOC_H
 

@@ -1,4 +1,4 @@
-/* Milliseconds: on a clock that only goes forward, and since 1970. */
+/* The time in milliseconds: monotonic_ms() for timeouts, and wall_ms(), since 1970, for dates. */
 #ifndef NVL72_BASE_CLOCK_H
 #define NVL72_BASE_CLOCK_H
 

@@ -1,4 +1,7 @@
-/* Words for people: one error that stops the work, and any number of warnings that do not. */
+/*
+ * Error and warning messages. A function that can fail takes a diag, and leaves in it the one error
+ * that stopped the work. Warnings go to the diag's callback, and stop nothing.
+ */
 #ifndef NVL72_BASE_DIAG_H
 #define NVL72_BASE_DIAG_H
 

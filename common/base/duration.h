@@ -1,4 +1,4 @@
-/* Lengths of time as people write them. */
+/* Reading lengths of time, such as the 30m of --checkpoint-interval=30m. */
 #ifndef NVL72_BASE_DURATION_H
 #define NVL72_BASE_DURATION_H
 

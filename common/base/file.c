@@ -66,8 +66,8 @@ char *file_read(const char *path, size_t most_mb, size_t *size, struct origin at
 
 /*
  * Turns UTF-16 that starts with a byte-order mark into ASCII, in place, and returns its size. A
- * no-break space becomes a blank, and each other unit beyond ASCII a '?'. As UCS-2 it needs none of
- * glibc's conversion modules.
+ * no-break space becomes a blank, and each other unit beyond ASCII a '?'. Read as UCS-2, it needs
+ * none of glibc's conversion modules.
  */
 static size_t narrow_utf16(char *text, size_t size)
 {

@@ -13,7 +13,9 @@
 char *file_read(const char *path, size_t most_mb, size_t *size, struct origin at,
 		struct diag *diag);
 
-/* The same for text: UTF-16 is narrowed, a byte-order mark dropped, and no-break spaces made plain.
+/*
+ * The same for a text file. UTF-16 becomes ASCII, a no-break space becomes a blank, and a
+ * byte-order mark is dropped; `*has_mark` says whether there was one.
  */
 char *file_read_text(const char *path, size_t most_mb, bool *has_mark, struct origin at,
 		     struct diag *diag);

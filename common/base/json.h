@@ -1,4 +1,7 @@
-/* Typed reads from json-c objects, for decoders that check once at the end. */
+/*
+ * Reading and writing the members of JSON objects. A decoder reads all that it needs, and checks
+ * `ok` once at the end.
+ */
 #ifndef NVL72_BASE_JSON_H
 #define NVL72_BASE_JSON_H
 

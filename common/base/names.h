@@ -1,4 +1,4 @@
-/* Lists of names, and Slurm's notation for them: r[001-004],spare. */
+/* Lists of node, rack or partition names, and Slurm's hostlist notation: r[001-004],spare. */
 #ifndef NVL72_BASE_NAMES_H
 #define NVL72_BASE_NAMES_H
 

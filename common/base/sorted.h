@@ -1,4 +1,4 @@
-/* Arrays of pointers, kept in order of a key. */
+/* Sorted arrays of pointers, in which an item is found by its key. */
 #ifndef NVL72_BASE_SORTED_H
 #define NVL72_BASE_SORTED_H
 
@@ -7,6 +7,7 @@
 /* Below, at or above zero as the key is before, at or after the item. */
 typedef int sorted_order(const void *key, const void *item);
 
+/* NULL if no item has the key. */
 void *sorted_find(void *const *items, uint32_t count, const void *key, sorted_order *order);
 
 /* Returns the array, which may have moved; only this function may have allocated it. */

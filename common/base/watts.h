@@ -1,4 +1,4 @@
-/* Power as people write it. */
+/* Reading and printing amounts of power, such as the 400kW of Limit=400kW. */
 #ifndef NVL72_BASE_WATTS_H
 #define NVL72_BASE_WATTS_H
 
@@ -11,7 +11,9 @@
 /* Reads digits with at most one point, and returns what follows them. */
 const char *decimal_read(const char *text, double *value);
 
-/* "400kW", "0.4 MW" or "400000". Returns NULL, or words that follow the text to say what is wrong.
+/*
+ * Reads "400kW", "0.4 MW" or "400000". Returns NULL, or else the rest of a sentence that starts
+ * with the text, such as "is above 100 GW".
  */
 const char *watts_parse(const char *text, double *watts);
 

@@ -13,8 +13,7 @@
 #define SHORTEST_AUTO_S 60
 #define LIMIT_MARGIN_S 10
 
-/* Until a cluster has a history of its own, it counts as having had one interruption in this long.
- */
+/* A cluster without a history counts as having had one interruption in this long. */
 #define ASSUMED_GPU_HOURS 47000.0
 #define ASSUMED_COST_S 60.0
 #define ASSUMED_RESTART_S 60.0

@@ -1,4 +1,4 @@
-/* A job's checkpoint options, and when a checkpoint is due. */
+/* A job's --checkpoint-* options: reading them, and working out when a checkpoint is due. */
 #ifndef NVL72_CHECKPOINT_CHECKPOINT_H
 #define NVL72_CHECKPOINT_CHECKPOINT_H
 
@@ -38,16 +38,23 @@ bool checkpoint_parse_profile(const char *text, struct checkpoint_options *optio
 /* Whether the options make sense together. */
 bool checkpoint_options_check(const struct checkpoint_options *options, struct diag *diag);
 
+/* Whether the job gave a signal or a hook with which to ask it for a checkpoint. */
 bool checkpoint_can_ask(const struct checkpoint_options *options);
 uint32_t checkpoint_timeout_s(const struct checkpoint_options *options);
 
-/* One line without control characters, short enough for the environment. It may be empty. */
+/*
+ * Checks the path that a job reports for its checkpoint: it must be one line without control
+ * characters, short enough for the environment. It may be empty.
+ */
 bool checkpoint_path_check(const char *path, struct diag *diag);
 
 void checkpoint_options_put(json_object *object, const struct checkpoint_options *options);
 struct checkpoint_options checkpoint_options_read(json_object *object, bool *ok);
 
-/* Daly's interval: sqrt(2 d (M + R)) - d, and M where the cost is over half of M. */
+/*
+ * Daly's best time between checkpoints, sqrt(2 d (M + R)) - d, for a cost d, a time between
+ * interruptions M and a restart R. It is M if the cost is over half of M.
+ */
 double checkpoint_daly_s(double cost_s, double between_interruptions_s, double restart_s);
 
 /* What has been measured; zero where nothing has. */
@@ -59,11 +66,14 @@ struct checkpoint_history {
 	uint32_t cluster_interruptions;
 };
 
-/* 0 if the job wants no periodic checkpoints. */
+/* The time between the job's periodic checkpoints; 0 if it wants none. */
 uint32_t checkpoint_interval_s(const struct checkpoint_options *options,
 			       const struct checkpoint_history *history);
 
-/* When to ask before the time limit: early enough for the timeout, but in the run's second half. */
+/*
+ * When to ask for the last checkpoint of a run from `start` to its time limit `end`, all in seconds
+ * since 1970. It leaves time for the timeout, but is never in the first half of the run.
+ */
 int64_t checkpoint_before_limit(const struct checkpoint_options *options, int64_t start,
 				int64_t end);
 

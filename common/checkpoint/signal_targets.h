@@ -1,7 +1,9 @@
 /*
- * Which of a task's processes get the checkpoint signal. Most signals kill a process that has no
- * handler, launchers such as torchrun kill their workers when they get one, and data loaders
- * inherit a handler that is not meant for them.
+ * Choosing which of a task's processes get the --checkpoint-signal.
+ *
+ * It cannot go to all of them. Most signals kill a process that has no handler, launchers such as
+ * torchrun kill their workers when they get one, and data loaders inherit a handler that is not
+ * meant for them.
  */
 #ifndef NVL72_CHECKPOINT_SIGNAL_TARGETS_H
 #define NVL72_CHECKPOINT_SIGNAL_TARGETS_H

@@ -1,7 +1,8 @@
 /*
- * The blocks of Slurm's topology file, as written. Slurm reads it too, but only after the nodes are
- * ranked, and stops without naming a line; so everything that it would refuse is refused here
- * first.
+ * The blocks of topology.conf or topology.yaml, with their nodes and the BlockSizes.
+ *
+ * Slurm reads the file too, but only after the nodes are ranked, and stops without naming a line.
+ * So everything that it would refuse is refused here first.
  */
 #ifndef NVL72_CONFIG_BLOCKS_H
 #define NVL72_CONFIG_BLOCKS_H

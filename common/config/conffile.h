@@ -1,6 +1,6 @@
 /*
- * The syntax of slurm.conf: Key=Value pairs, comments, continuation lines and Include. Slurm's own
- * reader is private, keeps no line numbers and exits on an error.
+ * Reading files in the syntax of slurm.conf: Key=Value pairs, comments, continuation lines and
+ * Include. Slurm's own reader is private, keeps no line numbers and exits on an error.
  */
 #ifndef NVL72_CONFIG_CONFFILE_H
 #define NVL72_CONFIG_CONFFILE_H

@@ -1,4 +1,4 @@
-/* nvl72.conf, as written. common/racks/cluster.h applies it to the racks. */
+/* Reading nvl72.conf. common/racks/cluster.h applies its settings to the racks. */
 #ifndef NVL72_CONFIG_CONFIG_H
 #define NVL72_CONFIG_CONFIG_H
 

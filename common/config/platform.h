@@ -1,4 +1,4 @@
-/* The kinds of rack. */
+/* The kinds of rack that Platform= can name: their nodes, GPUs and power. */
 #ifndef NVL72_CONFIG_PLATFORM_H
 #define NVL72_CONFIG_PLATFORM_H
 
@@ -18,7 +18,7 @@ struct platform {
 	/* Estimates, for what a node does not report: */
 	double gpu_w;	   /* a GPU's highest limit */
 	double cpus_w;	   /* its CPUs and their memory, busy */
-	double overhead_w; /* the rest: NICs, fans, losses, and its share of the switches */
+	double overhead_w; /* the rest: NICs, fans, losses, and its part of the switches */
 };
 
 const struct platform *platform_default(void);

@@ -1,4 +1,4 @@
-/* The power settings of nvl72.conf, as written. common/power/tree.h applies them to the racks. */
+/* Reading the power settings of nvl72.conf. common/power/tree.h applies them to the racks. */
 #ifndef NVL72_CONFIG_POWER_KEYS_H
 #define NVL72_CONFIG_POWER_KEYS_H
 

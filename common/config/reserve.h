@@ -1,11 +1,11 @@
-/* How many racks stand in reserve. */
+/* ReserveRacks: how many whole racks are kept idle, to take over from racks that fail. */
 #ifndef NVL72_CONFIG_RESERVE_H
 #define NVL72_CONFIG_RESERVE_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* At most one of the two is set. */
+/* The value of ReserveRacks: a count or a percentage, so at most one of the two is set. */
 struct reserve_policy {
 	uint32_t racks;
 	uint32_t fraction_ppm; /* of the racks in ordinary use: 2% is 20,000 */

@@ -4,7 +4,7 @@
 
 #include "common/config/blocks.h"
 
-/* The one beside slurm.conf that this Slurm release reads. The caller frees it. */
+/* The path of the topology file that this Slurm release would read. The caller frees it. */
 char *topology_file_beside(const char *slurm_conf);
 
 bool topology_file_is_yaml(const char *path);

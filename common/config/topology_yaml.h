@@ -1,4 +1,4 @@
-/* The block topologies of a topology.yaml, as the lines that a topology.conf would have. */
+/* Reading topology.yaml. Its block topologies become the lines that a topology.conf would have. */
 #ifndef NVL72_CONFIG_TOPOLOGY_YAML_H
 #define NVL72_CONFIG_TOPOLOGY_YAML_H
 

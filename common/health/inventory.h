@@ -1,4 +1,4 @@
-/* What a node has, and whether that is what the rest of its rack has. */
+/* A node's hardware, and the check that a repaired node has what the rest of its rack has. */
 #ifndef NVL72_HEALTH_INVENTORY_H
 #define NVL72_HEALTH_INVENTORY_H
 

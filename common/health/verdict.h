@@ -1,4 +1,7 @@
-/* From evidence to what is done with a node. */
+/*
+ * Deciding from Xid errors which nodes to take out of service, and the Reason that Slurm then shows
+ * for them.
+ */
 #ifndef NVL72_HEALTH_VERDICT_H
 #define NVL72_HEALTH_VERDICT_H
 
@@ -42,7 +45,10 @@ void verdict_judge_incident(struct sighting *sightings, uint32_t count, bool exp
 /* "Xid 79 on GPU 2 (fell off the bus)" */
 void verdict_describe_xid(char *text, size_t size, const struct xid *xid);
 
-/* More bad nodes than this at once are more likely one fault of ours, or of the network. */
+/*
+ * AlarmNodes, or its default if `configured` is 0. More bad nodes than this at once are more likely
+ * one fault of ours, or of the network.
+ */
 uint32_t verdict_alarm_limit(uint32_t configured, uint32_t nodes, uint32_t largest_rack);
 
 #endif

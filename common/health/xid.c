@@ -118,8 +118,7 @@ static bool take_address(const char **text, struct pci_address *address)
 	       (!skip(text, ".") || take_number(text, 16, &function));
 }
 
-/* Past "4,1234,5678,-;" or "[  12.345678] ". NULL if a program, not the kernel, wrote the record.
- */
+/* Past "4,1234,5678,-;" or "[  12.345678] ". NULL if a program, not the kernel, wrote it. */
 static const char *message_of(const char *line)
 {
 	uint32_t priority = 0;

@@ -1,4 +1,7 @@
-/* A blocking connection to srackd. One thread may send while another receives. */
+/*
+ * A connection to srackd, as slurmd and srack hold it. Its calls block, and one thread may send
+ * while another receives.
+ */
 #ifndef NVL72_LINK_CLIENT_H
 #define NVL72_LINK_CLIENT_H
 
@@ -19,8 +22,7 @@ void client_close(struct client *client);
 /* Releases the message. */
 bool client_send(struct client *client, json_object *message);
 
-/* Whether there is something to receive within the time; also true once the connection has failed.
- */
+/* Waits until there is something to receive, or the connection has failed. False on a timeout. */
 bool client_wait(const struct client *client, int timeout_ms);
 
 /* NULL if the connection fails, or stays silent for some seconds. */

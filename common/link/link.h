@@ -1,5 +1,6 @@
 /*
- * The authenticated link between srackd and its clients, without its I/O.
+ * The protocol between srackd and its clients, slurmd and srack: who the peer is, and how messages
+ * are sealed. It does no I/O.
  *
  * Each end sends a munge credential that holds a fresh public key; munge says whose key it is. The
  * server's also holds the client's key, so it answers this connection alone. Every later frame is a
@@ -20,7 +21,7 @@
 #define LINK_MAX_FRAME_BYTES 32768
 #define LINK_MAX_HOSTS 8
 
-/* From slurm.conf. */
+/* Where srackd listens and which users it trusts, from slurm.conf. */
 struct link_site {
 	char *hosts[LINK_MAX_HOSTS]; /* the controllers' addresses, the primary's first */
 	uint32_t host_count;
@@ -40,7 +41,7 @@ struct link {
 	uid_t peer;
 };
 
-/* With its header; the receiver frees `bytes`. */
+/* What goes on the wire, header included. Whoever is handed a frame frees `bytes`. */
 struct frame {
 	uint8_t *bytes;
 	size_t size;

@@ -1,4 +1,4 @@
-/* The racks as the running controller has them. */
+/* Asking slurmctld for the racks, and for what each of their nodes is doing now. */
 #ifndef NVL72_LINK_LIVE_RACKS_H
 #define NVL72_LINK_LIVE_RACKS_H
 
@@ -10,7 +10,7 @@ struct live_racks {
 	bool *reserve;		 /* for each rack */
 };
 
-/* After slurm_init(). */
+/* Asks slurmctld. Call slurm_init() first. */
 bool live_racks_load(struct live_racks *racks, struct diag *diag);
 void live_racks_clear(struct live_racks *racks);
 

@@ -1,6 +1,7 @@
 /*
- * The two rules, counted: how many nodes each rack can give a job, and how many idle racks each
- * pool can still open before only its reserve is left.
+ * Counting what the racks can give a job, under two rules. A rack has at most its slice in use, and
+ * its other nodes are spares. A pool, the racks of one fabric and platform, keeps its reserve racks
+ * idle.
  */
 #ifndef NVL72_PLACEMENT_CAPACITY_H
 #define NVL72_PLACEMENT_CAPACITY_H
@@ -19,10 +20,10 @@ enum node_flag {
 	NODE_LENT = 1 << 7, /* only borrowers use it; if it is offered, they would have to go */
 };
 
-/* Adds NODE_IN_USE and NODE_LENT. */
+/* Sets NODE_IN_USE or NODE_LENT in each node's flags, as its enum role in `roles` says. */
 void capacity_add_role_flags(const struct cluster *cluster, const char *roles, uint8_t *flags);
 
-/* Arrays with one place for each node of the cluster. */
+/* The cluster's nodes as one job sees them: an entry for each in both arrays. */
 struct node_view {
 	const uint8_t *flags;
 	const uint64_t *weights; /* lighter nodes go first; NULL if all are equal */
@@ -43,6 +44,7 @@ struct rack_offer {
 	bool open;	 /* in use already, so taking it costs the pool nothing */
 };
 
+/* What all the racks can give one job. */
 struct survey {
 	struct rack_offer *offers; /* racks that have something to give, in order */
 	uint32_t count;
@@ -55,7 +57,7 @@ struct survey capacity_survey(const struct cluster *cluster, struct node_view vi
 			      enum survey_time time, bool full_rack);
 void capacity_clear_survey(struct survey *survey);
 
-/* Sets `chosen` for `count` nodes of a rack; the count is within what a survey of now offered. */
+/* Picks `count` nodes of a rack into `chosen`: at most its capacity in a SURVEY_NOW. */
 void capacity_choose_nodes(const struct rack *rack, struct node_view view, bool full_rack,
 			   uint32_t count, bool *chosen);
 

@@ -1,10 +1,13 @@
-/* Spreading a number of nodes over a given set of racks. common/placement/plan.h decides which
- * sets. */
+/*
+ * Spreading a job's nodes over a given set of racks. common/placement/plan.h decides which sets to
+ * try.
+ */
 #ifndef NVL72_PLACEMENT_FILL_H
 #define NVL72_PLACEMENT_FILL_H
 
 #include "common/placement/capacity.h"
 
+/* A rack that the job might use. */
 struct candidate {
 	struct rack_offer offer;
 	uint32_t fabric;
@@ -12,7 +15,7 @@ struct candidate {
 	uint32_t slice_nodes;
 	uint32_t zone;	     /* the set of racks that it is tried with */
 	uint32_t neighbours; /* capacity of its BlockSizes group one level down */
-	uint32_t take;	     /* the result */
+	uint32_t take;	     /* the result: how many nodes it gives */
 };
 
 struct fill_request {
@@ -42,7 +45,7 @@ struct fill_result {
 /* Sorts by zone, and within a zone as fill_racks() needs them. */
 void fill_sort(struct candidate *candidates, uint32_t count);
 
-/* Sets every candidate's `take`. They come as fill_sort() left them. */
+/* Sets every candidate's `take`. The candidates must be sorted by fill_sort(). */
 struct fill_result fill_racks(struct candidate *candidates, uint32_t count,
 			      const struct fill_request *request);
 

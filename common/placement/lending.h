@@ -1,6 +1,8 @@
 /*
- * Lending. A borrower gets a rack's nodes beyond its slice, and all those of reserve racks. A lent
- * node does not count as in use, and is recalled when a failover or a waiting job needs it.
+ * Lending spares and reserve racks to borrowers, the jobs of LendPartitions: which nodes they may
+ * have, and which of them must give their nodes back.
+ *
+ * A lent node does not count as in use, and is recalled when a failover or a waiting job needs it.
  */
 #ifndef NVL72_PLACEMENT_LENDING_H
 #define NVL72_PLACEMENT_LENDING_H
@@ -11,7 +13,7 @@
 /* How many more of the rack's nodes may be lent. */
 uint32_t lending_room(const struct rack *rack, const char *roles, bool reserve);
 
-/* The lent nodes that the rack's slice would need. */
+/* How many lent nodes the rack needs back for a whole slice. With any, it is "overdrawn". */
 uint32_t lending_overdraft(const struct rack *rack, const char *roles);
 
 /*
@@ -22,7 +24,10 @@ void lending_offer(const struct cluster *cluster, const char *roles, const bool 
 		   uint8_t *flags);
 void lending_offer_on_empty(const struct cluster *cluster, uint8_t *flags);
 
-/* Makes overdrawn racks the last choice; or only those of them that no ordinary job uses. */
+/*
+ * Raises the weights of overdrawn racks, so that the planner takes them last. With `unused_only`,
+ * it leaves out the racks that an ordinary job uses.
+ */
 void lending_weigh(const struct cluster *cluster, const char *roles, bool unused_only,
 		   uint64_t *weights);
 
@@ -36,9 +41,12 @@ struct lending_case {
 };
 
 /*
- * Sets `wanted`, and returns true, if the job needs lent nodes; its flags offer them. Any job gets
- * back those of overdrawn slices, if it could then start. The next one gets any that let it start;
- * and it gets the slices made whole even before that, since Slurm can plan only with those.
+ * Marks in `wanted` the nodes that the job should get, and returns whether any of them is lent.
+ * `flags` must offer the lent nodes; the offer is withdrawn for those that it may not recall.
+ *
+ * Any job may recall the nodes of overdrawn racks, if it could then start. The next job may recall
+ * any nodes that let it start. If none do, it still has the slices made whole, since Slurm can plan
+ * only with those.
  */
 bool lending_want(const struct lending_case *c, uint8_t *flags, bool *wanted);
 

@@ -1,4 +1,4 @@
-/* Judging a request at submission, and naming the nearest one that works. */
+/* Refusing at submission a job that could never run, with the nearest request that would work. */
 #ifndef NVL72_PLACEMENT_REFUSAL_H
 #define NVL72_PLACEMENT_REFUSAL_H
 

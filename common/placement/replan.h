@@ -1,4 +1,4 @@
-/* Where a job goes after losing nodes: back on its own racks, as far as that is possible. */
+/* Choosing a job's nodes for a failover: on its own racks, as far as that is possible. */
 #ifndef NVL72_PLACEMENT_REPLAN_H
 #define NVL72_PLACEMENT_REPLAN_H
 
@@ -10,7 +10,7 @@
  * there moves alone: within its fabric and platform if it can, where no borrower must go, and to a
  * free slice before a reserve rack. Without segments, the job's nodes in one rack count as one.
  *
- * Sets `chosen`, which starts out false, and returns whether every node has a place.
+ * Sets `chosen`, which starts out false, and returns whether every lost node has a replacement.
  */
 bool replan_job(const struct cluster *cluster, struct node_view view,
 		const struct plan_request *request, bool *chosen);

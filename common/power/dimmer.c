@@ -105,8 +105,7 @@ static uint64_t tier_below(const struct span *span, uint64_t bound)
 	return tier;
 }
 
-/* The levels between which the cut changes a cap of its tier; `low` is above `high` if it has none.
- */
+/* The levels between which a cut changes a cap of its tier; `low` is above `high` if none do. */
 struct range {
 	float low, high;
 };
@@ -188,8 +187,7 @@ static void deepen(struct dim_cut *cut, const struct span *span, double target_w
 	} while (next_tier(cut, span));
 }
 
-/* Restates a tier that is whole again as the next lower one at its bottom, which is the same caps.
- */
+/* Restates a tier that is whole again as the next lower one at its bottom: the same caps. */
 static void previous_tier(struct dim_cut *cut, const struct span *span)
 {
 	uint64_t tier = tier_below(span, cut->priority);

@@ -1,10 +1,11 @@
 /*
- * The dimmer: once a second it takes the power tree, the readings and the jobs, and sets each job's
- * cap.
+ * The dimmer: it caps the power of jobs' GPUs, so that each device of the power tree stays within
+ * its Limit. srackd runs one step of it a second.
  *
  * It works from a model of the load, in which GPUs draw their recent peak or their cap, whichever
  * is less. So it does not chase swings, nor cut twice for a reading that is older than its last
- * cut. Power is in watts, and a job's is for one GPU. Its memory starts zeroed.
+ * cut. Power is in watts, and a job's is for one GPU. Members marked "memory" carry over from step
+ * to step, and start zeroed.
  */
 #ifndef NVL72_POWER_DIMMER_H
 #define NVL72_POWER_DIMMER_H
@@ -24,16 +25,20 @@ enum dim_stage {
 	DIM_BELOW_FLOORS
 };
 
-/* Jobs of a lower priority are at the stage's bottom, and those of a higher one at its top. */
+/*
+ * How far a device has dimmed its jobs. A stage takes GPUs from their own limit down to PowerFloor,
+ * or from there down to their minimum. Jobs below `priority` are at the stage's bottom, and those
+ * above it at its top.
+ */
 struct dim_cut {
 	enum dim_stage stage;
 	uint64_t priority;
-	float level; /* for the jobs of that priority: a share of their GPUs' own limit */
+	float level; /* for the jobs of that priority: a fraction of their GPUs' own limit */
 };
 
 /*
- * With every node busy: the GPUs that would follow a fallback cap, and the most that all else
- * draws.
+ * A device's worst case, with every node busy: the GPUs that would follow a fallback cap, and the
+ * most that all else draws.
  */
 struct dim_worst {
 	uint32_t gpus;
@@ -114,8 +119,8 @@ static inline void dim_load_add(struct dim_load *load, float draw_w, float want_
 void dimmer_step(struct dimmer *dimmer);
 
 /*
- * For each device, a cap for its own nodes that keeps every device within its limit if all fall
- * back.
+ * Sets each device's `fallback_w`: the cap that its own nodes take when they lose srackd. Every
+ * device stays within its limit even if all nodes do.
  */
 void dimmer_set_fallbacks(struct dim_device *devices, uint32_t count);
 

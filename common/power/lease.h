@@ -1,6 +1,8 @@
 /*
- * What a node tells srackd of its power, what srackd grants it, and the limits that follow. A cap
- * of 0 is none.
+ * The power messages between a node and srackd, and the GPU limits that follow from them.
+ *
+ * The node reports what it draws. srackd answers with a lease: caps that hold for LEASE_MS, and a
+ * fallback cap for after that. A cap of 0 is none.
  */
 #ifndef NVL72_POWER_LEASE_H
 #define NVL72_POWER_LEASE_H
@@ -18,7 +20,7 @@ struct gpu_report {
 	uint32_t site_w;
 	uint32_t min_w;
 	uint32_t refused_w; /* a limit that it did not take */
-	uint32_t ceiling_w; /* the --gpu-power of this job: */
+	uint32_t ceiling_w; /* the --gpu-power of the job `job_id` */
 	uint32_t job_id;
 };
 
@@ -43,7 +45,7 @@ struct lease {
 /* A job, as one of its nodes knows it. */
 struct claim {
 	uint32_t job_id;
-	uint32_t gpus; /* a set */
+	uint32_t gpus; /* a bit for each GPU that it has here */
 	uint32_t nodes;
 	uint32_t ceiling_w;
 	int64_t age_ms;
@@ -60,10 +62,10 @@ bool lease_equal(const struct lease *a, const struct lease *b);
 uint32_t lease_cap_w(const struct lease *lease, int64_t age_ms, uint32_t gpu, uint32_t min_w,
 		     const struct claim *claim);
 
+/* What a node remembers of one GPU's power limit. */
 struct gpu_limit {
-	uint32_t site_mw; /* 0: not known yet */
-	uint32_t
-		seen_mw; /* the requested limit when we last looked; 0: it may have changed since */
+	uint32_t site_mw; /* the limit without any cap of ours; 0: not known yet */
+	uint32_t seen_mw; /* the requested limit at our last look; 0: it may have changed since */
 };
 
 enum outside_change {
@@ -72,9 +74,10 @@ enum outside_change {
 	CHANGE_ADOPTED /* any other change is the site's new limit */
 };
 
+/* Records the limit that the GPU shows now, and says whether someone else has changed it. */
 enum outside_change gpu_limit_observe(struct gpu_limit *limit, uint32_t requested_mw);
 
-/* Never above the site's limit, nor below the device's minimum. */
+/* The limit to set for a cap: never above the site's limit, nor below the GPU's minimum. */
 uint32_t gpu_limit_wanted_mw(const struct gpu_limit *limit, uint32_t cap_w, uint32_t min_mw);
 
 #endif

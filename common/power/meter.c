@@ -6,8 +6,7 @@
 #include "common/base/json.h"
 #include "common/base/watts.h"
 
-/* The meter and the nodes are read at different moments of a swing, so their difference is noisy.
- */
+/* Meter and nodes are read at different moments of a swing, so their difference is noisy. */
 #define SMOOTHING 30
 #define SURPRISE_FRACTION 0.05
 #define SURPRISE_READINGS 3

@@ -1,11 +1,11 @@
-/* What a Redfish meter says, and how it corrects the estimate from the nodes. */
+/* Reading a Redfish power meter's answer, and correcting with it the load that the nodes report. */
 #ifndef NVL72_POWER_METER_H
 #define NVL72_POWER_METER_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Zeroed at first. */
+/* The running difference between a meter and the estimate from the nodes. It starts zeroed. */
 struct meter_filter {
 	double offset_w; /* what the meter reads above the estimate */
 	uint32_t readings;

@@ -1,4 +1,6 @@
-/* The limits that operators have lowered for a time, and their stored form. */
+/*
+ * The limits that operators have lowered with 'srack power --limit', and the file that keeps them.
+ */
 #ifndef NVL72_POWER_OVERRIDES_H
 #define NVL72_POWER_OVERRIDES_H
 

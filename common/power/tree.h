@@ -1,4 +1,4 @@
-/* What feeds what: the devices of nvl72.conf, with the racks and nodes under them. */
+/* The power tree: the PowerName devices of nvl72.conf, with the racks and nodes that each feeds. */
 #ifndef NVL72_POWER_TREE_H
 #define NVL72_POWER_TREE_H
 
@@ -36,7 +36,7 @@ void power_tree_destroy(struct power_tree *tree);
 /* The first device of that name, or -1. */
 int32_t power_tree_find(const struct power_tree *tree, const char *name);
 
-/* What a node draws beside its GPUs, given what its CPUs' sensors say: negative if it has none. */
+/* What a node draws beside its GPUs. `sensed_w` is what its CPUs' sensors say, or negative. */
 double power_feed_rest_w(const struct power_feed *feed, double sensed_w);
 
 #endif

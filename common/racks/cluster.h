@@ -50,7 +50,7 @@ struct cluster *cluster_create(const struct blocks *blocks, const struct config 
 			       struct node_directory directory, struct diag *diag);
 void cluster_destroy(struct cluster *cluster);
 
-/* Appends a rack that is named, with its platform, slice and block set, and takes its nodes. */
+/* Appends a rack of these nodes. The caller sets its name, platform, slice_nodes and block. */
 void cluster_add_rack(struct cluster *cluster, struct rack rack, const char *fabric,
 		      const struct names *nodes);
 

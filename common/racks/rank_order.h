@@ -1,4 +1,4 @@
-/* The order of Slurm's nodes, and so of a job's ranks. */
+/* The order in which Slurm numbers its nodes, which is also the order of a job's ranks. */
 #ifndef NVL72_RACKS_RANK_ORDER_H
 #define NVL72_RACKS_RANK_ORDER_H
 

@@ -1,4 +1,7 @@
-/* What the controller tells srack: two JSON texts that ride behind Slurm's topology reply. */
+/*
+ * slurmctld's report on the racks, which srack and srackd read. It is two JSON texts, the layout
+ * and the state, behind the reply to 'scontrol show topology'.
+ */
 #ifndef NVL72_RACKS_REPORT_H
 #define NVL72_RACKS_REPORT_H
 
@@ -14,6 +17,7 @@ struct topology_reply {
 	char *state;
 };
 
+/* A failover under way: the nodes that its job lost, and those that are held for its restart. */
 struct hold {
 	uint32_t job_id; /* 0 under PrivateData=jobs */
 	uint32_t age_ms;
@@ -31,8 +35,9 @@ struct job_segment {
 
 /* What changes while the controller runs. */
 struct rack_state {
-	char *roles; /* enum role for each node, none of them spare; NULL under PrivateData=nodes */
-	bool *kept;  /* for each rack: some partition's last, so never reserve */
+	/* An enum role for each node; spares still show as idle. NULL under PrivateData=nodes. */
+	char *roles;
+	bool *kept; /* for each rack: some partition's last, so never reserve */
 	struct hold *holds;
 	uint32_t hold_count;
 	struct names full_rack_partitions;

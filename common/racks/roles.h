@@ -1,4 +1,9 @@
-/* What each node and rack is at a given moment. Spares and reserve float, so nothing is stored. */
+/*
+ * What each node is doing (in use, idle, spare, lent or down), and which racks are the reserve.
+ *
+ * No node is a spare for good, and no rack the reserve: both are worked out from what is in use. In
+ * every call, `roles` is an array with an enum role for each node of the cluster.
+ */
 #ifndef NVL72_RACKS_ROLES_H
 #define NVL72_RACKS_ROLES_H
 
@@ -14,18 +19,18 @@ enum role {
 	ROLE_DOWN = 'x', /* down, drained or not responding */
 };
 
-/* `roles` has one for each node, none of them spare; idle ones beyond the slice become spare. */
+/* Turns ROLE_IDLE into ROLE_SPARE for the nodes that no longer fit in their rack's slice. */
 void roles_mark_spares(const struct cluster *cluster, char *roles);
 
 uint32_t roles_count(const struct rack *rack, const char *roles, enum role role);
 
-/* Those that count against the slice. */
+/* The nodes that count against the rack's slice: those in use, and those held. */
 uint32_t roles_count_used(const struct rack *rack, const char *roles);
 
 /*
- * Sets `reserve` for each rack: unused racks of each pool, first those that are lent and then the
- * last; fewer while racks are broken or failovers have taken from it. `kept` racks are never
- * reserve.
+ * Sets `reserve[r]` for each rack that is in its pool's reserve now. Only unused racks can be: lent
+ * ones first, then the last in the topology. The reserve is smaller while racks are broken or
+ * failovers have taken from it. A rack with `kept[r]` set is never in it.
  */
 void roles_mark_reserve(const struct cluster *cluster, const char *roles, const bool *kept,
 			bool *reserve);

@@ -1,4 +1,4 @@
-/* The variables that a job gets. */
+/* The NVL72_* environment variables that a job gets. */
 #ifndef NVL72_SLURM_ENVIRONMENT_H
 #define NVL72_SLURM_ENVIRONMENT_H
 

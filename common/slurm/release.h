@@ -33,8 +33,7 @@
 #include "common/slurm/releases/slurm_24_11.h"
 #endif
 
-/* The segment that counts for a job of at most `most_nodes`, which is 0 if the job names no most.
- */
+/* The --segment that this release applies to a job of at most `most_nodes`; 0 is no maximum. */
 static inline uint32_t release_segment(uint32_t segment, uint32_t most_nodes)
 {
 	bool too_long = most_nodes && segment > most_nodes;

@@ -1,4 +1,4 @@
-/* Events in the order of their times, and at one time in the order in which they were added. */
+/* The simulator's future events: the earliest comes first, and of equals the first added. */
 #ifndef NVL72_SIM_AGENDA_H
 #define NVL72_SIM_AGENDA_H
 
@@ -20,7 +20,7 @@ struct agenda {
 
 void agenda_add(struct agenda *agenda, struct event event);
 
-/* Infinite if there is none. */
+/* The time of the earliest event; infinite if there is none. */
 double agenda_next_s(const struct agenda *agenda);
 struct event agenda_take(struct agenda *agenda);
 

@@ -1,4 +1,7 @@
-/* A cluster's faults, from a rate or a trace. One seed gives the same ones under every policy. */
+/*
+ * The faults of a simulated cluster, drawn at a rate or replayed from a trace. One seed gives the
+ * same faults under every policy.
+ */
 #ifndef NVL72_SIM_FAULTS_H
 #define NVL72_SIM_FAULTS_H
 

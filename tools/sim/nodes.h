@@ -1,5 +1,5 @@
 /*
- * The simulated nodes: which are down, and whose their GPUs are. The product's planner chooses
+ * The simulated nodes: which are down, and which job has each GPU. The plugins' own planner chooses
  * among them.
  */
 #ifndef NVL72_SIM_NODES_H
@@ -13,8 +13,8 @@
 struct sim_node {
 	uint32_t rack;
 	int32_t outages;
-	uint32_t jobs[SIM_NODE_MAX_GPUS]; /* a job keeps a node that is down until its rack is
-					     mended */
+	/* The job on each GPU. A job keeps a node that is down until its rack is mended. */
+	uint32_t jobs[SIM_NODE_MAX_GPUS];
 };
 
 struct sim_nodes {
@@ -27,6 +27,7 @@ struct sim_nodes {
 	uint32_t *open_racks; /* for each pool */
 };
 
+/* A job's number and size. */
 struct occupant {
 	uint32_t job;
 	uint32_t nodes, segment, node_gpus;

@@ -1,4 +1,6 @@
-/* A simulated job's work: it computes for an interval, saves, and so on, until something stops it.
+/*
+ * A simulated job's work. It computes for an interval, saves a checkpoint, and so on, until
+ * something stops it.
  */
 #ifndef NVL72_SIM_PROGRESS_H
 #define NVL72_SIM_PROGRESS_H

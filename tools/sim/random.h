@@ -1,13 +1,11 @@
-/*
- * Seeded random numbers for simulations, the same on every machine. A unit lies strictly between 0
- * and 1.
- */
+/* Seeded random numbers for simulations, the same on every machine. */
 #ifndef NVL72_SIM_RANDOM_H
 #define NVL72_SIM_RANDOM_H
 
 #include <math.h>
 #include <stdint.h>
 
+/* Strictly between 0 and 1. */
 static inline double random_unit(uint64_t *state)
 {
 	*state = *state * 6364136223846793005ULL + 1442695040888963407ULL;

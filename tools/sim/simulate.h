@@ -1,6 +1,6 @@
 /*
- * An event simulator of a cluster under one policy, on the plugins' planner, verdicts and
- * checkpoint interval.
+ * The simulator behind 'srack simulate'. It plays jobs and faults on a cluster under one policy,
+ * with the plugins' own planner, verdicts and checkpoint interval.
  */
 #ifndef NVL72_SIM_SIMULATE_H
 #define NVL72_SIM_SIMULATE_H

@@ -132,7 +132,9 @@ static void end_row(int last, void *context)
 	names_clear(&reading->fields);
 }
 
-/* The one that the heading has most of. That is the last line, of the first few, to name a column.
+/*
+ * The separator that the heading has most of. The heading is the last of the first few lines to
+ * name the column.
  */
 static char find_separator(const char *text, const char *column)
 {

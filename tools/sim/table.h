@@ -1,4 +1,4 @@
-/* Rows with named columns, from CSV as spreadsheets save it or from a JSON array of objects. */
+/* Reading a table with named columns: CSV as spreadsheets save it, or a JSON array of objects. */
 #ifndef NVL72_SIM_TABLE_H
 #define NVL72_SIM_TABLE_H
 
@@ -8,15 +8,15 @@
 
 struct row {
 	struct origin at;
-	const char
-		*cells[TABLE_MAX_COLUMNS]; /* in the order of the table's columns; may be empty */
+	/* In the order of the table's columns; a cell may be empty. */
+	const char *cells[TABLE_MAX_COLUMNS];
 	bool decimal_comma;
 };
 
 struct table {
-	const char *const
-		*columns;  /* in lower case, ending with NULL; a file may have others too */
-	uint32_t required; /* the first so many */
+	/* In lower case, ending with NULL; a file may have others too. */
+	const char *const *columns;
+	uint32_t required; /* a file must have the first so many columns */
 	bool (*take_row)(void *context, const struct row *row, struct diag *diag);
 	void *context;
 };

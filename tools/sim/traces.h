@@ -1,4 +1,4 @@
-/* Traces of jobs and of faults. They start zeroed. */
+/* Reading the traces of 'srack simulate --jobs' and '--faults'. A trace starts zeroed. */
 #ifndef NVL72_SIM_TRACES_H
 #define NVL72_SIM_TRACES_H
 

@@ -1,4 +1,4 @@
-/* What `srack check` has found. */
+/* The errors and warnings that 'srack check' has found. */
 #ifndef NVL72_SRACK_CHECK_FINDINGS_H
 #define NVL72_SRACK_CHECK_FINDINGS_H
 

@@ -1,4 +1,4 @@
-/* Whether slurmctld, started on these files, would give a running job's nodes another order. */
+/* Checking whether a restart of slurmctld would change the rank order of running jobs. */
 #ifndef NVL72_SRACK_CHECK_REORDER_H
 #define NVL72_SRACK_CHECK_REORDER_H
 

@@ -1,6 +1,6 @@
 /*
- * slurm.conf as the next start of slurmctld will find it. Slurm's own reader would exit on a plugin
- * that is missing, which is just what `srack check` has to report.
+ * Reading slurm.conf for 'srack check', as the next start of slurmctld will find it. Slurm's own
+ * reader would exit on a plugin that is missing, which is just what the check has to report.
  */
 #ifndef NVL72_SRACK_CHECK_SLURM_CONF_H
 #define NVL72_SRACK_CHECK_SLURM_CONF_H

@@ -1,4 +1,4 @@
-/* What srack's commands share. */
+/* What srack's commands have in common: reading options, and printing errors, numbers and JSON. */
 #ifndef NVL72_SRACK_CLI_COMMAND_H
 #define NVL72_SRACK_CLI_COMMAND_H
 

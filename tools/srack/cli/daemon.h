@@ -1,4 +1,4 @@
-/* Asking srackd. */
+/* Sending srack's requests to srackd, and reading the rows that it answers with. */
 #ifndef NVL72_SRACK_CLI_DAEMON_H
 #define NVL72_SRACK_CLI_DAEMON_H
 

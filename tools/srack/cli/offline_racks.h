@@ -1,4 +1,4 @@
-/* Racks that no controller runs. */
+/* Racks without a slurmctld, for srack plan and srack simulate: read from files, or made up. */
 #ifndef NVL72_SRACK_CLI_OFFLINE_RACKS_H
 #define NVL72_SRACK_CLI_OFFLINE_RACKS_H
 
@@ -11,7 +11,7 @@
 struct cluster *offline_racks_read(const char *topology_path, const char *config_path,
 				   struct config **config, struct diag *diag);
 
-/* Named as in the lab. */
+/* Full racks of one platform, named r001, r002, ..., with nodes n0001, n0002, ... */
 struct cluster *offline_racks_invent(uint32_t racks, const struct platform *platform,
 				     struct reserve_policy reserve);
 

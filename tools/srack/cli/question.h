@@ -22,6 +22,7 @@ struct answer {
 	struct shortage shortage;
 };
 
+/* The node flags that a question starts with; question_clear() frees them. */
 uint8_t *question_flags(const struct live_racks *racks);
 
 /*
@@ -31,7 +32,7 @@ uint8_t *question_flags(const struct live_racks *racks);
 const char *question_mark(const struct cluster *cluster, const char *list, uint8_t set,
 			  uint8_t clear, uint8_t *flags);
 
-/* Asks the controller for its nodes. NULL names the default partition. */
+/* Asks slurmctld for the partition's nodes, and marks them. NULL names the default partition. */
 bool question_use_partition(struct question *q, const char *name, struct diag *diag);
 
 /*

@@ -1,4 +1,4 @@
-/* The simulator's results, as a table, JSON and a plot. */
+/* Printing the results of 'srack simulate', a policy a row: as a table, JSON or an SVG plot. */
 #ifndef NVL72_SRACK_COMMANDS_COMPARISON_H
 #define NVL72_SRACK_COMMANDS_COMPARISON_H
 
