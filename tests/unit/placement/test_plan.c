@@ -9,7 +9,8 @@ static const char *counts(const struct cluster *cluster, struct node_view view,
 {
 	bool *chosen = nothing_chosen(cluster);
 
-	request.max_nodes = request.max_nodes ? request.max_nodes : request.min_nodes;
+	if (!request.max_nodes)
+		request.max_nodes = request.min_nodes;
 	return plan_job(cluster, view, &request, chosen) ? counts_of(cluster, chosen) : "waits";
 }
 

@@ -69,15 +69,15 @@ static struct world random_world(uint64_t *seed)
 		bool offered =
 			eligible && (in_use ? random_below(seed, 2) : random_below(seed, 10));
 		bool wanted = offered && random_below(seed, 10) < required;
+		uint32_t bit = 1U << n;
 
-		w.flags[n] = NODE_IN_PARTITION | (in_use ? NODE_IN_USE : 0) |
-			     (eligible ? NODE_ELIGIBLE : 0) | (offered ? NODE_OFFERED : 0) |
-			     (wanted ? NODE_REQUIRED : 0);
+		w.flags[n] = NODE_IN_PARTITION | in_use * NODE_IN_USE | eligible * NODE_ELIGIBLE |
+			     offered * NODE_OFFERED | wanted * NODE_REQUIRED;
 		w.weights[n] = random_below(seed, 2);
-		w.in_use |= in_use ? 1U << n : 0;
-		w.eligible |= eligible ? 1U << n : 0;
-		w.offered |= offered ? 1U << n : 0;
-		w.required |= wanted ? 1U << n : 0;
+		w.in_use |= in_use * bit;
+		w.eligible |= eligible * bit;
+		w.offered |= offered * bit;
+		w.required |= wanted * bit;
 	}
 	w.request.segment = random_below(seed, 2) ? 0 : 1 + random_below(seed, 3);
 	w.request.min_nodes = w.request.max_nodes = 1 + random_below(seed, 7);
@@ -151,6 +151,15 @@ static bool is_within(struct spread a, struct spread limit)
 	return a.fabrics <= limit.fabrics && a.racks <= limit.racks && a.group <= limit.group;
 }
 
+static bool is_tighter(struct spread a, struct spread b)
+{
+	if (a.fabrics != b.fabrics)
+		return a.fabrics < b.fabrics;
+	if (a.racks != b.racks)
+		return a.racks < b.racks;
+	return a.group < b.group;
+}
+
 static struct spread tightest_when_empty(const struct world *w, uint32_t nodes)
 {
 	struct spread best = {NEVER, NEVER, NEVER};
@@ -161,9 +170,7 @@ static struct spread tightest_when_empty(const struct world *w, uint32_t nodes)
 
 		struct spread s = spread_of(w, set);
 
-		if (s.fabrics != best.fabrics ? s.fabrics < best.fabrics
-		    : s.racks != best.racks   ? s.racks < best.racks
-					      : s.group < best.group)
+		if (is_tighter(s, best))
 			best = s;
 	}
 	return best;

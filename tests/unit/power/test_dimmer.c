@@ -68,7 +68,8 @@ static double load_of(int32_t device)
 	for (uint32_t j = 0; j < dimmer.job_count; j++) {
 		for (uint32_t s = 0; s < jobs[j].load_count; s++) {
 			for (int32_t d = (int32_t)loads[j][s].device; d >= 0; d = devices[d].parent)
-				load_w += d == device ? GPUS * draw_of(j) : 0;
+				if (d == device)
+					load_w += GPUS * draw_of(j);
 		}
 	}
 	return load_w;
