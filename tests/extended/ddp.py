@@ -33,7 +33,9 @@ if os.environ.get("NVL72_LAST_CHECKPOINT"):
     model.load_state_dict(weights)
     optimizer.load_state_dict(momentum)
 
-loader = torch.utils.data.DataLoader(Batches(), batch_size=None, sampler=range(first, STEPS), num_workers=1)
+loader = torch.utils.data.DataLoader(
+    Batches(), batch_size=None, sampler=range(first, STEPS), num_workers=1
+)
 for step, batch in enumerate(loader, first):
     time.sleep(STEP_S)
     optimizer.zero_grad()
