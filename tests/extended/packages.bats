@@ -44,7 +44,7 @@ follow_readme() {
 	cp -a "$BUILDER/$1" "$site/tree"
 	find "$site/tree/"{plugins,tools} -type f -executable -delete
 	inside "$site" bash -ec "cd /tree; $(readme_commands "$1" | tail -n 1 | sed 's/^sudo //')"
-	same "$(find "$site/etc" -name '*srackd*' -o -name '*nvl72*')" ""
+	prints_nothing find "$site/etc" -name '*srackd*' -o -name '*nvl72*'
 	# shellcheck disable=SC2016 # dpkg-query's own variable
 	inside "$site" dpkg-query -W -f '${Depends}' slurm-nvl72-client | grep -E 'slurm-wlm-basic-plugins \(<< 24\.11\.[0-9]+\.0~\)'
 	inside "$site" env SLURM_PREFIX=/usr LAB_TOOLS=/tree /tree/lab test failover dimming faults

@@ -88,7 +88,8 @@ survives() {
 	eventually has_trained "$job" 0
 	lab fault xid "$(node_of "$job" 1)" 79
 	eventually queue_is_empty
-	same "$(events checkpoint_request)$(events checkpoint)" ""
+	prints_nothing events checkpoint_request
+	prints_nothing events checkpoint
 	has_trained "$job" 1
 	for id in "${ids[@]:1}" "$array"; do
 		same "$(xargs <"$LAB_DIR/jobs/$id.steps")" "$(seq -f '0 %g' 0 39 | xargs)"

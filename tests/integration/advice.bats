@@ -41,7 +41,7 @@ teardown_file() {
 	same "$(srack why "$job" | cut -d')' -f2-)" \
 		". It needs 3 slices of 16 nodes, each in one rack; 2 are free. 1 rack is too full. 1 rack is in reserve."
 	set_down 'n[0019-0021]'
-	srack why --json "$job" | jq -e '[.groups_needed, .groups_free, .busy_racks, .broken_racks] == [3, 2, 1, 1]'
+	json_has '[.groups_needed, .groups_free, .busy_racks, .broken_racks] == [3, 2, 1, 1]' srack why --json "$job"
 	contains "$(srack why "$(occupy -N48 --segment=8 --array=1-2)_2")" "6 groups of 8 nodes"
 	contains "$(srack why "$(occupy -N20 -p scavenge)")" "It borrows 20 nodes, and spares and reserve racks have 6"
 	contains "$(srack why "$(occupy -N1 --hold)")" "(JobHeldUser). It does not wait for racks"
@@ -55,18 +55,19 @@ teardown_file() {
 	contains "$output" "Simulated: 523 gb200 racks"
 	same "$output" "$(srack simulate --gpus=32768 --days=60)"
 	python3 -c 'import sys, xml.dom.minidom as m; m.parse(sys.argv[1])' "$BATS_TEST_TMPDIR/plot.svg"
-	srack simulate --gpus=32768 --days=60 --json | jq -e '.simulated and (.policies | map({(.name): .}) | add |
+	json_has '.simulated and (.policies | map({(.name): .}) | add |
 		.stock.goodput < .["64-of-72"].goodput and .["64-of-72"].goodput < .replicas.goodput and
-		.["72-of-72"].no_spare > .["64-of-72"].no_spare and .lending.utilisation > .replicas.utilisation + 0.1)'
+		.["72-of-72"].no_spare > .["64-of-72"].no_spare and .lending.utilisation > .replicas.utilisation + 0.1)' \
+		srack simulate --gpus=32768 --days=60 --json
 }
 
 @test "simulate reads the public traces as they are" {
 	require_shared_data
 	faults=(--faults "$SHARED_DATA/faults/fault_trace.json" --trace-nodes=400 --rack-mtbf=0 --policy=64-of-72 --json)
-	srack simulate --jobs "$SHARED_DATA/jobs/cluster07.csv" --racks=8 "${faults[@]}" |
-		jq -e '.assumptions.jobs == 12699 and .assumptions.traced_outages == 584 and .policies[0].refused == 0'
+	json_has '.assumptions.jobs == 12699 and .assumptions.traced_outages == 584 and .policies[0].refused == 0' \
+		srack simulate --jobs "$SHARED_DATA/jobs/cluster07.csv" --racks=8 "${faults[@]}"
 	# 0.0042 faults a node-day, less those while the job waits, and those that recur on a node that came back as a spare.
-	srack simulate --gpus=32768 --days=349 "${faults[@]}" | jq -e '.policies[0].failovers / 8192 / 349 | . > 0.0021 and . < 0.0042'
+	json_has '.policies[0].failovers / 8192 / 349 | . > 0.0021 and . < 0.0042' srack simulate --gpus=32768 --days=349 "${faults[@]}"
 }
 
 @test "simulate refuses what it cannot do, and says why" {

@@ -41,7 +41,7 @@ sizes() {
 	reset_lab
 
 	started --exclusive -N4 --segment=2
-	run ! occupy --exclusive -N5 --segment=2
+	slurm_refuses occupy --exclusive -N5 --segment=2
 }
 
 @test "a job waits for a block, spans two if it must, and is a multiple of its segment" {
@@ -53,8 +53,8 @@ lists() {
 	completes -N4 --segment=2 -w 'node[1,2,5,6]'
 	completes -N6 --segment=3 -w 'node[1-8]'
 	completes -N6 --segment=3 -w 'node[1-3,5-7]'
-	run ! occupy --exclusive -N6 --segment=3 -w 'node[1-6]'
-	run ! occupy --exclusive -N6 --segment=3 -w 'node[1-5]'
+	slurm_refuses occupy --exclusive -N6 --segment=3 -w 'node[1-6]'
+	slurm_refuses occupy --exclusive -N6 --segment=3 -w 'node[1-5]'
 }
 
 @test "segments from a list of nodes" {

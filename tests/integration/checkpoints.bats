@@ -34,7 +34,7 @@ first_checkpoint() {
 	eventually noted "$job" 'signalled SIGUSR1' 2
 	lab fault xid "$(node_of "$job" 1)" 79
 	resumes_from "$job" 1 "$(first_checkpoint)"
-	run ! noted "$job" loader-signalled
+	output_lacks loader-signalled cat "$LAB_DIR/jobs/$job.log"
 }
 
 @test "checkpoints come on an interval, and a file confirms them" {
@@ -59,7 +59,7 @@ first_checkpoint() {
 	lab fault remap "$sick" 3
 	resumes_from "$job" 1 "$(first_checkpoint)"
 	same "$(reason_of "$sick")" "nvl72: retired: GPU 3 has a memory row to remap"
-	lacks "$(job_nodes "$job")" "$sick"
+	output_lacks "$sick" job_nodes "$job"
 	same "$(srack goodput --json "$job" | jq -c '[.swaps, .interruptions]')" "[1,0]"
 }
 
@@ -75,7 +75,7 @@ first_checkpoint() {
 	saving half --checkpoint-signal=USR1 --checkpoint-timeout=2s
 	srack retire "$(node_of "$job" 1)"
 	resumes_from "$job" 1 ""
-	same "$(events checkpoint)" ""
+	prints_nothing events checkpoint
 }
 
 @test "the disk fills during a save and the job exits 1: no spare is spent" {
@@ -84,7 +84,7 @@ first_checkpoint() {
 	eventually is FAILED "$job"
 	output_has "$job" "No space left on device"
 	contains "$(scontrol show job "$job")" "Restarts=0 BatchFlag=1 Reboot=0 ExitCode=1:0"
-	same "$(nodes_out)" ""
+	prints_nothing nodes_out
 }
 
 @test "without a handler, the user is warned and the job lives" {

@@ -37,8 +37,9 @@ teardown_file() {
 	scancel "$low" "$high"
 	eventually happened run_end "\"job_id\":$low"
 	eventually happened run_end "\"job_id\":$high"
-	events energy | jq -se "map(select(.job_id == $low)) | (map(.dimmed_ms) | add) > 10000 and (map(.gpu_energy_j) | add) > 32 * 480 * 10"
-	srack goodput --json "$high" | jq -e '.dimmed_s == 0 and .energy_kwh > .gpu_energy_kwh and .gpu_energy_kwh > 0'
+	json_has "map(select(.job_id == $low)) | (map(.dimmed_ms) | add) > 10000 and (map(.gpu_energy_j) | add) > 32 * 480 * 10" \
+		jq -s . <(events energy)
+	json_has '.dimmed_s == 0 and .energy_kwh > .gpu_energy_kwh and .gpu_energy_kwh > 0' srack goodput --json "$high"
 }
 
 @test "equals share the cut" {

@@ -17,7 +17,7 @@ teardown_file() {
 }
 
 no_failover_of() {
-	lacks "$(controller_log)" "of JobId=$1 took"
+	output_lacks "of JobId=$1 took" controller_log
 }
 
 @test "against a queue of higher-priority rivals, a job survives losing a worker, then its batch host" {
@@ -70,7 +70,7 @@ no_failover_of() {
 	training 16
 	printf '%s\n' 'update nodename=n0005 state=down reason=test' 'update nodename=n0005 state=resume' | scontrol
 	runs_again "$job" 1
-	lacks "$(cat "$(tasks_file "$job" 1)")" n0005
+	output_lacks n0005 cat "$(tasks_file "$job" 1)"
 	same "$(srack --json r001 | jq -r '.racks[0].map')" '####s############s'
 }
 
@@ -177,7 +177,9 @@ no_failover_of() {
 	job=$(squeue -h -j "${array}_1" -o %A)
 	kill_node "$(job_nodes "$job" | tail -n 1)"
 	runs_again "$job" 1 12
-	for sibling in $(squeue -h -o %A | grep -vx "$job"); do
+	mapfile -t siblings < <(squeue -h -o %A | grep -vx "$job")
+	same "${#siblings[@]}" 2
+	for sibling in "${siblings[@]}"; do
 		same "$(latest_run "$sibling")" 0
 		cut -d' ' -f5 "$(tasks_file "$sibling" 0)" | xargs kill -0
 	done

@@ -76,7 +76,7 @@ teardown_file() {
 	reconfigure
 	eventually reconnected
 	eventually is_dimmed
-	lacks "$(events power_fault)" someone
+	output_lacks someone events power_fault
 }
 
 @test "a frozen node is budgeted at its last cap when the others' demand rises" {
@@ -97,7 +97,7 @@ teardown_file() {
 	eventually happened power_fault "n0002: GPU 1 does not take a limit"
 	eventually within "$RACK" "$PANEL_W"
 	power_has '.gpus[0] | .node == "n0002" and .gpu == 1 and .state == "refuses" and .enforced_w == 1200'
-	same "$(nodes_out)" ""
+	prints_nothing nodes_out
 }
 
 @test "a limit raised by hand is set again, and reported" {

@@ -77,7 +77,7 @@ teardown_file() {
 	eventually is FAILED "$job"
 	eventually happened incident "no node is to blame"
 	contains "$(scontrol show job "$job")" "Restarts=0 BatchFlag=1 Reboot=0 ExitCode=7:0"
-	same "$(nodes_out)" ""
+	prints_nothing nodes_out
 }
 
 @test "Xid lines from before a repair do not drain the node again" {
@@ -89,7 +89,7 @@ teardown_file() {
 	later_xid_is_judged() { lab fault xid n0005 13 && happened incident "n0005 Xid 13"; }
 	POLL=0.5 eventually later_xid_is_judged
 	same "$(events fault | wc -l)" 1
-	same "$(nodes_out)" ""
+	prints_nothing nodes_out
 }
 
 @test "a node returns only once its GPUs, NICs, NVLink domain and the site's check pass" {

@@ -92,7 +92,7 @@ restart_node() {
 	lab load n0004 0
 	scancel "$job"
 	eventually limits_are n0004 2300
-	lacks "$(events power_fault)" "does not take"
+	output_lacks "does not take" events power_fault
 	rm "$LAB_DIR"/hardware/n0004/gpus/*.{min,max,limit}
 }
 

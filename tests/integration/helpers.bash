@@ -7,6 +7,8 @@ SHARED_DATA=$ROOT/../shared/data
 . "$ROOT/tests/lab/base.sh"
 # shellcheck source=tests/jobs/jobs.sh
 . "$ROOT/tests/jobs/jobs.sh"
+# shellcheck source=tests/jobs/checks.sh
+. "$ROOT/tests/jobs/checks.sh"
 
 bats_require_minimum_version 1.5.0
 
@@ -49,7 +51,7 @@ show_cluster() {
 }
 
 queue_is_empty() {
-	[[ -z $(squeue -h) ]]
+	prints_nothing squeue -h 2>/dev/null
 }
 
 all_idle() {
@@ -72,27 +74,13 @@ reset_lab() {
 	eventually all_idle
 }
 
-fail() {
-	echo "$*" >&2
-	return 1
-}
-
 eventually() {
 	wait_until "${PATIENCE:-60}" "$@" || fail "never came true: $*"
 }
 
-# same ACTUAL EXPECTED
-same() {
-	[[ $1 == "$2" ]] || fail "got '$1', expected '$2'"
-}
-
-# contains TEXT PART
-contains() {
-	[[ $1 == *"$2"* ]] || fail "'$2' is not in: $1"
-}
-
-lacks() {
-	[[ $1 != *"$2"* ]] || fail "'$2' is in: $1"
+# slurm_refuses COMMAND...: it fails, and not for want of a controller.
+slurm_refuses() {
+	run -1 "$@" && lacks "$output" "Unable to contact" && scontrol ping >/dev/null
 }
 
 require_shared_data() {
@@ -144,7 +132,8 @@ usage() {
 }
 
 backfill_cycles() {
-	sdiag | awk '/^Backfilling stats/ { on = 1 } on && /Total cycles:/ { print $3; exit }'
+	sdiag | awk '/^Backfilling stats/ { on = 1 } on && /Total cycles:/ { print $3; found = 1; exit }
+		END { exit !found }'
 }
 
 # Backfill runs only when something has changed.
@@ -155,9 +144,12 @@ backfill_has_passed() {
 
 # Both schedulers have seen the job, and it is neither started nor held.
 keeps_waiting() {
-	eventually backfill_has_passed "$1" $(($(backfill_cycles) + 2))
+	local cycles priority
+	cycles=$(backfill_cycles)
+	eventually backfill_has_passed "$1" $((cycles + 2))
 	same "$(job_field "$1" State)" PENDING
-	[[ $(job_field "$1" PriorityLong) != 0 ]] || fail "job $1 is held: $(job_field "$1" Reason)"
+	priority=$(job_field "$1" PriorityLong)
+	((priority > 0)) || fail "job $1 is held: $(job_field "$1" Reason)"
 }
 
 # Requeued as by stock Slurm, which makes a job wait two minutes.
@@ -170,7 +162,8 @@ queues_as_usual() {
 
 # running_count N
 running_count() {
-	(($(squeue -h -r -t running | wc -l) == $1))
+	local jobs
+	jobs=$(squeue -h -r -t running) && (($(grep -c . <<<"$jobs") == $1))
 }
 
 # training NODES [SBATCH OPTION...]: sets $job to a train.sh whose tasks all run.
@@ -218,12 +211,15 @@ holds() {
 
 # holding JOBS, which may be none.
 holding() {
-	[[ $(holds) == "$1" ]]
+	local held
+	held=$(output_of holds) && [[ $held == "$1" ]]
 }
 
 # The nodes that are out of service, as a list.
 nodes_out() {
-	scontrol show hostlistsorted "$(sinfo -h -N -t down,drain -o %N | sort -u | paste -sd,)"
+	local nodes
+	nodes=$(sinfo -h -N -t down,drain -o %N) || return
+	[[ -z $nodes ]] || scontrol show hostlistsorted "$(sort -u <<<"$nodes" | paste -sd,)"
 }
 
 # Returns once the new slurmctld answers.

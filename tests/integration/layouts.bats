@@ -78,7 +78,7 @@ check_interleaved() {
 	same "$(srack --json | jq -r '[.racks[].name] | join(" ")')" r1
 	same "$(spread "$(started -N16 --segment=16)")" r1:16
 	keeps_waiting "$(occupy -N16 --segment=16)"
-	run ! occupy -N32 --segment=16
+	slurm_refuses occupy -N32 --segment=16
 }
 
 @test "scontrol show topology and SLURM_TOPOLOGY_ADDR are those of topology/block" {
@@ -147,5 +147,5 @@ check_interleaved() {
 	contains "$(srack | tail -n 1)" "523 racks, 11 in reserve"
 	run -0 occupy --test-only -N8192 --segment=16
 	contains "$output" "to start at"
-	run ! occupy --test-only -N8208 --segment=16
+	slurm_refuses occupy --test-only -N8208 --segment=16
 }

@@ -47,7 +47,7 @@ map_of() {
 	started -N1
 	started -N31
 	same "$(map_of r001)" '################LL'
-	srack status --json | jq -e '.racks[2] | .reserve and .lent == 18'
+	json_has '.racks[2] | .reserve and .lent == 18' srack status --json
 	still_runs "$whole"
 	still_runs "$spares"
 }

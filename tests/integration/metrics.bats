@@ -47,7 +47,7 @@ query() {
 
 # holds_true EXPRESSION
 holds_true() {
-	query "$1" | jq -e '.data.result != []' >/dev/null
+	json_has '.data.result | length > 0' query "$1" 2>/dev/null
 }
 
 @test "Prometheus scrapes a failover and a dimmed job, whose name stays text, and raises the alerts" {
@@ -59,15 +59,20 @@ holds_true() {
 	lab load "$RACK" 1200
 	eventually holds_true 'nvl72_job_cap_watts < 1200'
 	same "$(query nvl72_job_cap_watts | jq -r '.data.result[0].metric.name')" $'a"b\\c\nd?[2Je?'
-	lacks "$(srack jobs)$(srack power)$(srack events)$(srack jobs --json)" $'\e'
+	for command in jobs power events; do
+		output_lacks $'\e' srack "$command"
+	done
+	output_lacks $'\e' srack jobs --json
 	for expression in 'nvl72_rack_spares{rack="r001"} == 1' 'nvl72_reserve_racks == 1' 'nvl72_failovers_total{cause="fault"} == 1' \
 		'nvl72_failover_duration_seconds_count == 1' 'nvl72_goodput_ratio < 1' 'nvl72_power_stage{device="panel"} == 1' 'nvl72_dimmed_gpus == 64'; do
 		eventually holds_true "$expression"
 	done
-	page | promtool check metrics
+	metrics=$(page)
+	promtool check metrics <<<"$metrics"
+	expressions=$(jq -er '.panels[].targets[].expr' "$ROOT/etc/grafana-dashboard.json")
 	while read -r expression; do
 		holds_true "$expression" || fail "the dashboard's '$expression' shows nothing"
-	done < <(jq -r '.panels[].targets[].expr' "$ROOT/etc/grafana-dashboard.json")
+	done <<<"$expressions"
 	srack power --limit=40kW --for=1m panel
 	eventually holds_true 'ALERTS{alertname="PowerFloorsDoNotFit", alertstate="firing"}'
 	srack power --restore panel
@@ -76,16 +81,19 @@ holds_true() {
 @test "promtool accepts the rules, and they name only metrics that exist" {
 	promtool check rules "$ROOT/etc/prometheus-rules.yml"
 	families=$(page | awk '$2 == "TYPE" { print $3 }')
+	named=$(grep -oh 'nvl72_[a-z_]*' "$ROOT/etc/prometheus-rules.yml")
+	contains "$families" nvl72_
 	while read -r name; do
 		grep -qx "$name" <<<"$families" || fail "there is no metric $name"
 		grep -q "$name" "$ROOT/man/srackd.8" || fail "srackd(8) lacks $name"
-	done < <({ grep -oh 'nvl72_[a-z_]*' "$ROOT/etc/prometheus-rules.yml" && echo "$families"; } | sed -E 's/_(bucket|count)$//' | sort -u)
+	done < <(printf '%s\n' "$named" "$families" | sed -E 's/_(bucket|count)$//' | sort -u)
 }
 
 @test "the metrics are on loopback only, and nothing else is served" {
 	same "$(awk -v port=":$(printf %04X "$METRICS_PORT")" '$4 == "0A" && index($2, port) { print $2 }' /proc/net/tcp /proc/net/tcp6 | cut -d: -f1)" 0100007F
-	run ! curl -sf --noproxy '*' "http://127.0.0.1:$METRICS_PORT/"
-	run ! curl -sf --noproxy '*' -d x "http://127.0.0.1:$METRICS_PORT/metrics"
+	# 22 is an answer with an HTTP error.
+	run -22 curl -sf --noproxy '*' "http://127.0.0.1:$METRICS_PORT/"
+	run -22 curl -sf --noproxy '*' -d x "http://127.0.0.1:$METRICS_PORT/metrics"
 }
 
 @test "a burst of connections beyond the rate waits, and is served" {

@@ -82,8 +82,8 @@ teardown_file() {
 @test "--gpus and -n find their own number of nodes" {
 	same "$(spread "$(started --gpus=64)")" "r001:16"
 	same "$(spread "$(started -n 272 --gpus-per-node=1)")" "r002:16 r003:1"
-	run ! occupy --gpus=196
-	run ! occupy -n 769
+	slurm_refuses occupy --gpus=196
+	slurm_refuses occupy -n 769
 }
 
 @test "--gpus with --segment" {
@@ -125,8 +125,9 @@ teardown_file() {
 	scancel "$job"
 	eventually queue_is_empty
 	job=$(het 8)
-	eventually backfill_has_passed "$job" $(($(backfill_cycles) + 3))
-	same "$(squeue -h -t running)" ""
+	cycles=$(backfill_cycles)
+	eventually backfill_has_passed "$job" $((cycles + 3))
+	prints_nothing squeue -h -t running
 }
 
 @test "a reservation may cover spares, and its jobs obey the rule" {
@@ -184,6 +185,6 @@ teardown_file() {
 
 @test "a waiting job cannot be resized into one that could never run" {
 	job=$(occupy -N16 --segment=16 --hold)
-	run ! scontrol update "job=$job" numnodes=20-20
+	slurm_refuses scontrol update "job=$job" numnodes=20-20
 	scontrol update "job=$job" numnodes=32-32
 }

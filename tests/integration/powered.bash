@@ -21,7 +21,7 @@ two_jobs() {
 }
 
 listed() {
-	srack jobs --json | jq -e ".jobs[] | select(.job_id == $1)" >/dev/null
+	json_has ".jobs[] | select(.job_id == $1)" srack jobs --json
 }
 
 overloaded() {
@@ -36,7 +36,7 @@ is_dimmed() {
 
 # power_has JQ-FILTER
 power_has() {
-	srack power --json 2>/dev/null | jq -e "$1" >/dev/null
+	json_has "$1" srack power --json 2>/dev/null
 }
 
 gpu_file() {

@@ -122,7 +122,8 @@ crash_and_forget() {
 	reconfigure
 	rm "$GATES/epilog.closed"
 	runs_again "$job" 1
-	same "$(nodes_of "$job") $(sinfo -h -t down -o %N)" "n[0001-0002,0004-0017] "
+	same "$(nodes_of "$job")" "n[0001-0002,0004-0017]"
+	prints_nothing sinfo -h -t down -o %N
 }
 
 @test "a damaged record is reported and set aside, and no node stays held" {
@@ -137,7 +138,7 @@ crash_and_forget() {
 	same "$(stat -c %s "$RECORD.damaged")" 50
 	rm "$GATES/epilog.closed"
 	eventually is RUNNING "$rival"
-	none_completing() { [[ -z $(sinfo -h -t completing -o %N) ]]; }
+	none_completing() { prints_nothing sinfo -h -t completing -o %N 2>/dev/null; }
 	eventually none_completing
 	is PENDING "$job"
 }

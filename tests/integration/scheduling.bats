@@ -89,7 +89,7 @@ with_preemption() {
 	scontrol update nodename=n0003 state=drain reason=test
 	started -p urgent -N2
 	queues_as_usual "$job"
-	lacks "$(controller_log)" "nvl72: failover"
+	output_lacks "nvl72: failover" controller_log
 }
 
 @test "a suspended job still counts against the slice" {

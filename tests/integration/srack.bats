@@ -71,6 +71,7 @@ as_ordinary_user() {
 	sessions=$(cat "$LAB_DIR"/keepers/{munged,slurmctld,n0001} "$LAB_DIR/run/slurmctld.pid")
 	pids=$(cut -d' ' -f5 "$(tasks_file "$job" 0)")
 	mapfile -t ports < <(grep -oP 'Port=\K\d+' "$SLURM_CONF")
+	((${#ports[@]} > 18))
 	for port in "${ports[@]}"; do
 		same "$(awk -v port="$(printf :%04X "$port")" '$2 ~ port "$" && $4 == "0A" { print $2 }' /proc/net/tcp)" \
 			"0100007F$(printf :%04X "$port")"
@@ -79,6 +80,7 @@ as_ordinary_user() {
 	contains "$output" "already runs"
 	freeze n0001
 	lab down
+	[[ -n $pids ]]
 	for pid in $sessions $pids; do
 		eventually test ! -e "/proc/$pid/fd/0"
 	done

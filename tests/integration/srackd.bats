@@ -26,7 +26,7 @@ teardown_file() {
 # knock < BYTES: prints the size of the answer; fails unless srackd hangs up by itself.
 knock() {
 	local socket status=0
-	exec {socket}<>"/dev/tcp/127.0.0.1/$PORT"
+	exec {socket}<>"/dev/tcp/127.0.0.1/$PORT" || return
 	cat 1>&"$socket" || true
 	timeout 50 cat <&"$socket" >"$BATS_TEST_TMPDIR/answer" 2>/dev/null || status=$?
 	exec {socket}>&-
@@ -51,10 +51,13 @@ peer() {
 	training 4
 	same "$(printf '\0\0\0\5hello' | knock)" 0
 	same "$(printf '\377\377\377\377' | knock)" 0
-	same "$(greeting 'for Slurm' | knock)" 0
-	same "$(greeting 'nvl72 client 1' | head -c 50 | knock)" 0
+	greeting 'for Slurm' >"$BATS_TEST_TMPDIR/greeting"
+	same "$(knock <"$BATS_TEST_TMPDIR/greeting")" 0
+	greeting 'nvl72 client 1' >"$BATS_TEST_TMPDIR/greeting"
+	same "$(head -c 50 "$BATS_TEST_TMPDIR/greeting" | knock)" 0
 	same "$(knock </dev/null)" 0
-	{ greeting 'nvl72 client 1' && printf '\0\0\0\1x'; } >"$BATS_TEST_TMPDIR/greeting"
+	greeting 'nvl72 client 1' >"$BATS_TEST_TMPDIR/greeting"
+	printf '\0\0\0\1x' >>"$BATS_TEST_TMPDIR/greeting"
 	knock <"$BATS_TEST_TMPDIR/greeting"
 	same "$(knock <"$BATS_TEST_TMPDIR/greeting")" 0
 	grep -q 'dropped a connection' "$LAB_DIR/log/srackd.out"
@@ -89,8 +92,10 @@ peer() {
 		contains "$output" "permission denied"
 	done
 	SLURM_JOB_ID=$job srack checkpoint --done /private
-	lacks "$("${NOBODY[@]}" srack jobs --json)$("${NOBODY[@]}" srack events --json)" /private
-	same "$(nodes_out)$(events checkpoint_request)" ""
+	output_lacks /private "${NOBODY[@]}" srack jobs --json
+	output_lacks /private "${NOBODY[@]}" srack events --json
+	prints_nothing nodes_out
+	prints_nothing events checkpoint_request
 }
 
 @test "messages of every type with members of the wrong kind do no harm" {
@@ -111,7 +116,7 @@ END
 		contains "$(peer plain <<<"{\"type\":\"$type\",\"job_id\":[],\"nodes\":7,\"last\":-1}")" '"done"'
 	done
 	kill -0 "$pid"
-	same "$(nodes_out)" ""
+	prints_nothing nodes_out
 }
 
 @test "the journal survives kill -9 in mid-line, and an Xid from meanwhile is not lost" {
@@ -150,7 +155,7 @@ END
 	contains "$(srack jobs 2>&1)" ALARM
 	xargs -n1 -P6 "$ROOT/lab" repair <<<"$FROZEN"
 	eventually happened alarm_over
-	same "$(nodes_out)" ""
+	prints_nothing nodes_out
 	same "$(latest_run "$job")" 0
 }
 
@@ -162,7 +167,7 @@ END
 	freeze n0018
 	eventually happened observed "would have drained ${FROZEN%% *}: Xid 119"
 	eventually happened observed "would have set down n0018"
-	same "$(nodes_out)" ""
+	prints_nothing nodes_out
 	same "$(latest_run "$job")" 0
 	lab repair n0018
 }
@@ -171,5 +176,5 @@ END
 	name=$'a"b\e[2Jc'
 	started -N1 -J "$name"
 	same "$(srack jobs --json | jq -r '.jobs[0].name')" "$name"
-	lacks "$(srack jobs)" $'\e'
+	output_lacks $'\e' srack jobs
 }

@@ -27,7 +27,8 @@ ranks_of() {
 }
 
 all_answer() {
-	! sinfo -h -o %T | grep -qE 'unknown|\*'
+	local states
+	states=$(sinfo -h -o %T) && [[ -n $states && $states != *unknown* && $states != *'*'* ]]
 }
 
 @test "to the suite and back: no job is lost, not even one that has a whole rack" {
@@ -53,7 +54,8 @@ all_answer() {
 	eventually lab start slurmctld
 	reconfigure
 	eventually all_answer
-	run ! srack
+	run -1 srack
+	contains "$output" "TopologyPlugin=topology/nvl72"
 	same "$(ranks_of "$whole")" "$ranks"
 	same "$(squeue -h -S i -O State,RestartCnt | xargs)" "RUNNING 0 RUNNING 1 PENDING 0"
 	scancel "$whole"
@@ -72,10 +74,10 @@ all_answer() {
 
 	scancel "$wide"
 	eventually running_count 1
-	lacks "$(srack check)" reorder
+	output_lacks reorder srack check
 	reconfigure
 	wide=$(started -N32 --segment=16)
-	lacks "$(srack check)" reorder
+	output_lacks reorder srack check
 	use_stock
 	run srack check
 	contains "$output" "1 running job ($wide)"

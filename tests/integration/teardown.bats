@@ -34,7 +34,7 @@ no_timeouts() {
 	local log
 	for log in "$LAB_DIR"/log/n*.log; do
 		[[ $FROZEN == *"$(basename "$log" .log)"* ]] ||
-			same "$(grep -E 'timed out|Socket timed|_handle_terminate' "$log")" ""
+			prints_nothing matches -E 'timed out|Socket timed|_handle_terminate' "$log"
 	done
 }
 
@@ -49,10 +49,12 @@ is_gone() {
 }
 
 no_process_left_of_run() {
-	local pid
-	while read -r pid; do
+	local pid pids
+	pids=$(cut -d' ' -f5 "$(tasks_file "$job" "$1")")
+	[[ -n $pids ]] || fail "run $1 had no tasks"
+	for pid in $pids; do
 		eventually is_gone "$pid"
-	done < <(cut -d' ' -f5 "$(tasks_file "$job" "$1")")
+	done
 }
 
 @test "a dead worker: no slurmstepd waits for it, and tasks that ignore SIGTERM go at once" {
@@ -98,7 +100,7 @@ no_process_left_of_run() {
 	set_down n0001
 	runs_again "$job" 1
 	same "$(nodes_out)" n0001
-	same "$(grep -l _handle_terminate "$LAB_DIR"/log/n00{02..34}.log)" ""
+	prints_nothing matches -l _handle_terminate "$LAB_DIR"/log/n00{02..34}.log
 }
 
 @test "faults in quick succession never meet a revoked credential" {
@@ -108,7 +110,7 @@ no_process_left_of_run() {
 		POLL=0.01 runs_again "$job" $run
 	done
 	undisturbed 6
-	same "$(grep -li 'credential revoked' "$LAB_DIR"/log/n*.log "$LAB_DIR/jobs/$job.out")" ""
+	prints_nothing matches -li 'credential revoked' "$LAB_DIR"/log/n*.log "$LAB_DIR/jobs/$job.out"
 }
 
 @test "the dead batch host returns, and its srun does not cancel the new step" {
@@ -119,7 +121,7 @@ no_process_left_of_run() {
 	no_process_left_of_run 0
 	eventually grep -q "abort completed" "$LAB_DIR/log/n0001.log"
 	undisturbed 1
-	lacks "$(squeue -h -s -o %i | xargs) " "$job.0 "
+	output_lacks "$job.0 " squeue -h -s -o '%i %j'
 }
 
 @test "the dead node is resumed and reused, and its late epilog frees nothing" {

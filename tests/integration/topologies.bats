@@ -81,7 +81,7 @@ start_yaml_lab() {
 	scontrol update nodename=n17 topology=racks:r3
 	same "$(racks_now)" "r1:17/1 r2:19/3 r3:18/2"
 	if slurm_at_least 25.11; then
-		run ! scontrol update nodename=n17 topology=racks:nowhere
+		slurm_refuses scontrol update nodename=n17 topology=racks:nowhere
 		same "$(racks_now)" "r1:17/1 r2:19/3 r3:18/2"
 	else
 		# Slurm 25.05 accepts an unknown block, and takes the node out of its own.
@@ -124,7 +124,7 @@ start_yaml_lab() {
 	require_slurm 25.05
 	start_lab --controller-only --srackd --slurm-conf MaxNodeCount=100 --topology "$(test_file topology.yaml \
 		'- topology: racks' '  block:' '    block_sizes: [18]' '    blocks: [{block: r1}, {block: r2}]')"
-	same "$(racks_now)" ""
+	prints_nothing racks_now
 	run -0 srack check
 	run -1 srack plan -N1
 	contains "$output" "no rack has nodes yet"

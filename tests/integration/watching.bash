@@ -8,6 +8,8 @@ mark_journal() {
 
 # events KIND: one JSON object a line.
 events() {
+	local -
+	set -o pipefail
 	tail -n +$((JOURNAL_MARK + 1)) "$LAB_DIR/state/nvl72_journal" | jq -c --arg kind "$1" 'select(.event == $kind)'
 }
 

@@ -13,7 +13,12 @@ train() {
 
 # job_field JOB FIELD, with the fields of squeue -O.
 job_field() {
-	squeue -h -t all -j "$1" -O "$2:." | head -n 1 | sed 's/\.$//'
+	local lines
+	# Without an id, squeue would answer for other jobs.
+	[[ -n $1 ]] || return
+	lines=$(squeue -h -t all -j "$1" -O "$2:.") || return
+	lines=${lines%%$'\n'*}
+	[[ -z $lines ]] || echo "${lines%.}"
 }
 
 hostnames() {
@@ -22,7 +27,8 @@ hostnames() {
 
 # One a line, in rank order.
 job_nodes() {
-	hostnames "$(job_field "$1" NodeList)"
+	local list
+	list=$(job_field "$1" NodeList) && [[ -n $list ]] && hostnames "$list"
 }
 
 # tasks_file JOB RUN

@@ -29,10 +29,13 @@ share_a_cap() {
 
 # true_load NODES
 true_load() {
+	local -
+	set -o pipefail
 	"$POWER_LAB" gpus "$1" | awk -v rest=$NODE_REST_W '{ sum += $4 + rest / 4 } END { print sum }'
 }
 
 # within NODES WATTS
 within() {
-	(($(true_load "$1") <= $2))
+	local load
+	load=$(true_load "$1") && ((load <= $2))
 }

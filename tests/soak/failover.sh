@@ -55,12 +55,13 @@ live_tasks() {
 	while read -r _ node _ _ pid; do
 		[[ $node == "${3:-}" ]] || ! grep -qsz "^SLURM_JOB_ID=$1\$" "/proc/$pid/environ" ||
 			count=$((count + 1))
-	done <"$(tasks_file "$1" "$2")"
+	done <"$(tasks_file "$1" "$2")" || return
 	echo $count
 }
 
 no_live_tasks() {
-	(($(live_tasks "$@") == 0))
+	local count
+	count=$(live_tasks "$@") && ((count == 0))
 }
 
 check_failover() {
@@ -71,7 +72,7 @@ check_failover() {
 		[[ ! -e $(tasks_file "$job" $run) ]] || no_live_tasks "$job" $run "$victim" ||
 			die "job $job runs twice: $run beside $now"
 	done
-	! grep -q " $victim " "$(tasks_file "$job" "$now")" || die "job $job is on $victim again"
+	output_lacks " $victim " cat "$(tasks_file "$job" "$now")" || die "job $job is on $victim again"
 	"$lab" repair "$victim"
 	wait_until 60 no_live_tasks "$job" "$before" || die "$victim still runs job $job"
 	survived=$((survived + 1))
@@ -114,6 +115,8 @@ check_growth() {
 	read -ra before < <(measure)
 	while ((survived < from + calm)); do round true; done
 	read -ra after < <(measure)
+	((${#before[@]} == 3 && ${#after[@]} == 3 && before[0] > 0 && after[0] > 0 && after[1] > 0)) ||
+		die "slurmctld could not be measured"
 	echo "slurmctld over $((calm - calm / 4)) failovers: ${before[0]} to ${after[0]} kB," \
 		"${before[1]} to ${after[1]} threads, ${before[2]} to ${after[2]} descriptors"
 	((after[1] - before[1] <= MOST_THREADS && after[2] - before[2] <= MOST_DESCRIPTORS)) ||
@@ -124,16 +127,19 @@ check_growth() {
 }
 
 nodes_are_well() {
-	! sinfo -h -o %T | grep -qvE '^(idle|mixed|allocated|planned)-?$'
+	local states
+	states=$(sinfo -h -o %T) && ! grep -qvE '^(idle|mixed|allocated|planned)-?$' <<<"$states"
 }
 
 check_outcome() {
 	local job starts=0
 	wait_until 60 nodes_are_well || die "nodes were left out of service:"$'\n'"$(sinfo -o '%T %N %E')"
-	! grep 'state set to DRAIN' "$LAB_DIR/log/slurmctld.log" || die "a healthy node was drained"
+	prints_nothing matches 'state set to DRAIN' "$LAB_DIR/log/slurmctld.log" ||
+		die "a healthy node was drained"
 	[[ $(squeue -h -t running -o %A | sort -n | xargs) == "${jobs[*]}" ]] || die "a rival has started"
 	for job in "${jobs[@]}"; do
-		[[ -z $(cut -d' ' -f1 "$LAB_DIR/jobs/$job.runs" | sort | uniq -d) ]] ||
+		# shellcheck disable=SC2016 # for awk
+		prints_nothing awk 'seen[$1]++' "$LAB_DIR/jobs/$job.runs" ||
 			die "job $job started twice as the same run"
 		starts=$((starts + $(wc -l <"$LAB_DIR/jobs/$job.runs") - 1))
 	done

@@ -101,7 +101,7 @@ drain_queue() {
 	for job in $(squeue -h -t pending -O JobID,Reason | awk '$2 == "BeginTime" { print $1 }'); do
 		scontrol update "job=$job" starttime=now || true
 	done
-	[[ -z $(squeue -h) ]]
+	prints_nothing squeue -h 2>/dev/null
 }
 
 start_soak --racks 3 --slurm-conf 'PartitionName=tails Nodes=n[0011-0018,0029-0036]'

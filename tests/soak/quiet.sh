@@ -37,5 +37,5 @@ done
 echo "$duration s: $restarts slurmd restarts, $reconfigures reconfigures, $crashes srackd crashes"
 [[ $(job_field "$job" State)/$(latest_run "$job") == RUNNING/0 ]] || die "the job was disturbed: $(srack events)"
 [[ $(srack events --json | jq '.events | length') == 0 ]] || die "srackd acted: $(srack events)"
-[[ -z $(sinfo -h -R) ]] || die "nodes are out: $(sinfo -R)"
+prints_nothing sinfo -h -R || die "nodes are out: $(sinfo -R)"
 echo "no failover, no verdict and no node out"

@@ -7,6 +7,8 @@ lab=$SOAK_DIR/../../lab
 . "$SOAK_DIR/../lab/base.sh"
 # shellcheck source=tests/jobs/jobs.sh
 . "$SOAK_DIR/../jobs/jobs.sh"
+# shellcheck source=tests/jobs/checks.sh
+. "$SOAK_DIR/../jobs/checks.sh"
 
 end_soak() {
 	local status=$?
