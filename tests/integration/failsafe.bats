@@ -21,8 +21,43 @@ teardown_file() {
 	stop_lab
 }
 
+# record_limits NODES: notes where the history of each of their GPUs stands. They must have caps.
+record_limits() {
+	local node file lines
+	MARKS=()
+	for node in $(hostnames "$1"); do
+		for file in "$(gpu_file "$node" '')"{0..3}.history; do
+			lines=$(wc -l <"$file")
+			MARKS+=("$lines $file")
+		done
+	done
+	((${#MARKS[@]} > 0))
+}
+
+# In watts: the limits that those GPUs had then, and all that they were given since, however briefly.
+recorded_limits() {
+	local mark
+	for mark in "${MARKS[@]}"; do
+		awk -v first="${mark%% *}" 'NR >= first { print $1 / 1000 }' "${mark#* }" || return
+	done
+}
+
+# never_above WATTS
+never_above() {
+	local limits highest
+	limits=$(recorded_limits) || return
+	highest=$(sort -n <<<"$limits" | tail -n 1)
+	((0 < highest && highest <= $1)) || fail "a GPU had a limit of $highest W, above $1 W"
+}
+
+# connections NODE
+connections() {
+	grep -c 'connected to srackd' "$LAB_DIR/log/$1.log"
+}
+
 @test "kill -9 of srackd: every node falls back to a cap that is safe with all GPUs busy" {
 	overloaded
+	record_limits "$LOW"
 	lab crash srackd
 	lab load "$RACK" 1200
 	eventually share_a_cap "$RACK" 780 825
@@ -32,6 +67,7 @@ teardown_file() {
 	lab start srackd
 	eventually is_dimmed
 	happened power_fault "fell back"
+	never_above 825
 }
 
 @test "kill -9 of slurmctld: dimming goes on" {
@@ -49,6 +85,7 @@ teardown_file() {
 	for gpu in 0 1 2 3; do echo 1000000 >"$(gpu_file n0002 $gpu.limit)"; done
 	eventually happened power_fault "that is now the site's limit"
 	overloaded
+	record_limits n0002
 	export CRASHED=n0002
 	lab crash n0002
 	eventually happened power_fault "n0002: no power readings"
@@ -58,24 +95,40 @@ teardown_file() {
 	lab start n0002
 	scancel "$low"
 	eventually limits_are n0002 1000
+	never_above 1000
 	for gpu in 0 1 2 3; do echo 1200000 >"$(gpu_file n0002 $gpu.limit)"; done
 }
 
 @test "a slurmd that stops gives the site's limit back, and the others make room" {
 	overloaded
+	record_limits n0002
 	export CRASHED=n0002
 	kill -TERM "$(<"$LAB_DIR/run/n0002.pid")"
 	eventually limits_are n0002 1200
+	# The record does show a cap that is lifted.
+	run -1 never_above 620
+	contains "$output" "a limit of 1200 W"
 	eventually within "$RACK" "$PANEL_W"
 }
 
 @test "a reconfigure neither lifts a cap nor takes it for the site's limit" {
 	overloaded
-	before=$(grep -c 'connected to srackd' "$LAB_DIR/log/n0002.log")
-	reconnected() { (($(grep -c 'connected to srackd' "$LAB_DIR/log/n0002.log") > before)); }
+	record_limits "$LOW"
+	local -A before
+	for node in n000{1..8}; do
+		before[$node]=$(connections "$node")
+	done
+	reconnected() { (($(connections "$1") > before[$1])); }
 	reconfigure
-	eventually reconnected
+	for node in "${!before[@]}"; do
+		eventually reconnected "$node"
+	done
 	eventually is_dimmed
+	# Once the new slurmds have obeyed a lease, they are past taking the caps over.
+	srack power --limit=80kW --for=2m panel
+	eventually limits_are "$LOW" 480
+	srack power --restore panel
+	never_above 620
 	output_lacks someone events power_fault
 }
 

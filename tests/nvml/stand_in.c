@@ -8,6 +8,7 @@
  *   N.recovery    the recovery action that it asks for
  *   N.load        the watts that it wants to draw; it idles at 165
  *   N.limit       its requested limit in milliwatts; the factory's is the top of its range
+ *   N.history     a line for each limit that was set through NVML, in milliwatts
  *   N.min, N.max  its range in watts, 200 to 1200 without them
  *   N.bmc         a limit in watts from outside the host
  *   N.refuses     exists if it takes no limit
@@ -184,6 +185,19 @@ int nvmlDeviceGetPowerUsage(struct nv_device *device, uint32_t *power)
 	return status_of(device);
 }
 
+/* A test that finds no limit here concludes that none was set, so this may not fail quietly. */
+static void add_to_history(const struct nv_device *device, uint32_t limit_mw)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s.history", getenv("LAB_GPU_DIR"), device->name);
+
+	FILE *file = fopen(path, "ae");
+
+	if (!file || fprintf(file, "%u\n", limit_mw) < 0 || fclose(file) != 0)
+		abort();
+}
+
 /* By renaming, so that no reader finds half a number. */
 int nvmlDeviceSetPowerManagementLimit(struct nv_device *device, uint32_t limit)
 {
@@ -200,6 +214,7 @@ int nvmlDeviceSetPowerManagementLimit(struct nv_device *device, uint32_t limit)
 
 	if (!file)
 		return NV_NO_PERMISSION;
+	add_to_history(device, limit);
 	fprintf(file, "%u\n", limit);
 	return fclose(file) == 0 && rename(new_path, path) == 0 ? NV_SUCCESS : NV_NO_PERMISSION;
 }
