@@ -17,6 +17,9 @@ setup() {
 teardown() {
 	set_policy DeadAfter=3
 	reset_lab
+	for node in ${BORROWED:-}; do
+		lab start "$node" 2>/dev/null || true
+	done
 }
 
 teardown_file() {
@@ -44,7 +47,41 @@ END
 }
 
 peer() {
-	"${AS[@]}" "$BUILD_DIR/objects/tests/lab/peer" "$1"
+	"${AS[@]}" "$BUILD_DIR/objects/tests/lab/peer" "$@"
+}
+
+# speak_for NODE...: their slurmds stay away until the teardown, since they would displace the peer.
+speak_for() {
+	local node
+	BORROWED=$*
+	for node in "$@"; do
+		lab crash "$node"
+	done
+	# Until srackd misses their readings, it would send their leases to the peer.
+	eventually json_has ".devices[0].unread_nodes == $#" srack power --json
+}
+
+# hello NODE
+hello() {
+	printf '{"type":"node","name":"%s","boot_time":1}\n' "$1"
+}
+
+# xid_report NODE XID
+xid_report() {
+	hello "$1"
+	printf '{"type":"xid","sequence":1,"number":%d,"gpu":0,"fatal_link":false,"recovery":0}\n' "$2"
+}
+
+# The control: a well-formed report from the same peer drains the node. Any Xid that srackd had
+# taken earlier would be judged by then, so this one must be the only one.
+only_a_good_report_drains() {
+	prints_nothing nodes_out
+	xid_report "$1" 119 | peer plain
+	eventually happened fault "$1 drained: Xid 119"
+	has_reason "$1" "Xid 119"
+	same "$(nodes_out)" "$1"
+	same "$(events incident | jq -c '[.blamed, .xids]')" "[\"$1\",1]"
+	same "$(events fault | wc -l)" 1
 }
 
 @test "unauthenticated, oversized, truncated, slow and replayed greetings get nothing" {
@@ -74,18 +111,19 @@ peer() {
 }
 
 @test "a changed or replayed message ends its connection" {
-	hello='{"type":"node","name":"guest","boot_time":1}'
-	same "$(peer plain <<<"$hello" | jq -r .type)" rest
-	same "$(peer changed <<<"$hello")" "hung up"
-	contains "$(peer twice <<<"$hello")" "hung up"
+	speak_for n0018
+	same "$(hello n0018 | peer plain | jq -r .type)" rest
+	same "$(xid_report n0018 79 | peer changed)" "hung up"
+	contains "$(xid_report n0018 79 | peer changed 1)" "hung up"
+	contains "$(xid_report n0018 79 | peer twice)" "hung up"
+	only_a_good_report_drains n0018
 }
 
 @test "a user reports no health, retires no node, and acts on no one else's job" {
 	((EUID == 0)) || skip "only root can become another user"
 	saving save --checkpoint-signal=USR1
 	AS=("${NOBODY[@]}")
-	same "$(peer plain <<<'{"type":"node","name":"n0001","boot_time":1}
-{"type":"xid","sequence":1,"number":79,"gpu":0,"fatal_link":false,"recovery":0}')" "hung up"
+	same "$(xid_report n0001 79 | peer plain)" "hung up"
 	for command in "retire n0001" "checkpoint $job" "checkpoint --done /forged"; do
 		# shellcheck disable=SC2086 # several words
 		SLURM_JOB_ID=$job run -1 "${NOBODY[@]}" srack $command
@@ -96,27 +134,30 @@ peer() {
 	output_lacks /private "${NOBODY[@]}" srack events --json
 	prints_nothing nodes_out
 	prints_nothing events checkpoint_request
+	AS=()
+	speak_for n0018
+	only_a_good_report_drains n0018
 }
 
 @test "messages of every type with members of the wrong kind do no harm" {
 	pid=$(<"$LAB_DIR/run/srackd.pid")
-	python3 - <<'END' | peer plain
-import json, random
-random.seed(4)
-values = [None, True, -1, 0, 1, 2**32 - 1, 2**63, 1e300, "", "x" * 5000, "\x1b[2J", [], {}]
-types = "beat xid health checked register confirm signalled exiting node other".split()
-keys = """job_id run step_id signal interval_s timeout_s after_saving has_hook path sequence number gpu
-fatal_link recovery verdict evidence gpus nvml_gpus nics numa_nodes fabric problem succeeded cpus_w notice""".split()
-print(json.dumps({"type": "node", "name": "guest", "boot_time": 1}))
-for _ in range(2000):
-    pool = random.choice([values, [0, 1, 79, True]])
-    print(json.dumps({"type": random.choice(types), **{key: random.choice(pool) for key in keys}}))
-END
+	messages=$JOBS_DIR/messages.py
+	speak_for n0017 n0018
+	# Chance makes some of these into true reports, which only a node outside Slurm may send.
+	python3 "$messages" random guest >"$BATS_TEST_TMPDIR/random"
+	output_lacks "hung up" peer plain <"$BATS_TEST_TMPDIR/random"
+	eventually happened incident guest
+	mark_journal
+	python3 "$messages" malformed n0018 >"$BATS_TEST_TMPDIR/malformed"
+	output_lacks "hung up" peer plain <"$BATS_TEST_TMPDIR/malformed"
 	for type in checkpoint confirm retire events jobs goodput power power_limit other; do
 		contains "$(peer plain <<<"{\"type\":\"$type\",\"job_id\":[],\"nodes\":7,\"last\":-1}")" '"done"'
 	done
 	kill -0 "$pid"
-	prints_nothing nodes_out
+	only_a_good_report_drains n0018
+	# The reports that were spoiled did have the right members.
+	python3 "$messages" unwell n0017 | peer plain
+	eventually has_reason n0017 "it is unwell"
 }
 
 @test "the journal survives kill -9 in mid-line, and an Xid from meanwhile is not lost" {

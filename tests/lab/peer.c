@@ -1,6 +1,7 @@
 /*
- * peer plain|twice|changed < LINES: a client of srackd for tests. It sends each line as a message:
- * as it should be, replayed, or with one bit changed. It prints the answers until srackd hangs up.
+ * peer plain|twice|changed [SKIP] < LINES: a client of srackd for tests. It sends each line as a
+ * message: as it should be, replayed, or with one bit changed. The first SKIP lines always go as
+ * they should be. It prints the answers until srackd hangs up or falls silent.
  */
 #include <signal.h>
 #include <slurm/slurm.h>
@@ -31,18 +32,21 @@ static void send_line(struct client *client, const char *mode, const char *line)
 int main(int argc, char **argv)
 {
 	static struct link_site site;
-	static char line[LINK_MAX_FRAME_BYTES];
+	char *line = NULL;
+	size_t size = 0;
+	long skip = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
 	struct client client;
 	struct diag diag = {0};
 
 	signal(SIGPIPE, SIG_IGN);
 	slurm_init(NULL);
-	if (argc != 2 || !link_site_load(&site, &diag) || !client_connect(&client, &site, &diag)) {
+	if (argc < 2 || !link_site_load(&site, &diag) || !client_connect(&client, &site, &diag)) {
 		fprintf(stderr, "peer: %s\n", diag.error);
 		return 1;
 	}
-	while (fgets(line, sizeof(line), stdin))
-		send_line(&client, argv[1], line);
+	for (long sent = 0; getline(&line, &size, stdin) > 0; sent++)
+		send_line(&client, sent < skip ? "plain" : argv[1], line);
+	free(line);
 	while (client_wait(&client, SILENCE_MS)) {
 		json_object *message = client_receive(&client);
 
