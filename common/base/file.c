@@ -9,8 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/base/number.h"
-
 static char *read_open_file(int fd, size_t most_mb, size_t *size, const char **problem)
 {
 	struct stat status;
@@ -64,49 +62,37 @@ char *file_read(const char *path, size_t most_mb, size_t *size, struct origin at
 	return bytes;
 }
 
-/*
- * Turns UTF-16 that starts with a byte-order mark into ASCII, in place, and returns its size. A
- * no-break space becomes a blank, and each other unit beyond ASCII a '?'. Read as UCS-2, it needs
- * none of glibc's conversion modules.
- */
-static size_t narrow_utf16(char *text, size_t size)
+/* Replaces the text by its UTF-8, without the mark. Half a surrogate pair becomes a '?'. */
+static void decode_utf16(char **text, size_t *size)
 {
-	bool little_endian = text[0] == '\xff';
-	const char *no_break_space = little_endian ? "\xa0\x00" : "\x00\xa0";
-	iconv_t to_ascii = iconv_open("ASCII", little_endian ? "UCS-2LE" : "UCS-2BE");
-	char *ascii = alloc_array(size, 1), *out = ascii;
-	size_t room = size;
+	iconv_t decoder = iconv_open("UTF-8", "UTF-16");
+	size_t left = *size, room = 2 * *size;
+	char *in = *text, *utf8 = alloc_array(room + 1, 1), *out = utf8;
 
-	if ((intptr_t)to_ascii == -1)
+	if ((intptr_t)decoder == -1)
 		abort();
-	for (char *in = text + 2, *end = text + size; end - in >= 2;) {
-		/* glibc decodes all that it is given again for each unit that it stops at. */
-		size_t left = min_u32(end - in, 64);
-
-		if (iconv(to_ascii, &in, &left, &out, &room) == 0 || errno != EILSEQ)
-			continue;
-		*out++ = memcmp(in, no_break_space, 2) == 0 ? ' ' : '?';
-		room--;
+	while (iconv(decoder, &in, &left, &out, &room) == (size_t)-1 && errno == EILSEQ) {
+		*out++ = '?';
 		in += 2;
+		left -= 2;
 	}
-	iconv_close(to_ascii);
-	memcpy(text, ascii, size);
-	free(ascii);
-	return size - room;
+	iconv_close(decoder);
+	free(*text);
+	*text = utf8;
+	*size = (size_t)(out - utf8);
 }
 
-/* Drops a byte-order mark, and narrows UTF-16, in place. Returns whether there was a mark. */
-static bool strip_encoding(char *text, size_t *size)
+/* Returns whether the text had a byte-order mark, which it then has no more. */
+static bool strip_encoding(char **text, size_t *size)
 {
-	if (*size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0) {
+	if (strncmp(*text, "\xef\xbb\xbf", 3) == 0) {
 		*size -= 3;
-		memmove(text, text + 3, *size + 1);
+		memmove(*text, *text + 3, *size + 1);
 		return true;
 	}
-	if (*size < 2 || (memcmp(text, "\xff\xfe", 2) != 0 && memcmp(text, "\xfe\xff", 2) != 0))
+	if (strncmp(*text, "\xff\xfe", 2) != 0 && strncmp(*text, "\xfe\xff", 2) != 0)
 		return false;
-
-	*size = narrow_utf16(text, *size);
+	decode_utf16(text, size);
 	return true;
 }
 
@@ -114,18 +100,21 @@ char *file_read_text(const char *path, size_t most_mb, bool *has_mark, struct or
 		     struct diag *diag)
 {
 	size_t size = 0;
-	char *text = file_read(path, most_mb, &size, at, diag), *out = text;
+	char *text = file_read(path, most_mb, &size, at, diag);
 
 	*has_mark = false;
 	if (!text)
 		return NULL;
-	*has_mark = strip_encoding(text, &size);
+	*has_mark = strip_encoding(&text, &size);
 	if (strlen(text) != size) {
 		diag_fail_at(diag, (struct origin){path, 0},
 			     "this is not a text file: it has a NUL byte");
 		free(text);
 		return NULL;
 	}
+
+	char *out = text;
+
 	for (const char *in = text; *in; in++) {
 		if (in[0] == '\xc2' && in[1] == '\xa0') {
 			*out++ = ' ';

@@ -117,8 +117,10 @@ static void assert_narrowed(const char *bytes, size_t size, const char *expected
 Test(config, utf16_may_be_damaged_or_beyond_ascii)
 {
 	/* x, a no-break space, an accent, a surrogate pair, half of one, y, and an odd byte. */
-	assert_narrowed("\xff\xfex\0\xa0\0\xe9\0\x3d\xd8\0\xde\x3d\xd8y\0z", 17, "x ????y");
-	assert_narrowed("\xfe\xff\0x\0\xa0\0\xe9\xd8\x3d\xde\0\xd8\x3d\0yz", 17, "x ????y");
+	assert_narrowed("\xff\xfex\0\xa0\0\xe9\0\x3d\xd8\0\xde\x3d\xd8y\0z", 17,
+			"x \u00e9\U0001f600?y");
+	assert_narrowed("\xfe\xff\0x\0\xa0\0\xe9\xd8\x3d\xde\0\xd8\x3d\0yz", 17,
+			"x \u00e9\U0001f600?y");
 	assert_narrowed("\xff\xfe", 2, "");
 }
 
