@@ -13,6 +13,7 @@ SIM_FILES = \
 	tools/sim/random.h \
 	tools/sim/run.c \
 	tools/sim/run.h \
+	tools/sim/scenario.h \
 	tools/sim/simulate.c \
 	tools/sim/simulate.h \
 	tools/sim/table.c \

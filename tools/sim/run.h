@@ -4,7 +4,7 @@
 
 #include "tools/sim/nodes.h"
 #include "tools/sim/progress.h"
-#include "tools/sim/simulate.h"
+#include "tools/sim/scenario.h"
 
 enum event_kind {
 	EVENT_END,
