@@ -17,7 +17,8 @@ cpus_w notice""".split()
 # The members that a report must have. Either report drains its node.
 REPORTS = {
     "xid": {"sequence": 1, "number": 79, "gpu": 0, "fatal_link": False, "recovery": 0},
-    "health": {"verdict": 3, "gpus": 4, "nvml_gpus": 4, "nics": 4, "numa_nodes": 1, "fabric": ""},
+    "health": {"verdict": 3, "gpus": 4, "nvml_gpus": 4, "nics": 4, "numa_nodes": 1, "fabric": "",
+               "evidence": "it is unwell"},
 }
 
 
@@ -39,7 +40,7 @@ def is_report(message):
 
 
 def report(kind):
-    return {"type": kind, "evidence": "it is unwell", **REPORTS[kind]}
+    return {"type": kind, **REPORTS[kind]}
 
 
 def spoiled_reports():

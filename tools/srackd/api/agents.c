@@ -89,14 +89,14 @@ static void take_health(struct node *node, json_object *message)
 {
 	bool ok = true;
 	uint32_t health = json_read_u32(message, "verdict", &ok);
+	const char *evidence = json_read_string(message, "evidence", &ok);
 	struct inventory inventory = inventory_read(message, &ok);
 
 	if (!ok || health > VERDICT_FAULT)
 		return;
 	if (health != node->agent.health)
 		take_out_withdraw(node, node->agent.health);
-	agent_take_health(node, (enum verdict)health, json_read_string(message, "evidence", &ok),
-			  &inventory);
+	agent_take_health(node, (enum verdict)health, evidence, &inventory);
 }
 
 /* These speak of a job's run, which srackd may not have seen start. */
