@@ -67,6 +67,7 @@ COMMON_FILES = \
 	common/placement/refusal.h \
 	common/placement/replan.c \
 	common/placement/replan.h \
+	common/placement/request.h \
 	common/placement/shortage.c \
 	common/placement/shortage.h \
 	common/placement/sizing.c \

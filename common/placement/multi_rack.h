@@ -7,7 +7,8 @@
 #ifndef NVL72_PLACEMENT_MULTI_RACK_H
 #define NVL72_PLACEMENT_MULTI_RACK_H
 
-#include "common/placement/plan.h"
+#include "common/placement/capacity.h"
+#include "common/placement/request.h"
 
 /* The nodes that each rack gives to such a segment; 0 if the request has no such segments. */
 uint32_t multi_rack_nodes_per_rack(const struct cluster *cluster, struct node_view view,

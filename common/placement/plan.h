@@ -9,16 +9,7 @@
 #define NVL72_PLACEMENT_PLAN_H
 
 #include "common/placement/capacity.h"
-
-struct plan_request {
-	uint32_t min_nodes;
-	uint32_t max_nodes;   /* the job gets as many as fit */
-	uint32_t segment;     /* 0: none */
-	uint32_t shape_nodes; /* if not 0, the job must keep the shape of this many nodes */
-	bool full_rack;	      /* spares may be taken, where the slices alone will not do */
-	bool spread;	      /* no two segments share a rack */
-	bool consolidate; /* all segments lie in the smallest BlockSizes group that can hold them */
-};
+#include "common/placement/request.h"
 
 /*
  * Sets `chosen`, which has a place for each node and starts out false, and returns the number of
