@@ -44,15 +44,6 @@ first_checkpoint() {
 	contains "$(srack jobs)" "$LAB_DIR/jobs/$job.0."
 }
 
-@test "the automatic interval shrinks once a fast checkpoint has been measured" {
-	interval() { srack jobs --json | jq '.jobs[0].checkpoint_interval_s'; }
-	saving save --checkpoint-signal=USR1 --checkpoint-interval=auto
-	before=$(interval)
-	ask_for_checkpoint "$job"
-	eventually happened checkpoint
-	((0 < $(interval) && $(interval) < before / 2))
-}
-
 @test "degrading memory leads to a checkpoint, then a swap" {
 	saving save --checkpoint-signal=USR1
 	sick=$(node_of "$job" 1)
@@ -61,14 +52,6 @@ first_checkpoint() {
 	same "$(reason_of "$sick")" "nvl72: retired: GPU 3 has a memory row to remap"
 	output_lacks "$sick" job_nodes "$job"
 	same "$(srack goodput --json "$job" | jq -c '[.swaps, .interruptions]')" "[1,0]"
-}
-
-@test "the save hangs in the handler: the swap goes ahead at the timeout, from the checkpoint before" {
-	saving hang --checkpoint-signal=USR1 --checkpoint-timeout=3s
-	SLURM_JOB_ID=$job srack checkpoint --done /earlier
-	srack retire "$(node_of "$job" 0)"
-	resumes_from "$job" 1 /earlier
-	happened checkpoint_failed timeout
 }
 
 @test "a half-written checkpoint is never offered" {

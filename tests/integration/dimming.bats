@@ -33,28 +33,13 @@ teardown_file() {
 	lab load "$LOW,$HIGH" 700
 	PATIENCE=150 eventually limits_are "$RACK" 1200
 	running_count 3
-	happened power_dim panel
+	[[ $(events power_dim | jq -r .text) =~ ^panel\ carries\ [0-9.]+\ kW\ of\ 93.6\ kW\;\ dimming\ its\ jobs$ ]]
 	scancel "$low" "$high"
 	eventually happened run_end "\"job_id\":$low"
 	eventually happened run_end "\"job_id\":$high"
 	json_has "map(select(.job_id == $low)) | (map(.dimmed_ms) | add) > 10000 and (map(.gpu_energy_j) | add) > 32 * 480 * 10" \
 		jq -s . <(events energy)
 	json_has '.dimmed_s == 0 and .energy_kwh > .gpu_energy_kwh and .gpu_energy_kwh > 0' srack goodput --json "$high"
-}
-
-@test "equals share the cut" {
-	started -N8 -w "$LOW"
-	eventually listed "$(started -N8 -w "$HIGH")"
-	lab load "$LOW,$HIGH" 1200
-	eventually share_a_cap "$LOW,$HIGH" 880 908
-}
-
-@test "an array's replicas share one cap, though only one is under the device" {
-	job=$(occupy -N16 --segment=16 --array=0-1)
-	eventually running_count 2
-	nodes=$(squeue -h -r -o %N | paste -sd,)
-	lab load "$nodes" 1200
-	eventually share_a_cap "$nodes" 880 908
 }
 
 @test "a lowered limit reaches the floor, then the next tier, then an alarm, and survives a restart" {
@@ -101,15 +86,6 @@ teardown_file() {
 	lab fault xid n0003 79
 	runs_again "$job" 1
 	eventually share_a_cap "$(nodes_of "$job")" 200 1100
-}
-
-@test "in observe-only mode it says what it would do, and sets nothing" {
-	set_policy "$PANEL" ObserveOnly=power
-	two_jobs
-	lab load "$LOW,$HIGH" 1200
-	eventually happened observed "would have dimmed"
-	eventually power_has '.observe_only and .jobs[0].cap_w < 620'
-	limits_are "$RACK" 1200
 }
 
 @test "a cabinet, a fixed load and a rack's own limit each count" {

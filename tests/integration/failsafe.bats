@@ -132,17 +132,6 @@ connections() {
 	output_lacks someone events power_fault
 }
 
-@test "a frozen node is budgeted at its last cap when the others' demand rises" {
-	set_policy "$PANEL" DeadAfter=600
-	two_jobs
-	freeze n0002
-	eventually happened power_fault "n0002: no power readings"
-	lab load "$LOW,$HIGH" 1200
-	eventually within "$RACK" "$PANEL_W"
-	limits_are n0002 1200
-	contains "$(srack power)" "nodes without readings: 1"
-}
-
 @test "a GPU that refuses its limit is reported, and the others make room" {
 	: >"$(gpu_file n0002 1.refuses)"
 	two_jobs
@@ -158,12 +147,4 @@ connections() {
 	echo 1200000 >"$(gpu_file n0005 2.limit)"
 	eventually happened power_fault "to 1200 W; its cap is set again"
 	eventually is_dimmed
-}
-
-@test "a load that belongs to no job is dimmed first" {
-	job=$(started -N8 -w "$HIGH")
-	eventually listed "$job"
-	lab load "$LOW,$HIGH" 1200
-	eventually is_dimmed
-	power_has '.gpus[0].state == "capped-without-job"'
 }

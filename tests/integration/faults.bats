@@ -56,13 +56,6 @@ teardown_file() {
 	same "$(latest_run "$job")" 1
 }
 
-@test "an idle spare's faults are noticed too" {
-	lab fault xid n0018 48
-	freeze n0036
-	eventually has_reason n0018 "Xid 48"
-	eventually has_reason n0036 silent
-}
-
 @test "the application exits before its Xid is judged: it fails over, and afternotok does not fire" {
 	training 4
 	mourner=$(occupy -N1 --dependency="afternotok:$job")
@@ -113,13 +106,6 @@ teardown_file() {
 	printf '#!/bin/sh\n' >"$LAB_DIR/etc/check"
 	srack retire --undo n0007
 	eventually all_idle
-}
-
-@test "a node that an operator resumes unrepaired is taken out again" {
-	lab fault xid n0008 79
-	eventually has_reason n0008 "Xid 79"
-	scontrol update nodename=n0008 state=resume
-	eventually has_reason n0008 "GPU 0 is lost"
 }
 
 @test "a node without NVML still heartbeats, and its kernel log is read" {

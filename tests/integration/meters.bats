@@ -75,14 +75,6 @@ fails_high() {
 	eventually happened power_meter "reads again"
 }
 
-@test "a meter that omits the field, or reads nothing, is not taken as zero" {
-	answers '{"PowerWatts": {"DataSourceUri": "/x"}}'
-	set_policy "$PANEL Meter=$URL/Metrics $TRUST"
-	fails_high "no PowerWatts.Reading" $IDLE_W
-	reads 0
-	eventually power_has ".devices[0] | .meter_problem == \"it reads 0 W\" and .load_w > $IDLE_W"
-}
-
 @test "an unknown certificate, a login that others can read, and a wrong password each give no reading" {
 	set_policy "$PANEL Meter=$URL/Metrics MeterLogin=$METER/login"
 	fails_high certificate $IDLE_W

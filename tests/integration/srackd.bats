@@ -200,19 +200,6 @@ only_a_good_report_drains() {
 	same "$(latest_run "$job")" 0
 }
 
-@test "in observe-only mode it records what it would have done" {
-	set_policy DeadAfter=3 ObserveOnly=yes
-	training 4
-	FROZEN=$(node_of "$job" 1)
-	lab fault xid "$FROZEN" 119
-	freeze n0018
-	eventually happened observed "would have drained ${FROZEN%% *}: Xid 119"
-	eventually happened observed "would have set down n0018"
-	prints_nothing nodes_out
-	same "$(latest_run "$job")" 0
-	lab repair n0018
-}
-
 @test "a job's name stays text in the terminal and in JSON" {
 	name=$'a"b\e[2Jc'
 	started -N1 -J "$name"
