@@ -39,6 +39,8 @@ COMMON_FILES = \
 	common/config/reserve.h \
 	common/failover/failover.c \
 	common/failover/failover.h \
+	common/failover/mark.c \
+	common/failover/mark.h \
 	common/failover/readiness.c \
 	common/failover/readiness.h \
 	common/failover/record.c \

@@ -7,7 +7,7 @@ bool failover_should_begin(const struct ending *ending)
 	if (!ending->requeued || ending->preempted || ending->borrower || ending->suspended ||
 	    ending->coupled || ending->outside_racks || ending->lost_required)
 		return false;
-	return (ending->lost_node || ending->launch_expired) &&
+	return (ending->lost_node || ending->marked || ending->launch_expired) &&
 	       ending->time_left_s >= FAILOVER_MIN_TIME_LEFT_S;
 }
 

@@ -26,6 +26,7 @@ struct ending {
 	bool outside_racks;  /* it has a node that is in no rack */
 	bool lost_node;	     /* one of its nodes is down or drained */
 	bool lost_required;  /* and it named that node with -w */
+	bool marked;	     /* srackd has asked that it keep its place */
 	bool launch_expired; /* a launch from before its last failover has only now timed out */
 	int64_t time_left_s;
 };

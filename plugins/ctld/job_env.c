@@ -32,15 +32,23 @@ void job_env_set_number(job_record_t *job, const char *name, uint32_t value)
 	job_env_set(job, name, text);
 }
 
-uint32_t job_env_number(const job_record_t *job, const char *name)
+const char *job_env_text(const job_record_t *job, const char *name)
 {
-	uint32_t number = 0;
-
 	for (uint16_t i = 0; i < job->details->env_cnt; i++) {
 		const char *value = environment_value(job->details->env_sup[i], name);
 
 		if (value)
-			parse_u32(value, UINT32_MAX, &number);
+			return value;
 	}
+	return NULL;
+}
+
+uint32_t job_env_number(const job_record_t *job, const char *name)
+{
+	const char *value = job_env_text(job, name);
+	uint32_t number = 0;
+
+	if (value)
+		parse_u32(value, UINT32_MAX, &number);
 	return number;
 }

@@ -7,9 +7,15 @@
 
 #include "plugins/ctld/slurmctld.h"
 
+/* srackd's mark waits here for the run to end, and never reaches a script. */
+#define JOB_ENV_MARK "_NVL72_MARK"
+
 /* Sets a variable, replacing any earlier value. A NULL value removes the variable. */
 void job_env_set(job_record_t *job, const char *name, const char *value);
 void job_env_set_number(job_record_t *job, const char *name, uint32_t value);
+
+/* NULL if it is not set. */
+const char *job_env_text(const job_record_t *job, const char *name);
 
 /* The variable's value as a number; 0 if it is not set. */
 uint32_t job_env_number(const job_record_t *job, const char *name);

@@ -1,6 +1,7 @@
 #include "plugins/failover/recognise.h"
 
 #include "common/failover/failover.h"
+#include "common/failover/mark.h"
 #include "common/slurm/environment.h"
 #include "plugins/ctld/job_env.h"
 #include "plugins/ctld/layout.h"
@@ -72,7 +73,41 @@ static uint32_t next_run(const job_record_t *job)
 	return job->restart_cnt;
 }
 
-static void begin(job_record_t *job, time_t end_time)
+/* Returns whether srackd has marked the run that is ending. */
+static bool take_mark(job_record_t *job, struct mark *mark)
+{
+	bool marked = mark_decode(job_env_text(job, JOB_ENV_MARK), mark) &&
+		      mark->job_id == job->job_id && mark->run + 1 == next_run(job) &&
+		      time(NULL) <= mark->until_s;
+
+	if (!marked)
+		mark_clear(mark);
+	job_env_set(job, JOB_ENV_MARK, NULL);
+	return marked;
+}
+
+/* Its own go first, since the job is told of the first. */
+static void avoid_marked_nodes(struct failover *failover, const struct mark *mark)
+{
+	bitstr_t *nodes = NULL;
+	node_record_t *node;
+
+	if (!mark->without || !*mark->without)
+		return;
+	node_name2bitmap(mark->without, true, &nodes, NULL);
+	bit_and_not(nodes, failover->failed);
+	bit_or(failover->failed, nodes);
+	for (int own = 1; own >= 0; own--) {
+		for (int i = 0; (node = next_node_bitmap(nodes, &i)); i++) {
+			if (bit_test(failover->previous, i) == own)
+				record_add_failed(&failover->record, node->name, OUTAGE_OVER,
+						  mark->reason, wall_ms());
+		}
+	}
+	FREE_NULL_BITMAP(nodes);
+}
+
+static void begin(job_record_t *job, time_t end_time, const struct mark *mark)
 {
 	struct failover_record record = {
 		.job_id = job->job_id,
@@ -89,6 +124,7 @@ static void begin(job_record_t *job, time_t end_time)
 	node_record_t *node;
 
 	failover_note_outages(failover);
+	avoid_marked_nodes(failover, mark);
 	failovers_save(failover);
 	for (int i = 0; (node = next_node_bitmap(failover->failed, &i)); i++)
 		replacement_note_failure(node, job->job_id);
@@ -121,6 +157,10 @@ bool recognise_ending(job_record_t *job)
 
 	time_t end_time = planned_end(job);
 	struct ending ending = describe_ending(job, end_time, earlier != NULL);
+	struct mark mark;
+
+	ending.marked = take_mark(job, &mark);
+
 	bool fails_over = failover_should_begin(&ending);
 
 	job_env_set(job, ENV_REPLACED, NULL);
@@ -131,8 +171,9 @@ bool recognise_ending(job_record_t *job)
 	if (earlier)
 		failovers_remove(earlier);
 	if (fails_over)
-		begin(job, end_time);
+		begin(job, end_time, &mark);
 	else if (earlier)
 		failovers_save(NULL);
+	mark_clear(&mark);
 	return fails_over;
 }

@@ -4,7 +4,9 @@
 
 #include <stdlib.h>
 
+#include "common/failover/mark.h"
 #include "common/slurm/environment.h"
+#include "plugins/ctld/job_env.h"
 #include "plugins/ctld/layout.h"
 #include "plugins/job_submit/refusal.h"
 
@@ -51,10 +53,24 @@ int job_submit(job_desc_msg_t *job, uint32_t uid, char **message)
 	return SLURM_SUCCESS;
 }
 
+/* Slurm has checked that an AdminComment comes from an administrator. */
+static void take_mark(job_desc_msg_t *change, job_record_t *job)
+{
+	struct mark mark;
+
+	if (!mark_decode(change->admin_comment, &mark))
+		return;
+	if (job->details && !IS_JOB_PENDING(job) && racks_get()->failover.racks_loaded)
+		job_env_set(job, JOB_ENV_MARK, change->admin_comment);
+	xfree(change->admin_comment);
+	mark_clear(&mark);
+}
+
 /* A pending job that is resized or moved to where it can never run would wait without a word. */
 int job_modify(job_desc_msg_t *change, job_record_t *job, uint32_t uid, char **message)
 {
 	(void)uid;
+	take_mark(change, job);
 	if (!racks_get()->cluster || !IS_JOB_PENDING(job) || !job->details ||
 	    (change->min_nodes == NO_VAL && !change->partition))
 		return SLURM_SUCCESS;
