@@ -129,6 +129,7 @@ SRACKD_FILES = \
 	tools/srackd/slurmctld/calls.h \
 	tools/srackd/slurmctld/deferred.c \
 	tools/srackd/slurmctld/deferred.h \
+	tools/srackd/slurmctld/look.h \
 	tools/srackd/slurmctld/poll.c \
 	tools/srackd/slurmctld/poll.h \
 	tools/srackd/slurmctld/requests.c \
@@ -148,7 +149,8 @@ tools_srackd_srackd_SOURCES = \
 	tools/srackd/runtime/primary.c \
 	tools/srackd/runtime/server.c \
 	tools/srackd/runtime/workers.c \
-	tools/srackd/slurmctld/calls.c
+	tools/srackd/slurmctld/calls.c \
+	tools/srackd/slurmctld/look.c
 tools_srackd_srackd_CFLAGS = $(AM_CFLAGS) $(EVENT_CFLAGS) $(CURL_CFLAGS)
 tools_srackd_srackd_LDADD = tools/libsrackd.la common/liblink.la common/libcommon.la \
 	$(EVENT_LIBS) $(CURL_LIBS) $(SLURM_LIBS)

@@ -4,6 +4,7 @@
 #include "common/racks/roles.h"
 #include "tests/unit/srackd/site.h"
 #include "tools/srackd/slurmctld/calls.h"
+#include "tools/srackd/slurmctld/look.h"
 
 #define RESTART_MS 1000
 
@@ -288,7 +289,7 @@ static struct partitions *list_partitions(void)
 	return partitions;
 }
 
-void calls_look(struct look *look)
+void look_take(struct look *look)
 {
 	look->began_ms = now_ms() - site.call_ms;
 	look->in_charge = true;
@@ -304,7 +305,7 @@ void calls_look(struct look *look)
 		look->racks = list_racks();
 }
 
-void calls_end_look(struct look *look)
+void look_end(struct look *look)
 {
 	if (!look->jobs)
 		return;

@@ -8,7 +8,7 @@
 #include "tools/srackd/runtime/log.h"
 #include "tools/srackd/runtime/primary.h"
 #include "tools/srackd/runtime/workers.h"
-#include "tools/srackd/slurmctld/calls.h"
+#include "tools/srackd/slurmctld/look.h"
 
 #define POLL_MS 1000
 #define RACKS_MS 30000
@@ -37,7 +37,7 @@ void poll_start(struct poll_listener listener)
 
 static void ask(void *look)
 {
-	calls_look(look);
+	look_take(look);
 }
 
 static void take_failure(void)
@@ -85,7 +85,7 @@ static void take_answer(void *data)
 		take_failure();
 	else
 		take_news(look);
-	calls_end_look(look);
+	look_end(look);
 	free(look);
 }
 
