@@ -9,10 +9,13 @@
 #include "common/base/alloc.h"
 #include "common/slurm/libslurm.h"
 
-/* slurmd sets it, and its slurmstepd inherit it. */
+/* slurmd sets these, and its slurmstepd inherit them. */
+#define NODE_VARIABLE "_NVL72_NODE"
 #define SPOOL_VARIABLE "NVL72_SPOOL"
 
 static char *spool;
+static char *node_name;
+static char *inherited_name;
 static char host[HOST_NAME_MAX + 1];
 
 /* Copies and frees a string of Slurm's, which may be NULL. */
@@ -71,14 +74,12 @@ static char *find_node_name(void)
 
 const char *identity_node_name(void)
 {
-	static char *name;
-
-	if (!name) {
+	if (!node_name) {
 		gethostname(host, sizeof(host) - 1);
 		host[strcspn(host, ".")] = '\0';
-		name = find_node_name();
+		node_name = find_node_name();
 	}
-	return name;
+	return node_name;
 }
 
 char *identity_expand(const char *path)
@@ -92,6 +93,7 @@ char *identity_expand(const char *path)
 __attribute__((constructor)) static void inherit_spool(void)
 {
 	alloc_replace(&spool, getenv(SPOOL_VARIABLE));
+	alloc_replace(&inherited_name, getenv(NODE_VARIABLE));
 }
 
 void identity_publish(void)
@@ -104,9 +106,15 @@ void identity_publish(void)
 	free(spool);
 	spool = identity_expand(slurm_conf.slurmd_spooldir);
 	setenv(SPOOL_VARIABLE, spool, 1);
+	setenv(NODE_VARIABLE, identity_node_name(), 1);
 }
 
 char *identity_spool_path(const char *name)
 {
 	return spool ? alloc_format("%s/%s", spool, name) : NULL;
+}
+
+const char *identity_step_node_name(void)
+{
+	return inherited_name;
 }

@@ -11,8 +11,8 @@ const char *identity_node_name(void);
 char *identity_expand(const char *path);
 
 /*
- * Passes the spool folder on to slurmstepd. It sets an environment variable, so call it before any
- * thread of ours starts.
+ * Passes the name and the folder on to slurmstepd. It sets an environment variable, so call it
+ * before any thread of ours starts.
  */
 void identity_publish(void);
 
@@ -21,5 +21,8 @@ void identity_publish(void);
  * identity_publish(). The caller frees it.
  */
 char *identity_spool_path(const char *name);
+
+/* In slurmstepd, on any thread; NULL if its slurmd has published none. */
+const char *identity_step_node_name(void);
 
 #endif

@@ -86,6 +86,7 @@ static json_object *xid_message(const struct kept_xid *kept)
 	json_object *message = message_create("xid");
 
 	json_put_int(message, "sequence", kept->sequence);
+	json_put_int(message, "age_ms", monotonic_ms() - kept->at_ms);
 	json_put_int(message, "number", kept->xid.number);
 	json_put_int(message, "gpu", kept->xid.gpu);
 	json_put_bool(message, "fatal_link", kept->xid.fatal_link);
@@ -155,6 +156,8 @@ static void deliver(json_object *message)
 		receive = uplink.take_lease;
 	if (message_is(message, "ack"))
 		forget_xids(message);
+	else if (message_is(message, "ping"))
+		uplink_send(message_create("pong"));
 	else if (receive)
 		receive(message);
 }
