@@ -45,10 +45,10 @@ COMMON_FILES = \
 	common/failover/readiness.h \
 	common/failover/record.c \
 	common/failover/record.h \
-	common/health/exit.c \
-	common/health/exit.h \
 	common/health/inventory.c \
 	common/health/inventory.h \
+	common/health/run_end.c \
+	common/health/run_end.h \
 	common/health/verdict.c \
 	common/health/verdict.h \
 	common/health/xid.c \

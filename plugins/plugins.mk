@@ -145,8 +145,12 @@ plugins_spank_nvl72_la_SOURCES = \
 	$(NVML_FILES) \
 	plugins/spank/shared/options.c \
 	plugins/spank/shared/options.h \
+	plugins/spank/shared/run_state.c \
+	plugins/spank/shared/run_state.h \
 	plugins/spank/shared/settings.c \
 	plugins/spank/shared/settings.h \
+	plugins/spank/shared/step_notice.c \
+	plugins/spank/shared/step_notice.h \
 	plugins/spank/shared/step_socket.c \
 	plugins/spank/shared/step_socket.h \
 	plugins/spank/slurmd/agent.c \
@@ -162,12 +166,16 @@ plugins_spank_nvl72_la_SOURCES = \
 	plugins/spank/slurmd/site_check.c \
 	plugins/spank/slurmd/site_check.h \
 	plugins/spank/spank_nvl72.c \
+	plugins/spank/srun/failure.c \
+	plugins/spank/srun/failure.h \
 	plugins/spank/srun/stale_run.c \
 	plugins/spank/srun/stale_run.h \
 	plugins/spank/stepd/confirm_file.c \
 	plugins/spank/stepd/confirm_file.h \
 	plugins/spank/stepd/downlink.c \
 	plugins/spank/stepd/downlink.h \
+	plugins/spank/stepd/ending.c \
+	plugins/spank/stepd/ending.h \
 	plugins/spank/stepd/hooks.c \
 	plugins/spank/stepd/hooks.h \
 	plugins/spank/stepd/job_vars.c \
@@ -175,7 +183,9 @@ plugins_spank_nvl72_la_SOURCES = \
 	plugins/spank/stepd/signals.c \
 	plugins/spank/stepd/signals.h \
 	plugins/spank/stepd/step.c \
-	plugins/spank/stepd/step.h
+	plugins/spank/stepd/step.h \
+	plugins/spank/stepd/step_record.c \
+	plugins/spank/stepd/step_record.h
 plugins_spank_nvl72_la_CFLAGS = $(AM_CFLAGS) $(HWLOC_CFLAGS)
 plugins_spank_nvl72_la_LDFLAGS = -module -avoid-version -shared $(LAZY) $(RESIDENT) \
 	-export-symbols-regex '^(plugin_|spank_plugin_version$$|slurm_spank_)'

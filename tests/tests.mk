@@ -76,7 +76,7 @@ UNIT_FILES = \
 	tests/unit/sim/test_simulator.c \
 	tests/unit/slurm/test_gres.c \
 	tests/unit/test_fuzz.c
-SRACKD_UNIT_FILES = \
+SITE_FILES = \
 	$(LIVE_FILES) \
 	$(TOPOLOGY_FILES) \
 	tests/unit/fixture.c \
@@ -85,7 +85,9 @@ SRACKD_UNIT_FILES = \
 	tests/unit/srackd/site.c \
 	tests/unit/srackd/site.h \
 	tests/unit/srackd/slurm.c \
-	tests/unit/srackd/steps.c \
+	tests/unit/srackd/steps.c
+SRACKD_UNIT_FILES = \
+	$(SITE_FILES) \
 	tests/unit/srackd/test_checkpoints.c \
 	tests/unit/srackd/test_dimming.c \
 	tests/unit/srackd/test_exits.c \
@@ -111,7 +113,7 @@ tests_unit_unit_sanitized_LDADD = tests/unit/libsanitized.a $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/daemon tests/unit/daemon_sanitized tests/unit/meters_sanitized
 tests_unit_daemon_SOURCES = $(SRACKD_UNIT_FILES)
 tests_unit_daemon_LDADD = tools/libsrackd.la common/liblink.la common/libcommon.la $(EVENT_LIBS) $(UNIT_LIBS)
-tests_unit_daemon_sanitized_SOURCES = $(SRACKD_UNIT_FILES) $(SRACKD_FILES)
+tests_unit_daemon_sanitized_SOURCES = $(SRACKD_UNIT_FILES) tests/unit/srackd/soak.c $(SRACKD_FILES)
 tests_unit_daemon_sanitized_CFLAGS = $(AM_CFLAGS) $(SANITIZE) --coverage
 tests_unit_daemon_sanitized_LDADD = tests/unit/libsanitized.a $(EVENT_LIBS) $(UNIT_LIBS)
 tests_unit_meters_sanitized_SOURCES = \
@@ -121,6 +123,9 @@ tests_unit_meters_sanitized_SOURCES = \
 	tools/srackd/power/redfish.c
 tests_unit_meters_sanitized_CFLAGS = $(AM_CFLAGS) $(CURL_CFLAGS) $(SANITIZE) --coverage
 tests_unit_meters_sanitized_LDADD = tests/unit/libsanitized.a $(CURL_LIBS) $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/soak
+tests_unit_soak_SOURCES = $(SITE_FILES) tests/unit/srackd/soak.c
+tests_unit_soak_LDADD = $(tests_unit_daemon_LDADD)
 endif
 
 mostlyclean-local:

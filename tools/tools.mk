@@ -77,16 +77,22 @@ SRACKD_FILES = \
 	tools/srackd/health/alarm.h \
 	tools/srackd/health/bring_back.c \
 	tools/srackd/health/bring_back.h \
+	tools/srackd/health/evidence.c \
+	tools/srackd/health/evidence.h \
 	tools/srackd/health/exits.c \
 	tools/srackd/health/exits.h \
 	tools/srackd/health/incidents.c \
 	tools/srackd/health/incidents.h \
+	tools/srackd/health/late_faults.c \
+	tools/srackd/health/late_faults.h \
 	tools/srackd/health/silence.c \
 	tools/srackd/health/silence.h \
 	tools/srackd/health/take_out.c \
 	tools/srackd/health/take_out.h \
 	tools/srackd/jobs/checkpoints.c \
 	tools/srackd/jobs/checkpoints.h \
+	tools/srackd/jobs/ended.c \
+	tools/srackd/jobs/ended.h \
 	tools/srackd/jobs/evacuate.c \
 	tools/srackd/jobs/evacuate.h \
 	tools/srackd/jobs/runs.c \

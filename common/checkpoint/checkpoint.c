@@ -28,6 +28,23 @@ static const struct profile {
 	{"megatron", SIGTERM, AFTER_SAVING_EXITS},
 };
 
+static const char *const reason_names[] = {"",		 "interval",   "manual",
+					   "time-limit", "preemption", "swap"};
+
+const char *checkpoint_reason_name(enum checkpoint_reason why)
+{
+	return reason_names[why];
+}
+
+enum checkpoint_reason checkpoint_reason_named(const char *name)
+{
+	for (size_t why = 0; why < ARRAY_COUNT(reason_names); why++) {
+		if (strcmp(name, reason_names[why]) == 0)
+			return (enum checkpoint_reason)why;
+	}
+	return WHY_NONE;
+}
+
 bool checkpoint_parse_signal(const char *text, struct checkpoint_options *options,
 			     struct diag *diag)
 {

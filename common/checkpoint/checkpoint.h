@@ -9,6 +9,20 @@
 #define CHECKPOINT_PATH_MAX 4096
 #define INTERVAL_AUTO UINT32_MAX
 
+/* Why a job is asked for a checkpoint, in order of urgency. */
+enum checkpoint_reason {
+	WHY_NONE,
+	WHY_INTERVAL,
+	WHY_MANUAL,
+	WHY_TIME_LIMIT,
+	WHY_PREEMPTION,
+	WHY_SWAP
+};
+
+/* The words that hooks and the journal use. An unknown one is WHY_NONE. */
+const char *checkpoint_reason_name(enum checkpoint_reason why);
+enum checkpoint_reason checkpoint_reason_named(const char *name);
+
 /* What a program does once it has saved. */
 enum after_saving {
 	AFTER_SAVING_CONTINUES,

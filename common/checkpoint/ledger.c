@@ -131,6 +131,7 @@ static void start_run(struct ledger *ledger, json_object *event, uint32_t id, in
 	job->gpus = gpus;
 	job->run = run;
 	job->running = true;
+	job->answered_ms = 0;
 	job->finished = job->awaits_restart = false;
 	job->started_ms = job->saved_ms = time_ms;
 	if (job->checkpoint_ms > time_ms)
@@ -192,6 +193,7 @@ static void note_checkpoint(struct ledger_job *job, json_object *event, int64_t 
 	job->account.checkpoints++;
 	if (was_asked) {
 		job->cost_ms = cost_ms;
+		job->answered_ms = time_ms;
 		job->account.saving += seconds_between(0, cost_ms);
 	}
 }
@@ -221,6 +223,8 @@ void ledger_apply(struct ledger *ledger, json_object *event)
 		end_run(job, json_read_string(event, "cause", &ok), time_ms);
 	else if (ok && strcmp(kind, EVENT_CHECKPOINT) == 0)
 		note_checkpoint(find_or_add(ledger, id), event, time_ms);
+	else if (job && strcmp(kind, EVENT_CHECKPOINT_REQUEST) == 0)
+		job->runs_on |= job->answered_ms != 0;
 	else if (job && strcmp(kind, EVENT_ENERGY) == 0)
 		add_energy(&job->account, event);
 }

@@ -11,6 +11,7 @@
 #define EVENT_RUN_START "run_start"
 #define EVENT_RUN_END "run_end"
 #define EVENT_CHECKPOINT "checkpoint"
+#define EVENT_CHECKPOINT_REQUEST "checkpoint_request"
 #define EVENT_CARRY "carry"   /* a running job's last checkpoint, repeated in a new file */
 #define EVENT_ENERGY "energy" /* since the last such event */
 #define END_FAULT "fault"
@@ -48,7 +49,9 @@ struct ledger_job {
 	int64_t checkpoint_ms;
 	int64_t mentioned_ms; /* the time of its last checkpoint or carry event */
 	uint32_t checkpoints_that_second;
-	int64_t cost_ms; /* of the last checkpoint that was asked for */
+	int64_t cost_ms;     /* of the last checkpoint that was asked for */
+	int64_t answered_ms; /* when this run last confirmed one that was asked for; 0: never */
+	bool runs_on;	     /* it has been asked again in a run in which it had answered */
 	uint32_t faults_without_progress;
 	struct account account; /* without the present run's running time */
 };

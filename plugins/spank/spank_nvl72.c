@@ -8,6 +8,7 @@
 
 #include "plugins/spank/shared/options.h"
 #include "plugins/spank/slurmd/agent.h"
+#include "plugins/spank/srun/failure.h"
 #include "plugins/spank/srun/stale_run.h"
 #include "plugins/spank/stepd/step.h"
 
@@ -37,12 +38,15 @@ int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 		step_begin(spank);
 	else if (!options_check() || (spank_context() == S_CTX_LOCAL && stale_run_refuse()))
 		exit(EXIT_FAILURE);
+	if (spank_context() == S_CTX_LOCAL)
+		failure_watch();
 	return 0;
 }
 
 int slurm_spank_local_user_init(spank_t spank, int argc, char **argv)
 {
 	(void)argc, (void)argv;
+	failure_note_launch();
 	if (stale_run_refuse_step(spank))
 		exit(EXIT_FAILURE);
 	return 0;
@@ -65,8 +69,8 @@ int slurm_spank_task_exit(spank_t spank, int argc, char **argv)
 
 int slurm_spank_exit(spank_t spank, int argc, char **argv)
 {
-	(void)spank, (void)argc, (void)argv;
+	(void)argc, (void)argv;
 	if (spank_context() == S_CTX_REMOTE)
-		step_end();
+		step_end(spank);
 	return 0;
 }

@@ -41,7 +41,7 @@ node_of() {
 saving() {
 	mkdir -p "$LAB_DIR/jobs"
 	job=$(env -C "$LAB_DIR/jobs" sbatch --parsable -N2 --gpus-per-node=4 --time=60 -o %j.out "${@:2}" \
-		--wrap "srun bash -c '${SHELL_SETUP:-:}; python3 $JOBS_DIR/saver.py $LAB_DIR/jobs $1; exit \$?'")
+		--wrap "srun bash -c '${SHELL_SETUP:-:}; python3 $JOBS_DIR/saver.py $LAB_DIR/jobs $1; exit \$?'${SCRIPT_END:+; $SCRIPT_END}")
 	eventually noted "$job" '^0 . started' 2
 }
 

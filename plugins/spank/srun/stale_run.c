@@ -5,22 +5,16 @@
 
 #include "common/slurm/environment.h"
 #include "common/slurm/libslurm.h"
+#include "plugins/spank/shared/run_state.h"
 
 bool stale_run_refuse(void)
 {
-	job_info_msg_t *jobs = NULL;
-	uint32_t job_id = 0, run = 0, latest = 0;
+	struct run_state latest;
+	uint32_t job_id = 0, run = 0;
 
 	/* Without an answer srun goes on, and finds out for itself. */
 	if (!environment_number("SLURM_JOB_ID", &job_id) || !environment_number(ENV_RUN, &run) ||
-	    slurm_load_job(&jobs, release_job(job_id), SHOW_ALL) != SLURM_SUCCESS)
-		return false;
-	for (uint32_t i = 0; i < jobs->record_count; i++) {
-		if (jobs->job_array[i].job_id == job_id)
-			latest = jobs->job_array[i].restart_cnt;
-	}
-	slurm_free_job_info_msg(jobs);
-	if (latest <= run)
+	    !run_state_load(job_id, &latest) || latest.run <= run)
 		return false;
 	slurm_error("nvl72: step refused: this script belongs to run %u of job %u, which has been "
 		    "restarted since",

@@ -53,6 +53,16 @@ bool downlink_send(json_object *message)
 	return sent;
 }
 
+bool downlink_has_slurmd(void)
+{
+	pthread_mutex_lock(&line.lock);
+
+	bool has = line.fd >= 0;
+
+	pthread_mutex_unlock(&line.lock);
+	return has;
+}
+
 static void set_reach(enum reach reach, int fd)
 {
 	pthread_mutex_lock(&line.lock);

@@ -21,6 +21,9 @@ json_object *downlink_message(const char *type);
 /* Sends the message and releases it. False if srackd cannot be reached now. */
 bool downlink_send(json_object *message);
 
+/* Whether the first leg stands, to slurmd. */
+bool downlink_has_slurmd(void);
+
 /*
  * Waits until the listener has set the flag through downlink_set(). Returns false after the time,
  * or, unless `patient`, as soon as srackd is known to be unreachable.

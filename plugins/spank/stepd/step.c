@@ -12,13 +12,13 @@
 #include "plugins/spank/shared/options.h"
 #include "plugins/spank/stepd/confirm_file.h"
 #include "plugins/spank/stepd/downlink.h"
+#include "plugins/spank/stepd/ending.h"
 #include "plugins/spank/stepd/hooks.h"
 #include "plugins/spank/stepd/job_vars.h"
 #include "plugins/spank/stepd/signals.h"
 
 /* A restarted job would rather wait for a restarting srackd than begin without its checkpoint. */
 #define REGISTER_WAIT_MS 10000
-#define VERDICT_WAIT_MS 8000
 #define FILE_POLL_MS 200
 #define LAST_LOOK_MS 1000
 
@@ -29,7 +29,6 @@ static struct {
 	bool is_batch;
 	bool leads; /* it speaks for the job: its options count, and it runs the hooks */
 	bool linked;
-	bool succeeded;
 	bool power_ignored;
 	char *confirm_path;
 	char *last_checkpoint;
@@ -38,7 +37,6 @@ static struct {
 	bool registered;
 	bool ending;
 	bool file_read;
-	bool released;
 } step;
 
 static void register_job(void)
@@ -83,10 +81,10 @@ static void receive(json_object *message)
 	/* A node that has come back may still have a step of an earlier run. */
 	if (json_read_u32(message, "run", &ok) != step.run && step.is_batch)
 		return;
+	if (step.is_batch)
+		ending_receive(message);
 	if (message_is(message, "checkpoint")) {
 		ask_for_checkpoint(message);
-	} else if (message_is(message, "release")) {
-		downlink_set(&step.released);
 	} else if (message_is(message, "registered") && !step.registered) {
 		const char *path = json_read_string(message, "last_checkpoint", &has_path);
 
@@ -193,6 +191,7 @@ void step_begin(spank_t spank)
 	step.power_ignored =
 		options_get()->gpu_power_w && !claims_lower(job_id, options_get()->gpu_power_w);
 	step.run = job_var_number(spank, ENV_RUN);
+	ending_prepare(spank, job_id, step.run, step.owner.user, step.is_batch);
 	step.leads = take_lead(spank, job_id);
 	if (step.leads && options_get()->hook)
 		hooks_prepare();
@@ -244,24 +243,16 @@ bool step_begin_task(spank_t spank)
 
 void step_note_task_exit(spank_t spank)
 {
-	int status = -1;
-
-	step.succeeded =
-		spank_get_item(spank, S_TASK_EXIT_STATUS, &status) == ESPANK_SUCCESS && status == 0;
+	if (step.linked)
+		ending_note_task_exit(spank);
 }
 
-void step_end(void)
+void step_end(spank_t spank)
 {
 	if (!step.linked)
 		return;
 	downlink_set(&step.ending);
 	downlink_wait(&step.file_read, LAST_LOOK_MS, true);
-	if (!step.is_batch)
-		return;
-
-	json_object *message = downlink_message("exiting");
-
-	json_put_bool(message, "succeeded", step.succeeded);
-	if (downlink_send(message))
-		downlink_wait(&step.released, VERDICT_WAIT_MS, false);
+	if (step.is_batch)
+		ending_await_decision(spank);
 }

@@ -16,6 +16,6 @@ bool step_begin_task(spank_t spank);
 void step_note_task_exit(spank_t spank);
 
 /* Keeps the batch step open until srackd has said whether hardware ended the job. */
-void step_end(void);
+void step_end(spank_t spank);
 
 #endif

@@ -23,6 +23,7 @@ static void send_xid(struct host *host, uint32_t sequence)
 	json_object *message = message_create("xid");
 
 	json_put_int(message, "sequence", sequence);
+	json_put_int(message, "age_ms", ms_since(host->xid_ms[sequence % KEPT_XIDS]));
 	json_put_int(message, "number", xid->number);
 	json_put_int(message, "gpu", xid->gpu);
 	json_put_bool(message, "fatal_link", xid->fatal_link);
@@ -33,6 +34,7 @@ static void send_xid(struct host *host, uint32_t sequence)
 void host_log_xid(struct host *host, struct xid xid)
 {
 	host->xids[++host->xid_count % KEPT_XIDS] = xid;
+	host->xid_ms[host->xid_count % KEPT_XIDS] = now_ms();
 	send_xid(host, host->xid_count);
 }
 
@@ -160,6 +162,8 @@ static void receive(struct host *host, json_object *message)
 	if (message_is(message, "ack")) {
 		host->xids_acked =
 			max_u32(host->xids_acked, json_read_u32(message, "sequence", &ok));
+	} else if (message_is(message, "ping")) {
+		host_send(host, message_create("pong"));
 	} else if (message_is(message, "lease")) {
 		ok = lease_read(message, &host->lease);
 		host->leased_ms = now_ms();

@@ -39,6 +39,7 @@ struct host {
 	uint32_t state;
 	char reason[REASON_SIZE];
 	time_t reason_time;
+	int64_t drained_ms;
 	struct site_job *job;
 
 	struct connection *connection;
@@ -52,6 +53,7 @@ struct host {
 	const char *check_problem;
 	struct inventory inventory;
 	struct xid xids[KEPT_XIDS]; /* by sequence, until srackd has dealt with them */
+	int64_t xid_ms[KEPT_XIDS];
 	uint32_t xid_count, xids_acked;
 
 	uint32_t demand_w;
@@ -66,6 +68,7 @@ enum program {
 	SAVES,
 	SAVES_AND_EXITS,
 	SAVES_AND_REQUEUES,
+	FAILS_TO_SAVE, /* and its script goes on to exit with 0 */
 	HANGS,
 	HAS_NO_HANDLER,
 };
@@ -79,6 +82,7 @@ struct site_job {
 	uint32_t limit_s;
 	uint32_t gpu_power_w;
 	uint32_t array_id;
+	uint32_t het_id;
 	bool no_requeue;
 
 	/* As Slurm has it: */
@@ -89,12 +93,21 @@ struct site_job {
 	time_t start_time, end_time, preempt_time;
 	uint32_t nodes; /* a set; while it is pending, those of its last run */
 	int64_t requeued_ms;
+	uint32_t derived_ec;
+	uint32_t marked_run; /* the run that may keep its place, counted from 1 */
+	uint32_t avoided;    /* a set of nodes */
+	uint32_t requeue_calls;
 
 	/* Its batch step: */
 	uint32_t times_asked;
 	uint32_t saves;
 	int64_t saving_until_ms;
 	int64_t exited_ms; /* 0: the script runs */
+	int64_t reported_ms, word_ms, asked_ms;
+	enum checkpoint_reason asked_for;
+	bool step_failed, launch_failed;
+	bool released;
+	bool old_release; /* its step speaks as those of the first release do */
 	int exit_code;
 	char resumed_from[64];
 };
@@ -109,6 +122,8 @@ struct site {
 
 	bool srackd_runs;
 	bool slurmctld_away;
+	time_t slurmctld_boot_time;
+	bool names_fail;      /* no node's address resolves */
 	bool refuses_changes; /* slurmctld answers only questions */
 	int call_ms;	      /* how long a call to it takes */
 	off_t journal_bytes;
@@ -170,9 +185,15 @@ void connection_say(struct connection *connection, json_object *message);
 
 /* slurm.c. The job starts at once on these nodes, and srackd gets time to hear of it. */
 struct site_job *submit(const char *nodes, struct site_job job);
+
+/* A new job, in the place of one that has ended and that Slurm then forgets. */
+struct site_job *resubmit(struct site_job *job, const char *nodes, struct site_job submitted);
 void slurm_requeue_job(struct site_job *job);
 void slurm_end_job(struct site_job *job, uint32_t state);
 void slurm_set_node(struct host *host, uint32_t state, const char *reason);
+
+/* slurmctld is back, without the drains of the last seconds before its crash. */
+void slurm_recover(int64_t crashed_ms);
 void slurm_tick(void);
 bool is_out(const struct host *host);
 bool runs(const struct site_job *job, uint32_t run);
@@ -198,6 +219,9 @@ struct host *batch_host(const struct site_job *job);
 void step_register(struct site_job *job);
 void step_confirm(struct site_job *job, const char *path);
 void step_exit(struct site_job *job, int code);
+
+/* A task on that node ends of SIGTERM. */
+void step_terminate(const struct site_job *job, struct host *host);
 void step_receive(struct site_job *job, json_object *message);
 void steps_tick(void);
 

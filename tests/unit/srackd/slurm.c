@@ -1,11 +1,13 @@
 /* A small slurmctld, in place of srackd's calls to the real one. */
 #include <stdio.h>
 
+#include "common/failover/mark.h"
 #include "common/racks/roles.h"
 #include "tests/unit/srackd/site.h"
 #include "tools/srackd/slurmctld/calls.h"
 #include "tools/srackd/slurmctld/look.h"
 
+#define SAVES_MS 5000
 #define RESTART_MS 1000
 
 bool is_out(const struct host *host)
@@ -60,24 +62,46 @@ static void start(struct site_job *job, uint32_t set)
 	job->end_time = job->start_time + job->limit_s;
 	job->preempt_time = 0;
 	job->saving_until_ms = job->exited_ms = 0;
+	job->step_failed = job->launch_failed = job->released = false;
+	job->asked_for = WHY_NONE;
+	job->avoided = 0;
 	step_register(job);
+}
+
+static uint32_t set_of(const char *nodes)
+{
+	struct names names = {0};
+	uint32_t set = 0;
+
+	names_expand(&names, nodes);
+	for (uint32_t n = 0; n < site.host_count; n++)
+		set |= (uint32_t)names_contain(&names, site.hosts[n].name) << n;
+	names_clear(&names);
+	return set;
+}
+
+static struct site_job *job_numbered(uint32_t id)
+{
+	return &site.jobs[(id - 1) % SITE_MAX_JOBS];
 }
 
 struct site_job *submit(const char *nodes, struct site_job submitted)
 {
 	struct site_job *job = &site.jobs[site.job_count++];
-	struct names names = {0};
-	uint32_t set = 0;
+
+	submitted.id = site.job_count;
+	return resubmit(job, nodes, submitted);
+}
+
+struct site_job *resubmit(struct site_job *job, const char *nodes, struct site_job submitted)
+{
+	uint32_t id = submitted.id ? submitted.id : job->id + SITE_MAX_JOBS;
 
 	*job = submitted;
-	job->id = site.job_count;
+	job->id = id;
 	job->name = job->name ? job->name : "train.sh";
 	job->partition = job->partition ? job->partition : "train";
-	names_expand(&names, nodes);
-	for (uint32_t n = 0; n < site.host_count; n++)
-		set |= (uint32_t)names_contain(&names, site.hosts[n].name) << n;
-	names_clear(&names);
-	start(job, set);
+	start(job, set_of(nodes));
 	pass_seconds(1);
 	return job;
 }
@@ -86,7 +110,8 @@ static bool is_free_for(const struct site_job *job, uint32_t n)
 {
 	const struct host *host = &site.hosts[n];
 
-	return !is_out(host) && (!host->job || host->job == job) && !(site.outside_train >> n & 1);
+	return !is_out(host) && (!host->job || host->job == job) &&
+	       !((site.outside_train | job->avoided) >> n & 1);
 }
 
 /* Adds free nodes of the rack until the set has that many there. */
@@ -142,6 +167,7 @@ void slurm_end_job(struct site_job *job, uint32_t state)
 {
 	job->state = state;
 	job->end_time = now_wall_ms() / 1000;
+	job->derived_ec |= job->step_failed;
 	give_nodes(job, 0);
 }
 
@@ -153,6 +179,7 @@ void slurm_set_node(struct host *host, uint32_t state, const char *reason)
 		host->state = NODE_STATE_DOWN;
 	else
 		host->state |= state;
+	host->drained_ms = now_ms();
 	snprintf(host->reason, sizeof(host->reason), "%s", reason ? reason : "");
 	host->reason_time = now_wall_ms() / 1000;
 	if (state != NODE_STATE_DOWN || !host->job || host->job->state != JOB_RUNNING)
@@ -161,6 +188,18 @@ void slurm_set_node(struct host *host, uint32_t state, const char *reason)
 		slurm_end_job(host->job, JOB_NODE_FAIL);
 	else
 		slurm_requeue_job(host->job);
+}
+
+void slurm_recover(int64_t crashed_ms)
+{
+	for (struct host *host = site.hosts; host < site.hosts + site.host_count; host++) {
+		/* The failover's record brings back those that a job has left. */
+		if (host->state == (NODE_STATE_IDLE | NODE_STATE_DRAIN) &&
+		    host->drained_ms > crashed_ms - SAVES_MS && host->job)
+			slurm_set_node(host, NODE_RESUME, NULL);
+	}
+	site.slurmctld_away = false;
+	site.slurmctld_boot_time = now_wall_ms() / 1000;
 }
 
 void slurm_tick(void)
@@ -207,6 +246,8 @@ static job_info_t describe_job(const struct site_job *job)
 		.job_id = job->id,
 		.array_job_id = job->array_id,
 		.array_task_id = job->array_id ? job->id - job->array_id : NO_VAL,
+		.het_job_id = job->het_id,
+		.derived_ec = job->derived_ec,
 		.user_id = OWNER,
 		.name = (char *)job->name,
 		.partition = (char *)job->partition,
@@ -338,16 +379,45 @@ int calls_set_node_state(char *name, uint32_t state, char *reason)
 	return refusal();
 }
 
-int calls_requeue(uint32_t job_id, uint32_t run, bool hold)
+int calls_controller_boot_time(int64_t *boot_time)
 {
-	struct site_job *job = &site.jobs[job_id - 1];
+	*boot_time = site.slurmctld_boot_time;
+	return site.slurmctld_away ? refusal() : 0;
+}
 
+int calls_mark_job(uint32_t job_id, char *text)
+{
+	struct site_job *job = job_numbered(job_id);
+	struct mark mark;
+
+	if (refusal())
+		return refusal();
+	cr_assert(mark_decode(text, &mark));
+	if (job->id == job_id && runs(job, mark.run)) {
+		job->marked_run = mark.run + 1;
+		job->avoided = set_of(mark.without);
+	}
+	mark_clear(&mark);
+	return 0;
+}
+
+int calls_requeue(uint32_t job_id, uint32_t run, enum requeue_kind kind)
+{
+	struct site_job *job = job_numbered(job_id);
+
+	job->requeue_calls++;
 	if (refusal() || job->run != run)
 		return refusal();
-	if (job->state > JOB_SUSPENDED)
-		return ESLURM_ALREADY_DONE;
-	job->held = hold;
-	slurm_requeue_job(job);
+	if (job->id != job_id)
+		return ESLURM_INVALID_JOB_ID;
+	if (job->het_id && job->het_id != job_id)
+		return ESLURM_NOT_HET_JOB_LEADER;
+	if (job->state > JOB_SUSPENDED && kind != REQUEUE_ENDED)
+		return 0;
+	for (struct site_job *part = job; part == job || (part->het_id == job_id); part++) {
+		part->held = kind == REQUEUE_AND_HOLD;
+		slurm_requeue_job(part);
+	}
 	return 0;
 }
 
@@ -357,10 +427,13 @@ void calls_notify_job(uint32_t job_id, char *text)
 	snprintf(site.notice, sizeof(site.notice), "%s", text);
 }
 
-bool calls_probe_node(char *name, const char *address, uint16_t port, int timeout_ms)
+enum probe_result calls_probe_node(const char *address, uint16_t port, int timeout_ms)
 {
-	(void)address, (void)port;
-	if (host_named(name)->frozen)
-		workers_linger(timeout_ms * 4);
-	return !host_named(name)->frozen;
+	(void)port;
+	if (site.names_fail)
+		return PROBE_FAILED;
+	if (!host_named(address)->frozen)
+		return PROBE_ALIVE;
+	workers_linger(timeout_ms);
+	return PROBE_SILENT;
 }

@@ -5,7 +5,9 @@
 #include "tools/srackd/model/job.h"
 
 #define SAVE_MS 2000
-#define KEPT_OPEN_MS 8000
+#define REPORT_MS 1000
+#define SILENCE_MS 30000
+#define OLD_KEPT_OPEN_MS 8000
 
 struct host *batch_host(const struct site_job *job)
 {
@@ -29,27 +31,75 @@ void step_confirm(struct site_job *job, const char *path)
 	host_send(batch_host(job), message);
 }
 
-void step_exit(struct site_job *job, int code)
+void step_terminate(const struct site_job *job, struct host *host)
+{
+	json_object *message =
+		job_message(host->slurmd_away ? "node" : "terminated", job->id, job->run);
+
+	if (!host->slurmd_away || !site.srackd_runs) {
+		host_send(host, message);
+		return;
+	}
+
+	struct connection *own = connection_open(0, NULL);
+
+	json_put_string(message, "name", host->name);
+	json_put_bool(message, "terminated", true);
+	connection_say(own, message);
+	connection_close(own);
+}
+
+static void report_exit(struct site_job *job)
 {
 	json_object *message = job_message("exiting", job->id, job->run);
 
-	job->exited_ms = now_ms();
-	job->exit_code = code;
-	json_put_bool(message, "succeeded", code == 0);
+	job->reported_ms = now_ms();
+	json_put_bool(message, "succeeded", job->exit_code == 0);
+	if (!job->old_release) {
+		json_put_int(message, "age_ms", ms_since(job->exited_ms));
+		json_put_bool(message, "step_failed", job->step_failed);
+		json_put_bool(message, "launch_failed", job->launch_failed);
+		json_put_bool(message, "terminated", job->exit_code == 143);
+	}
+	if (!job->old_release && job->asked_for) {
+		json_put_string(message, "asked_for", checkpoint_reason_name(job->asked_for));
+		json_put_int(message, "asked_before_ms", job->exited_ms - job->asked_ms);
+		json_put_bool(message, "save_failed", job->step_failed);
+	}
 	host_send(batch_host(job), message);
 }
 
-static void end_step(struct site_job *job)
+void step_exit(struct site_job *job, int code)
 {
-	slurm_end_job(job, job->exit_code ? JOB_FAILED : JOB_COMPLETE);
+	job->exited_ms = job->word_ms = now_ms();
+	job->exit_code = code;
+	job->saving_until_ms = 0;
+	report_exit(job);
 }
 
-static void take_signal(struct site_job *job)
+static void stay_open(struct site_job *job)
+{
+	bool may_restart = job->exit_code || job->step_failed || job->asked_for > WHY_INTERVAL;
+
+	if (job->old_release)
+		job->released |= ms_since(job->exited_ms) >= OLD_KEPT_OPEN_MS;
+	else if (ms_since(job->word_ms) >= SILENCE_MS ||
+		 (!may_restart && !batch_host(job)->connection))
+		job->released = true;
+	else if (!job->released && ms_since(job->reported_ms) >= REPORT_MS)
+		report_exit(job);
+	if (job->released && !site.slurmctld_away)
+		slurm_end_job(job, job->exit_code ? JOB_FAILED : JOB_COMPLETE);
+}
+
+static void take_signal(struct site_job *job, enum checkpoint_reason why)
 {
 	json_object *message = job_message("signalled", job->id, job->run);
 
 	job->times_asked++;
-	if (job->program != HANGS && job->program != HAS_NO_HANDLER)
+	job->asked_for = why;
+	job->asked_ms = now_ms();
+	if (!job->exited_ms && job->program != HANGS && job->program != HAS_NO_HANDLER)
 		job->saving_until_ms = now_ms() + SAVE_MS;
 	json_put_int(message, "signalled", job->program != HAS_NO_HANDLER);
 	json_put_int(message, "unhandled", job->program == HAS_NO_HANDLER);
@@ -64,9 +114,13 @@ void step_receive(struct site_job *job, json_object *message)
 	    !runs(job, json_read_u32(message, "run", &ok)))
 		return;
 	if (message_is(message, "checkpoint"))
-		take_signal(job);
+		take_signal(job, checkpoint_reason_named(json_read_string(message, "reason", &ok)));
+	else if (message_is(message, "checkpoint_reason"))
+		job->asked_for = checkpoint_reason_named(json_read_string(message, "reason", &ok));
+	else if (message_is(message, "wait"))
+		job->word_ms = now_ms();
 	else if (message_is(message, "release"))
-		end_step(job);
+		job->released = true;
 	else if (message_is(message, "registered"))
 		snprintf(job->resumed_from, sizeof(job->resumed_from), "%s",
 			 json_read_string(message, "last_checkpoint", &ok));
@@ -78,7 +132,8 @@ static void end_saving(struct site_job *job)
 
 	job->saving_until_ms = 0;
 	snprintf(path, sizeof(path), "/saved/%u", ++job->saves);
-	if (job->program == SAVES_AND_EXITS)
+	job->step_failed = job->program == FAILS_TO_SAVE;
+	if (job->program == SAVES_AND_EXITS || job->program == FAILS_TO_SAVE)
 		step_exit(job, 0);
 	else if (job->program == SAVES_AND_REQUEUES)
 		slurm_requeue_job(job);
@@ -91,8 +146,8 @@ void steps_tick(void)
 	for (struct site_job *job = site.jobs; job < site.jobs + site.job_count; job++) {
 		if (job->state != JOB_RUNNING || batch_host(job)->frozen)
 			continue;
-		if (job->exited_ms && ms_since(job->exited_ms) >= KEPT_OPEN_MS)
-			end_step(job);
+		if (job->exited_ms)
+			stay_open(job);
 		else if (job->saving_until_ms && now_ms() >= job->saving_until_ms)
 			end_saving(job);
 	}

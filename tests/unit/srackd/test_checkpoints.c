@@ -209,3 +209,16 @@ Test(checkpoints, a_new_job_with_the_same_id_gets_none_of_them)
 	restart_and_fail_over(job);
 	assert_text(job->resumed_from, "");
 }
+
+Test(checkpoints, the_interval_does_not_follow_the_clock)
+{
+	site_start(1, "");
+
+	struct site_job *job = submit(
+		"n[1-4]", (struct site_job){.options = {.signal = SIGUSR1, .interval_s = 60}});
+
+	pass_seconds(30);
+	now_set(now_ms(), now_wall_ms() - 120000);
+	pass_seconds(35);
+	cr_assert_eq(job->saves, 1);
+}

@@ -200,3 +200,83 @@ Test(swaps, a_slow_slurmctld_only_delays_it)
 	site.call_ms = 3000;
 	within_seconds(60, runs(job, 1));
 }
+
+Test(swaps, a_job_that_has_answered_before_and_ends_after_the_request_has_finished)
+{
+	site_start(1, "");
+
+	struct site_job *job = submit("n[1-4]", SAVER);
+
+	ask("{'type':'checkpoint','job_id':1}");
+	pass_seconds(5);
+	retire("n2");
+	within_seconds(3, job->times_asked == 2);
+	step_exit(job, 0);
+	pass_seconds(60);
+	cr_assert(job->state == JOB_COMPLETE && job->run == 0);
+}
+
+#define MEGATRON(way)                                                                              \
+	((struct site_job){.options = {.signal = SIGTERM, .after_saving = AFTER_SAVING_EXITS},     \
+			   .program = (way)})
+
+Test(swaps, a_save_that_dies_is_a_failed_save_though_the_script_exits_with_0)
+{
+	site_start(1, "");
+
+	struct site_job *job = submit("n[1-4]", MEGATRON(FAILS_TO_SAVE));
+
+	ask("{'type':'checkpoint','job_id':1}");
+	pass_seconds(10);
+	assert_log(
+		"checkpoint_request: job 1 is asked for a checkpoint: manual\n"
+		"checkpoint_failed: job 1 has no new checkpoint: its step failed while it saved\n");
+	cr_assert_eq(job->run, 0);
+}
+
+Test(swaps, a_program_that_stops_to_save_while_srackd_restarts_goes_on)
+{
+	site_start(1, "");
+
+	struct site_job *job = submit("n[1-4]", MEGATRON(SAVES_AND_EXITS));
+
+	ask("{'type':'checkpoint','job_id':1}");
+	pass_seconds(1);
+	srackd_kill();
+	pass_seconds(10);
+	srackd_start();
+	within_seconds(5, runs(job, 1));
+	cr_assert_eq(job->marked_run, 1);
+}
+
+Test(swaps, a_program_that_requeues_itself_is_marked_before_it_is_signalled)
+{
+	site_start(1, "");
+
+	struct site_job *job = submit(
+		"n[1-4]", (struct site_job){.options = {.signal = SIGUSR2,
+							.after_saving = AFTER_SAVING_REQUEUES},
+					    .program = SAVES_AND_REQUEUES});
+
+	site.call_ms = 500;
+	ask("{'type':'checkpoint','job_id':1}");
+	within_seconds(5, job->times_asked);
+	cr_assert_eq(job->marked_run, 1);
+}
+
+Test(swaps, a_heterogeneous_job_saves_and_moves_through_its_leader)
+{
+	site_start(2, "");
+
+	struct site_job *leader =
+		submit("n[1-4]", (struct site_job){.options.signal = SIGUSR1, .het_id = 1});
+	struct site_job *second = submit("n[7-10]", (struct site_job){.het_id = 1});
+
+	retire("n8");
+	within_seconds(6, runs(leader, 1) && runs(second, 1));
+	cr_assert_eq(leader->saves, 1);
+	pass_seconds(5);
+	host_log_xid(host(9), (struct xid){.number = 79});
+	within_seconds(4, runs(leader, 2) && runs(second, 2));
+	cr_assert_eq(second->requeue_calls, 0);
+}

@@ -24,7 +24,7 @@ Test(verdicts, a_fatal_xid_drains_its_node_and_the_job_fails_over)
 	assert_text(host(2)->reason, "nvl72: Xid 79 on GPU 2 (fell off the bus)");
 	cr_assert_eq(job->times_asked, 0);
 	cr_assert(host(2)->resting);
-	pass_seconds(5);
+	pass_seconds(15);
 	cr_assert_eq(host(2)->xids_acked, 1);
 }
 
@@ -263,4 +263,41 @@ Test(verdicts, only_root_and_slurmuser_speak_for_a_node)
 		    "there is no node named n9");
 	pass_seconds(5);
 	assert_text(nodes_out(), "");
+}
+
+Test(verdicts, a_drain_that_a_crash_of_slurmctld_has_undone_is_made_again)
+{
+	site_start(1, "");
+	submit("n[1-4]", (struct site_job){.no_requeue = true});
+	host_log_xid(host(2), XID(119));
+	within_seconds(3, is_out(host(2)));
+	site.slurmctld_away = true;
+	pass_seconds(60);
+	slurm_recover(now_ms() - 60000);
+	assert_text(nodes_out(), "");
+	pass_seconds(5);
+	assert_text(host(2)->reason, "nvl72: Xid 119 on GPU 0 (needs a reset)");
+}
+
+Test(verdicts, a_refused_drain_backs_off_and_is_journalled)
+{
+	site_start(1, "");
+	site.refuses_changes = true;
+	host_log_xid(host(2), XID(119));
+	pass_seconds(7);
+	assert_log("incident: n2 is to blame: n2 Xid 119 on GPU 0 (needs a reset)\n"
+		   "refused: slurmctld refuses to update node n2: Access/permission denied\n"
+		   "refused: slurmctld refuses to update node n2: Access/permission denied\n");
+	site.refuses_changes = false;
+	within_seconds(5, is_out(host(2)));
+}
+
+Test(verdicts, a_probe_that_cannot_be_made_passes_neither_for_life_nor_for_death)
+{
+	site_start(1, "DeadAfter=3");
+	site.names_fail = host(2)->frozen = true;
+	pass_seconds(20);
+	assert_text(nodes_out(), "");
+	site.names_fail = false;
+	within_seconds(7, is_out(host(2)));
 }

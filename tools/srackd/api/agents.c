@@ -25,6 +25,17 @@ static void note_sign_of_life(struct node *node)
 	silence_note_life(node);
 }
 
+/* When Slurm ends a run, it sends SIGTERM too. */
+static void take_termination(void *node, json_object *message)
+{
+	bool ok = true;
+	const struct job *job = job_find_run(json_read_u32(message, "job_id", &ok),
+					     json_read_u32(message, "run", &ok));
+
+	if (ok && job && !job->requeue.asked)
+		silence_note_termination(node);
+}
+
 void agents_admit(struct connection *connection, json_object *hello)
 {
 	bool ok = true;
@@ -33,6 +44,13 @@ void agents_admit(struct connection *connection, json_object *hello)
 
 	if (!connection_is_trusted(connection)) {
 		connection_drop(connection, "only root and SlurmUser may report for a node");
+		return;
+	}
+	/* It comes from a step whose slurmd is away. */
+	if (json_read_bool(hello, "terminated", &(bool){true})) {
+		if (node_find(name))
+			deferred_handle(node_find(name), hello, take_termination);
+		connection_drop(connection, NULL);
 		return;
 	}
 	if (!ok || strlen(name) > MAX_NAME_BYTES ||
@@ -44,12 +62,13 @@ void agents_admit(struct connection *connection, json_object *hello)
 	struct node *node = node_find_or_add(name);
 	bool reports_health = !json_read_bool(hello, "power_only", &(bool){true});
 
+	if (reports_health)
+		take_out_note_boot(node, boot_time);
 	agent_connect(node, connection, reports_health, boot_time);
 	power_nodes_greet(node);
 	/* Without the SPANK plugin nothing could check it after a verdict, so it gets none. */
 	if (!reports_health)
 		return;
-	take_out_note_boot(node);
 	bring_back_greet(node);
 	note_sign_of_life(node);
 }
@@ -62,7 +81,8 @@ static void take_beat(struct node *node)
 		return;
 
 	json_object *ack = message_create("ack");
-	bool has_effect_to_come = node->verdict.pending || node->xids.unjudged;
+	bool has_effect_to_come =
+		node->verdict.pending || node->xids.unjudged || node->verdict.unsaved;
 
 	/* Until its Xids have had their effect, the node keeps them for the next srackd. */
 	json_put_int(ack, "sequence", has_effect_to_come ? 0 : node->agent.xid_sequence);
@@ -82,7 +102,7 @@ static void take_xid(struct node *node, json_object *message)
 
 	agent_note_xid(node, json_read_u32(message, "sequence", &ok));
 	if (ok)
-		incidents_add(node, &xid);
+		incidents_add(node, &xid, json_read_u32(message, "age_ms", &(bool){true}));
 }
 
 static void take_health(struct node *node, json_object *message)
@@ -134,6 +154,8 @@ void agents_receive(struct node *node, json_object *message)
 	else if (message_is(message, "signalled"))
 		checkpoints_note_signalled(message);
 	else if (message_is(message, "exiting"))
-		exits_add(node, message);
+		exits_take_report(node, message);
+	else if (message_is(message, "terminated"))
+		deferred_handle(node, message, take_termination);
 	note_sign_of_life(node);
 }

@@ -1,117 +1,128 @@
 #include "tools/srackd/health/exits.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/queue.h>
 
 #include "common/checkpoint/ledger.h"
-#include "common/health/exit.h"
-#include "tools/srackd/health/silence.h"
+#include "tools/srackd/health/evidence.h"
+#include "tools/srackd/health/late_faults.h"
 #include "tools/srackd/health/take_out.h"
 #include "tools/srackd/jobs/checkpoints.h"
+#include "tools/srackd/jobs/ended.h"
+#include "tools/srackd/jobs/evacuate.h"
 #include "tools/srackd/model/agent.h"
 #include "tools/srackd/model/world.h"
 #include "tools/srackd/slurmctld/poll.h"
 #include "tools/srackd/slurmctld/requests.h"
 
-/* The step itself gives up after 8 s. */
-#define LONGEST_MS 7000
+/* For a slurmctld that is away. */
+#define LONGEST_MS 600000
+#define MOST_REFUSALS 3
 
-/* For an Xid to get from the driver to the node's agent. */
-#define EVIDENCE_MS 300
+/* A node's verdict goes to Slurm before the requeue does, unless that takes longer than this. */
+#define VERDICT_FIRST_MS 5000
 
-/* A node that is silent this long after its job failed is probed without waiting for DeadAfter. */
-#define SUSPECT_MS 2500
-
-/* A restart has launched its first step well within this time. */
-#define LAUNCH_MS 60000
+/* A program that stops to save may take this much longer than its timeout. */
+#define STOP_MARGIN_MS 60000
 
 struct held_exit {
 	LIST_ENTRY(held_exit) entry;
 	struct node *node;
 	uint32_t job_id;
 	uint32_t run;
-	bool succeeded;
-	int64_t since_ms;
+	int64_t reported_ms;
+	struct run_end end; /* as far as the step knows it */
+	enum checkpoint_reason asked_for;
+	int64_t asked_before_ms;
+	struct inquiry inquiry;
+
+	enum run_outcome outcome; /* it stands once it is not RUN_WAITS */
+	int64_t decided_ms;
 };
 
 static LIST_HEAD(, held_exit) exits = LIST_HEAD_INITIALIZER(exits);
 
-/* A heartbeat comes behind every Xid that the node had to report by then. */
-static bool owes_heartbeat(const struct held_exit *held, const struct node *node)
+/* What srackd knows comes first; the step's word outlasts a restart of srackd. */
+static enum checkpoint_reason recent_request(const struct held_exit *held, const struct job *job)
 {
-	return !held->succeeded && node->agent.reports_health && !node_is_down(node) &&
-	       node->silence.alive_ms < held->since_ms &&
-	       node->agent.heard_ms < held->since_ms + EVIDENCE_MS;
+	const struct job_checkpoint *own = &job->checkpoint;
+	int64_t recent_ms = 1000 * (int64_t)checkpoint_timeout_s(&own->options) + STOP_MARGIN_MS;
+
+	if (own->request.why)
+		return own->request.why;
+	if (own->answered_ms && ms_since(own->answered_ms) < recent_ms)
+		return own->saved_on_request;
+	return held->asked_before_ms < recent_ms ? held->asked_for : WHY_NONE;
 }
 
-static void suspect_silent_nodes(const struct held_exit *held, const struct job *job)
+static bool must_go_on(enum checkpoint_reason why, const struct job *job)
 {
-	if (ms_since(held->since_ms) < SUSPECT_MS || job_worst_verdict(job) >= VERDICT_FAULT)
-		return;
-	for (uint32_t n = 0; n < job->slurm.node_count; n++) {
-		if (owes_heartbeat(held, job->slurm.nodes[n]))
-			silence_suspect(job->slurm.nodes[n]);
-	}
-}
-
-/* Slurm takes minutes to miss a slurmd, and until then a failover may pick its node as the spare.
- */
-static void blame_absent_nodes(const struct job *job)
-{
-	for (uint32_t n = 0; job->run && n < job->slurm.node_count; n++) {
-		struct node *node = job->slurm.nodes[n];
-
-		if (!node->agent.reports_health && node->agent.hung_up_ms &&
-		    node->agent.hung_up_ms < job->slurm.added_ms &&
-		    ms_since(job->slurm.added_ms) < LAUNCH_MS &&
-		    node_applied_verdict(node) < VERDICT_FAULT &&
-		    node->verdict.observed != VERDICT_DEAD)
-			take_out_node(node, VERDICT_DEAD,
-				      "slurmd is away, and a restarted job could not launch",
-				      now_wall_ms());
-	}
-}
-
-/* It saved because we asked, and stopped because that is its way; it has not finished. */
-static bool stopped_for_us(const struct job *job)
-{
-	enum checkpoint_reason why = job->checkpoint.request.why;
-
-	if (!why)
-		why = job->checkpoint.saved_on_request;
 	return why == WHY_SWAP || (why == WHY_PREEMPTION && job->slurm.borrows) ||
 	       (why == WHY_MANUAL && job->checkpoint.options.after_saving == AFTER_SAVING_EXITS);
 }
 
-/* `job` is NULL if that run is not running. */
-static struct exit_facts gather_facts(const struct held_exit *held, const struct job *job)
+static void decide(struct held_exit *held, struct job *job)
 {
-	struct exit_facts facts = {
-		.succeeded = held->succeeded,
-		.polled_since = world_polled_ms() >= held->since_ms,
-		.run_is_known = job != NULL,
-	};
+	struct run_end end = held->end;
 
-	if (!job)
-		return facts;
-
-	const struct node *worst = job_worst_node(job);
-
-	facts.requeueable = job->slurm.requeueable;
-	facts.requeue_asked = job->requeue.asked;
-	facts.requeue_accepted = job->requeue.accepted;
-	facts.node_failed = worst && node_applied_verdict(worst) >= VERDICT_FAULT;
-	facts.retired_for_xid = worst && worst->slurm.reason && strstr(worst->slurm.reason, "Xid");
-	facts.swap_ready = job->checkpoint.swap_ready;
-	facts.stops_for_us = stopped_for_us(job);
-	for (uint32_t n = 0; n < job->slurm.node_count; n++) {
-		const struct node *node = job->slurm.nodes[n];
-
-		facts.evidence_awaited |=
-			owes_heartbeat(held, node) || node->xids.unjudged || take_out_is_due(node);
+	job->ending = (struct job_ending){.reported = true, .broke = run_end_broke(&end)};
+	/* Just after srackd has started, the job's options come behind this report. */
+	if (held->asked_for && !checkpoints_know_options(job))
+		return;
+	end.requeueable = job->slurm.requeueable;
+	end.restarted = job->run > 0;
+	end.waited_ms = ms_since(held->reported_ms);
+	end.asked_to_save = must_go_on(recent_request(held, job), job);
+	end.runs_on = checkpoints_runs_on(job);
+	end.swap_due = job->checkpoint.swap_ready;
+	if (end.requeueable && run_end_broke(&end)) {
+		evidence_seek(&held->inquiry, job);
+		evidence_gather(&held->inquiry, job, &end);
 	}
-	return facts;
+	held->outcome = run_end_decide(&end);
+	held->decided_ms = now_ms();
+	if (held->outcome == RUN_RESTARTS_SAVED && !end.script_failed)
+		checkpoints_note_stop(job);
+	else if (held->outcome == RUN_ENDS && (end.script_failed || end.save_failed))
+		checkpoints_note_failed_save(job);
+}
+
+static bool has_verdict_due(const struct job *job)
+{
+	struct job_nodes nodes = {job, 0};
+
+	for (const struct node *node; (node = job_next_node(&nodes));) {
+		if (take_out_is_due(node))
+			return true;
+	}
+	return false;
+}
+
+static void restart(const struct held_exit *held, struct job *job)
+{
+	if (!request_may_requeue(job) ||
+	    (has_verdict_due(job) && ms_since(held->decided_ms) < VERDICT_FIRST_MS))
+		return;
+	if (held->outcome == RUN_RESTARTS_SAVED)
+		request_requeue(job, job_worst_node(job) ? END_SWAP : END_REQUEUE, false);
+	else if (held->outcome == RUN_RESTARTS_HURT && job_worst_node(job))
+		request_requeue(job, END_SWAP, false);
+	else
+		evacuate_after_fault(job);
+}
+
+/* `job` is NULL if that run is not known to be running. */
+static bool may_let_go(const struct held_exit *held, const struct job *job)
+{
+	if (ms_since(held->reported_ms) >= LONGEST_MS)
+		return true;
+	/* Most failing scripts were ended by Slurm, and a poll shows that their runs are over. */
+	if (!job)
+		return world_polled_ms() >= held->reported_ms ||
+		       (!run_end_broke(&held->end) && !held->asked_for);
+	if (job->requeue.accepted || job->requeue.backoff.refusals >= MOST_REFUSALS)
+		return true;
+	return held->outcome == RUN_ENDS && !job->requeue.asked;
 }
 
 static void drop(struct held_exit *held)
@@ -120,49 +131,75 @@ static void drop(struct held_exit *held)
 	free(held);
 }
 
-static void settle(struct held_exit *held)
+/* Returns whether the step is still held. */
+static bool settle(struct held_exit *held)
 {
 	struct job *job = job_find_run(held->job_id, held->run);
 
-	if (job && job->slurm.requeueable && !job->requeue.asked && !held->succeeded) {
-		blame_absent_nodes(job);
-		suspect_silent_nodes(held, job);
-	}
-
-	struct exit_facts facts = gather_facts(held, job);
-	enum exit_step step = exit_next_step(&facts);
-
-	if (job && step == EXIT_REQUEUE) {
-		if (held->succeeded)
-			checkpoints_note_success(job);
-		request_requeue(job, job_worst_node(job) ? END_SWAP : END_REQUEUE, false);
-	}
-	if (step != EXIT_LET_GO && ms_since(held->since_ms) < LONGEST_MS)
-		return;
+	if (job && held->outcome == RUN_WAITS && !job->requeue.accepted)
+		decide(held, job);
+	if (job && held->outcome > RUN_WAITS)
+		restart(held, job);
+	if (!may_let_go(held, job))
+		return true;
 	agent_send(held->node, job_message("release", held->job_id, held->run));
 	drop(held);
+	return false;
 }
 
-void exits_add(struct node *node, json_object *message)
+static struct held_exit *find(uint32_t job_id, uint32_t run)
+{
+	struct held_exit *held;
+
+	LIST_FOREACH(held, &exits, entry)
+	{
+		if (held->job_id == job_id && held->run == run)
+			return held;
+	}
+	return NULL;
+}
+
+/* A node of an earlier release says only whether the script succeeded. */
+static struct held_exit *hold(struct node *node, uint32_t job_id, uint32_t run,
+			      json_object *message)
 {
 	struct held_exit *held = alloc_array(1, sizeof(*held));
-	bool ok = true;
+	bool optional = true;
 
 	*held = (struct held_exit){
 		.node = node,
-		.job_id = json_read_u32(message, "job_id", &ok),
-		.run = json_read_u32(message, "run", &ok),
-		.succeeded = json_read_bool(message, "succeeded", &ok),
-		.since_ms = now_ms(),
+		.job_id = job_id,
+		.run = run,
+		.reported_ms = now_ms(),
+		.end.script_failed = !json_read_bool(message, "succeeded", &optional),
+		.end.step_failed = json_read_bool(message, "step_failed", &optional),
+		.end.launch_failed = json_read_bool(message, "launch_failed", &optional),
+		.end.save_failed = json_read_bool(message, "save_failed", &optional),
+		.asked_for =
+			checkpoint_reason_named(json_read_string(message, "asked_for", &optional)),
+		.asked_before_ms = json_read_u32(message, "asked_before_ms", &optional),
+		.inquiry.ended_ms = now_ms() - json_read_u32(message, "age_ms", &optional),
+		.inquiry.terminated = json_read_bool(message, "terminated", &optional),
+		.outcome = RUN_WAITS,
 	};
+	held->inquiry.launch_failed = held->end.launch_failed;
 	LIST_INSERT_HEAD(&exits, held, entry);
-	/* Most failing scripts were killed by Slurm, and a poll shows that their jobs have ended.
-	 */
-	if (!held->succeeded) {
+	if (run_end_broke(&held->end) || held->asked_for) {
 		poll_soon();
 		poll_tick();
 	}
-	settle(held);
+	return held;
+}
+
+void exits_take_report(struct node *node, json_object *message)
+{
+	bool ok = true;
+	uint32_t job_id = json_read_u32(message, "job_id", &ok);
+	uint32_t run = json_read_u32(message, "run", &ok);
+	struct held_exit *held = find(job_id, run);
+
+	if (ok && settle(held ? held : hold(node, job_id, run, message)))
+		agent_send(node, job_message("wait", job_id, run));
 }
 
 void exits_tick(void)
@@ -171,6 +208,7 @@ void exits_tick(void)
 		next = LIST_NEXT(held, entry);
 		settle(held);
 	}
+	late_faults_tick();
 }
 
 void exits_clear(void)
@@ -179,4 +217,5 @@ void exits_clear(void)
 		next = LIST_NEXT(held, entry);
 		drop(held);
 	}
+	ended_clear();
 }

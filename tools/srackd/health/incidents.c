@@ -22,10 +22,10 @@ struct incident {
 	LIST_ENTRY(incident) entry;
 	const struct node *first; /* stands for its rack or, outside the racks, for itself */
 	int64_t opened_ms;	  /* 0: judged, and in its aftermath */
-	int64_t opened_wall_ms;
 	int64_t blamed_ms;
 	struct sighting sightings[MAX_SIGHTINGS];
 	struct node *nodes[MAX_SIGHTINGS];
+	int64_t logged_ms[MAX_SIGHTINGS];
 	uint32_t count;
 };
 
@@ -49,7 +49,7 @@ static bool same_xid(const struct xid *a, const struct xid *b)
 	return a->number == b->number && a->gpu == b->gpu;
 }
 
-void incidents_add(struct node *node, const struct xid *xid)
+void incidents_add(struct node *node, const struct xid *xid, int64_t age_ms)
 {
 	struct incident *incident = incident_of(node);
 	bool is_serious = xid_classify(xid) >= XID_DEGRADED;
@@ -59,10 +59,10 @@ void incidents_add(struct node *node, const struct xid *xid)
 		incident->first = node;
 		LIST_INSERT_HEAD(&incidents, incident, entry);
 	}
-	if (!incident->opened_ms) {
+	if (!incident->opened_ms)
 		incident->opened_ms = now_ms();
-		incident->opened_wall_ms = now_wall_ms();
-	}
+	if (is_serious)
+		node->xids.serious_ms = now_ms() - age_ms;
 
 	uint32_t number = incident->count;
 
@@ -84,6 +84,7 @@ void incidents_add(struct node *node, const struct xid *xid)
 	if (incident->count >= (is_serious ? MAX_SIGHTINGS : MANY_SIGHTINGS))
 		return;
 	node->xids.unjudged |= is_serious;
+	incident->logged_ms[incident->count] = now_ms() - age_ms;
 	incident->nodes[incident->count] = node;
 	incident->sightings[incident->count++] = (struct sighting){.node = number, .xid = *xid};
 }
@@ -128,7 +129,7 @@ static void judge(struct incident *incident)
 		names_add(&culprits, incident->nodes[i]->name);
 		verdict_describe_xid(evidence, sizeof(evidence), &sighting->xid);
 		take_out_node(incident->nodes[i], sighting->verdict, evidence,
-			      incident->opened_wall_ms);
+			      now_wall_ms() - ms_since(incident->logged_ms[i]));
 		if (sighting->verdict == VERDICT_FAULT)
 			incident->blamed_ms = now_ms();
 	}

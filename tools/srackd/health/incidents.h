@@ -4,7 +4,7 @@
 
 #include "tools/srackd/model/node.h"
 
-void incidents_add(struct node *node, const struct xid *xid);
+void incidents_add(struct node *node, const struct xid *xid, int64_t age_ms);
 void incidents_tick(void);
 void incidents_clear(void);
 

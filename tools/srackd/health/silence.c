@@ -5,6 +5,7 @@
 
 #include "tools/srackd/health/take_out.h"
 #include "tools/srackd/model/world.h"
+#include "tools/srackd/runtime/log.h"
 #include "tools/srackd/runtime/workers.h"
 #include "tools/srackd/slurmctld/calls.h"
 
@@ -17,6 +18,9 @@
 /* A node that hung up was alive to do so, as when slurmd restarts. */
 #define HUNG_UP_GRACE_MS 60000
 
+/* From the end of its tasks to that of its slurmd. */
+#define SHUTDOWN_MS 30000
+
 #define NOT_EXPECTED_TO_ANSWER                                                                     \
 	(NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_DOWN | NODE_STATE_POWERING_UP |             \
 	 NODE_STATE_REBOOT_ISSUED)
@@ -25,7 +29,7 @@ struct probe {
 	struct node *node;
 	char *address;
 	uint16_t port;
-	bool alive;
+	enum probe_result result;
 };
 
 static uint32_t probes;
@@ -35,7 +39,19 @@ static void run_probe(void *data)
 {
 	struct probe *probe = data;
 
-	probe->alive = calls_probe_node(probe->node->name, probe->address, probe->port, PROBE_MS);
+	probe->result = calls_probe_node(probe->address, probe->port, PROBE_MS);
+}
+
+/* Its slurmd is not just restarting: the tasks that it left behind were ended too. */
+static bool is_shutting_down(const struct node *node)
+{
+	const struct node_silence *silence = &node->silence;
+
+	if (!silence->terminated_ms || node->agent.connection ||
+	    ms_since(silence->terminated_ms) > SHUTDOWN_MS)
+		return false;
+	return ms_since(node->agent.hung_up_ms) >= SLURMD_RESTART_MS &&
+	       node->verdict.observed != VERDICT_DEAD;
 }
 
 static void probe_ended(void *data)
@@ -44,9 +60,17 @@ static void probe_ended(void *data)
 
 	probes--;
 	probe->node->silence.probing = false;
-	if (probe->alive) {
+	if (probe->result == PROBE_ALIVE) {
 		probe->node->silence.alive_ms = now_ms();
-		silence_note_life(probe->node);
+		if (!is_shutting_down(probe->node))
+			silence_note_life(probe->node);
+		probe->node->silence.suspected = false;
+	} else if (probe->result == PROBE_FAILED) {
+		log_sparingly("cannot probe %s at %s", probe->node->name, probe->address);
+		probe->node->silence.probed_ms = 0;
+		probe->node->silence.expected_ms = now_ms();
+		probe->node->silence.suspected = false;
+		take_out_withdraw(probe->node, VERDICT_DEAD);
 	}
 	free(probe->address);
 	free(probe);
@@ -58,7 +82,7 @@ static void start_probe(struct node *node)
 
 	*probe = (struct probe){
 		node, alloc_string(node->slurm.address ? node->slurm.address : node->name),
-		node->slurm.port, false};
+		node->slurm.port, PROBE_FAILED};
 	node->silence.probing = workers_spawn(run_probe, probe_ended, probe);
 	if (!node->silence.probing) {
 		free(probe->address);
@@ -110,7 +134,7 @@ static void declare_dead(struct node *node)
 		return;
 	snprintf(evidence, sizeof(evidence), "no heartbeat for %d s, and slurmd does not answer",
 		 (int)(silent_ms / 1000));
-	take_out_node(node, VERDICT_DEAD, evidence, now_wall_ms() - silent_ms);
+	take_out_undated(node, VERDICT_DEAD, evidence, now_wall_ms() - silent_ms);
 }
 
 static void watch(struct node *node)
@@ -122,6 +146,10 @@ static void watch(struct node *node)
 	if (!silence->expected_ms || !should_answer(node)) {
 		silence->expected_ms = now_ms();
 		silence->suspected = false;
+	} else if (is_shutting_down(node)) {
+		take_out_node(node, VERDICT_DEAD,
+			      "it is shutting down: slurmd has stopped, and its tasks got SIGTERM",
+			      now_wall_ms() - ms_since(silence->terminated_ms));
 	} else if (unanswered && ms_since(silence->probed_ms) >= PROBE_MS) {
 		declare_dead(node);
 	} else if (!unanswered && !silence->probing && probes < MAX_PROBES && is_overdue(node)) {
@@ -151,4 +179,9 @@ void silence_note_life(struct node *node)
 {
 	node->silence.suspected = false;
 	take_out_withdraw(node, VERDICT_DEAD);
+}
+
+void silence_note_termination(struct node *node)
+{
+	node->silence.terminated_ms = now_ms();
 }

@@ -7,10 +7,16 @@
 
 #include "tools/srackd/model/node.h"
 
+/* A slurmd that is restarted is back within this time. */
+#define SLURMD_RESTART_MS 2000
+
 void silence_tick(void);
 
 /* Has the node probed now, without waiting for DeadAfter. */
 void silence_suspect(struct node *node);
+
+/* A task of a running job has ended of SIGTERM there. If slurmd stops too, it is shutting down. */
+void silence_note_termination(struct node *node);
 
 /* The node has been heard from. */
 void silence_note_life(struct node *node);

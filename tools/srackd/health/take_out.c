@@ -8,10 +8,14 @@
 #include "tools/srackd/runtime/journal.h"
 #include "tools/srackd/slurmctld/requests.h"
 
-#define RETRY_MS 1000
-
 /* A GPU's state changes along with its Xid, which says more; so the state waits for that. */
 #define HEALTH_WAITS_MS 1500
+
+/* What a node reports this soon after it has connected may have happened at any time before. */
+#define FIRST_REPORT_MS 5000
+
+/* A slurmctld that crashes forgets what it was told in this time before. */
+#define SLURM_SAVES_MS 10000
 
 static const char *const event_kinds[] = {
 	[VERDICT_QUARANTINE] = "quarantine",
@@ -37,10 +41,24 @@ void take_out_node(struct node *node, enum verdict verdict, const char *evidence
 
 	if (is_in_force || node->verdict.evidence[verdict])
 		return;
-	if (verdict > node->verdict.pending)
+	if (verdict > node->verdict.pending) {
 		node->verdict.failed_wall_ms = failed_wall_ms;
+		node->verdict.failed_from_ms = now_ms() - (now_wall_ms() - failed_wall_ms);
+	}
 	snprintf(text, sizeof(text), "%s", evidence);
 	set_evidence(&node->verdict, verdict, text);
+}
+
+void take_out_undated(struct node *node, enum verdict verdict, const char *evidence,
+		      int64_t noticed_wall_ms)
+{
+	const struct node_agent *agent = &node->agent;
+	bool was_unseen = !agent->reports_health || ms_since(agent->connected_ms) < FIRST_REPORT_MS;
+	enum verdict before = node->verdict.pending;
+
+	take_out_node(node, verdict, evidence, noticed_wall_ms);
+	if (was_unseen && node->verdict.pending > before)
+		node->verdict.failed_from_ms = agent->hung_up_ms ? agent->hung_up_ms : INT64_MIN;
 }
 
 void take_out_by_hand(struct node *node, const char *evidence)
@@ -59,10 +77,11 @@ void take_out_withdraw(struct node *node, enum verdict verdict)
 		own->observed = VERDICT_NONE;
 }
 
-void take_out_note_boot(struct node *node)
+void take_out_note_boot(struct node *node, int64_t boot_time)
 {
-	if (node->agent.boot_time <= node->verdict.failed_wall_ms / 1000)
+	if (boot_time == node->agent.boot_time || boot_time <= node->verdict.failed_wall_ms / 1000)
 		return;
+	node->verdict.unsaved = VERDICT_NONE;
 	for (enum verdict verdict = node->verdict.pending; verdict; verdict--)
 		take_out_withdraw(node, verdict);
 }
@@ -96,15 +115,17 @@ static void applied(struct node *node, bool ok)
 	enum verdict verdict = own->sent;
 
 	own->sent = VERDICT_NONE;
-	if (!ok) {
-		own->retry_ms = now_ms() + RETRY_MS;
+	if (!ok)
 		return;
-	}
 	journal_add(node_event(event_create(event_kinds[verdict], "%s %s: %s", node->name,
 					    action_of(verdict), own->evidence[verdict]),
 			       node));
 	own->condemned_ms = own->by_hand ? 0 : now_ms();
+	own->applied_ms = now_ms();
 	own->applied_count++;
+	/* A node that is still silent is found to be so again. */
+	own->unsaved = verdict == VERDICT_DEAD ? VERDICT_NONE : verdict;
+	alloc_replace(&own->unsaved_evidence, own->evidence[verdict]);
 	conclude(node, verdict);
 }
 
@@ -143,6 +164,34 @@ static void observe(struct node *node)
 	conclude(node, verdict);
 }
 
+/* Otherwise it was an operator who put the node back into service. */
+static void take_controller_age(struct node *node, bool ok, int64_t age_ms)
+{
+	struct node_verdict *own = &node->verdict;
+
+	own->asking = false;
+	if (!ok)
+		return;
+	if (own->unsaved && age_ms <= ms_since(own->applied_ms) + 1000)
+		take_out_node(node, own->unsaved, own->unsaved_evidence, own->failed_wall_ms);
+	own->unsaved = VERDICT_NONE;
+}
+
+static void watch_unsaved(struct node *node)
+{
+	struct node_verdict *own = &node->verdict;
+
+	if (!own->unsaved || own->asking)
+		return;
+	if (node->update.resumes ||
+	    (node_is_out(node) && world_polled_ms() >= own->applied_ms + SLURM_SAVES_MS)) {
+		own->unsaved = VERDICT_NONE;
+	} else if (!node_is_out(node) && request_may_update(node)) {
+		own->asking = true;
+		request_controller_age(node, take_controller_age);
+	}
+}
+
 static void watch_health(struct node *node)
 {
 	if (!node_is_out(node))
@@ -152,20 +201,21 @@ static void watch_health(struct node *node)
 	    node_applied_verdict(node) != VERDICT_QUARANTINE && !node->agent.resting &&
 	    !node_is_down(node) && ms_since(node->agent.health_since_ms) >= HEALTH_WAITS_MS &&
 	    !node->xids.unjudged)
-		take_out_node(node, node->agent.health, node->agent.health_evidence,
-			      now_wall_ms() - HEALTH_WAITS_MS);
+		take_out_undated(node, node->agent.health, node->agent.health_evidence,
+				 now_wall_ms() - HEALTH_WAITS_MS);
 }
 
 void take_out_tick(void)
 {
-	for (uint32_t i = 0; i < node_count(); i++)
+	for (uint32_t i = 0; i < node_count(); i++) {
+		watch_unsaved(node_at(i));
 		watch_health(node_at(i));
+	}
 	alarm_update();
 	for (uint32_t i = 0; i < node_count(); i++) {
 		struct node *node = node_at(i);
 
-		if (!node->verdict.pending || node->update.under_way ||
-		    now_ms() < node->verdict.retry_ms)
+		if (!node->verdict.pending || !request_may_update(node))
 			continue;
 		if (!node->slurm.known || node_is_down(node) ||
 		    node->verdict.pending <= node_applied_verdict(node))

@@ -11,14 +11,18 @@
 void take_out_node(struct node *node, enum verdict verdict, const char *evidence,
 		   int64_t failed_wall_ms);
 
+/* The same for a fault of which it is only known when it was noticed. */
+void take_out_undated(struct node *node, enum verdict verdict, const char *evidence,
+		      int64_t noticed_wall_ms);
+
 /* An operator's word, which neither an alarm nor observe-only mode holds back. */
 void take_out_by_hand(struct node *node, const char *evidence);
 
 /* The evidence for a verdict of this kind is gone, so one that has not been carried out lapses. */
 void take_out_withdraw(struct node *node, enum verdict verdict);
 
-/* The node has connected. If it has rebooted, the verdicts that are still held back lapse. */
-void take_out_note_boot(struct node *node);
+/* The node is connecting. If it has rebooted, the verdicts that are still held back lapse. */
+void take_out_note_boot(struct node *node, int64_t boot_time);
 
 /* Whether a verdict on the node is about to reach Slurm. */
 bool take_out_is_due(const struct node *node);

@@ -11,6 +11,9 @@
 #define ANSWERS_MS 2000
 #define REGISTER_MS 3000
 
+/* A program that stops to answer a request has stopped this long after its checkpoint. */
+#define STOPS_WITHIN_MS 60000
+
 #define MAX_CONFIRMS_A_SECOND 10
 #define CLUSTER_ACCOUNT_MS 10000
 
@@ -19,14 +22,6 @@ static struct {
 	struct account account;
 	int64_t summed_ms;
 } cluster;
-
-const char *checkpoints_why_name(enum checkpoint_reason why)
-{
-	static const char *const names[] = {"",		  "interval",	"manual",
-					    "time-limit", "preemption", "swap"};
-
-	return names[why];
-}
 
 void checkpoints_register(struct node *node, json_object *message)
 {
@@ -67,37 +62,72 @@ static void close_request(struct job *job)
 	job->checkpoint.request = (struct checkpoint_request){0};
 }
 
+static json_object *request_message(const char *type, const struct job *part, const struct job *job)
+{
+	json_object *message = job_message(type, part->id, part->run);
+
+	json_put_int(message, "signal", job->checkpoint.options.signal);
+	json_put_int(message, "hook_step", job->checkpoint.lead_step);
+	json_put_string(message, "reason", checkpoint_reason_name(job->checkpoint.request.why));
+	return message;
+}
+
+/* The batch step hears of it too, and remembers it if srackd should restart. */
+static void send_request(const struct job *job, const char *type)
+{
+	for (const struct job *part = job; part; part = job_next_component(part)) {
+		json_object *message = request_message(type, part, job);
+
+		for (uint32_t n = 0; n < part->slurm.node_count; n++) {
+			if (job->checkpoint.options.signal ||
+			    part->slurm.nodes[n] == job->checkpoint.lead)
+				agent_send(part->slurm.nodes[n], json_object_get(message));
+		}
+		json_object_put(message);
+	}
+}
+
+static void signal_job(struct job *job)
+{
+	if (!job->checkpoint.request.awaits_mark)
+		return;
+	job->checkpoint.request.awaits_mark = false;
+	job->checkpoint.request.sent_ms = now_ms();
+	send_request(job, "checkpoint");
+}
+
 void checkpoints_ask(struct job *job, enum checkpoint_reason why)
 {
-	job->checkpoint.asked_for |= 1U << why;
+	struct job_checkpoint *own = &job->checkpoint;
+
+	own->asked_for |= 1U << why;
 	/* A save that is under way is not disturbed; it serves the more urgent purpose too. */
-	if (job->checkpoint.request.why) {
-		if (why > job->checkpoint.request.why)
-			job->checkpoint.request.why = why;
+	if (own->request.why) {
+		if (why > own->request.why) {
+			own->request.why = why;
+			send_request(job, "checkpoint_reason");
+		}
 		return;
 	}
-	job->checkpoint.request = (struct checkpoint_request){.why = why, .sent_ms = now_ms()};
-	job->checkpoint.asked_wall_ms = now_wall_ms();
-	if (!checkpoint_can_ask(&job->checkpoint.options)) {
+	own->request =
+		(struct checkpoint_request){.why = why, .awaits_mark = true, .sent_ms = now_ms()};
+	own->interval_from_ms = now_ms();
+	if (!checkpoint_can_ask(&own->options)) {
 		close_request(job);
 		return;
 	}
 
-	json_object *message = job_message("checkpoint", job->id, job->run);
 	json_object *event =
-		event_create("checkpoint_request", "job %u is asked for a checkpoint: %s", job->id,
-			     checkpoints_why_name(why));
+		event_create(EVENT_CHECKPOINT_REQUEST, "job %u is asked for a checkpoint: %s",
+			     job->id, checkpoint_reason_name(why));
 
-	json_put_string(event, "reason", checkpoints_why_name(why));
+	json_put_string(event, "reason", checkpoint_reason_name(why));
 	journal_add(job_event(event, job->id, job->slurm.user));
-	json_put_int(message, "signal", job->checkpoint.options.signal);
-	json_put_int(message, "hook_step", job->checkpoint.lead_step);
-	json_put_string(message, "reason", checkpoints_why_name(why));
-	for (uint32_t n = 0; n < job->slurm.node_count; n++) {
-		if (job->checkpoint.options.signal || job->slurm.nodes[n] == job->checkpoint.lead)
-			agent_send(job->slurm.nodes[n], json_object_get(message));
-	}
-	json_object_put(message);
+	if (own->options.after_saving == AFTER_SAVING_REQUEUES &&
+	    (why == WHY_MANUAL || why == WHY_SWAP))
+		request_keep_place(job, checkpoint_timeout_s(&own->options), signal_job);
+	else
+		signal_job(job);
 }
 
 void checkpoints_note_signalled(json_object *message)
@@ -105,6 +135,8 @@ void checkpoints_note_signalled(json_object *message)
 	bool ok = true;
 	struct job *job = job_find(json_read_u32(message, "job_id", &ok));
 
+	if (job && !job_leads(job))
+		job = job_find(job->slurm.het_id);
 	if (!job || !job->checkpoint.request.why)
 		return;
 	job->checkpoint.request.signalled += json_read_u32(message, "signalled", &ok);
@@ -119,7 +151,10 @@ static void journal_checkpoint(const struct ledger_job *known, struct job *job, 
 
 	if (path)
 		json_put_string(event, "path", path);
+	if (job)
+		job->checkpoint.interval_from_ms = now_ms();
 	if (job && job->checkpoint.request.why) {
+		job->checkpoint.answered_ms = now_ms();
 		json_put_int(event, "cost_ms", ms_since(job->checkpoint.request.sent_ms));
 		job->checkpoint.saved_on_request = job->checkpoint.request.why;
 		close_request(job);
@@ -167,9 +202,20 @@ void checkpoints_note_requeue(struct job *job)
 		note_way_of_stopping(job, AFTER_SAVING_REQUEUES);
 }
 
-void checkpoints_note_success(struct job *job)
+void checkpoints_note_stop(struct job *job)
 {
 	note_way_of_stopping(job, AFTER_SAVING_EXITS);
+}
+
+bool checkpoints_runs_on(const struct job *job)
+{
+	const struct ledger_job *known = ledger_find(journal_ledger(), job->id);
+	const struct job_checkpoint *own = &job->checkpoint;
+
+	if (own->options.after_saving != AFTER_SAVING_CONTINUES)
+		return false;
+	return own->options.interval_s || (known && known->runs_on) ||
+	       (own->answered_ms && ms_since(own->answered_ms) >= STOPS_WITHIN_MS);
 }
 
 void checkpoints_forget_swap(struct job *job)
@@ -206,6 +252,14 @@ static void fail_request(struct job *job, const char *why)
 		event_create("checkpoint_failed", "job %u has no new checkpoint: %s", job->id, why),
 		job->id, job->slurm.user));
 	close_request(job);
+}
+
+void checkpoints_note_failed_save(struct job *job)
+{
+	if (!job->checkpoint.request.why)
+		return;
+	fail_request(job, "its step failed while it saved");
+	checkpoints_forget_swap(job);
 }
 
 static void warn_of_missing_handlers(struct job *job)
@@ -248,13 +302,19 @@ static bool is_near_limit(const struct job *job)
 
 static bool interval_has_passed(const struct job *job)
 {
-	const struct ledger_job *known = ledger_find(journal_ledger(), job->id);
-	int64_t last_ms = job->checkpoint.asked_wall_ms;
 	int64_t interval_s = checkpoints_interval_s(job);
 
-	if (known && known->saved_ms > last_ms)
-		last_ms = known->saved_ms;
-	return interval_s && now_wall_ms() - last_ms >= interval_s * 1000;
+	return interval_s && ms_since(job->checkpoint.interval_from_ms) >= interval_s * 1000;
+}
+
+/* From then on the interval is on the monotonic clock, which no one sets. */
+static void take_interval_from_ledger(struct job *job)
+{
+	const struct ledger_job *known = ledger_find(journal_ledger(), job->id);
+
+	job->checkpoint.interval_from_ms = now_ms();
+	if (known && known->saved_ms < now_wall_ms())
+		job->checkpoint.interval_from_ms -= now_wall_ms() - known->saved_ms;
 }
 
 static enum checkpoint_reason due(const struct job *job)
@@ -275,8 +335,11 @@ void checkpoints_tick(void)
 	for (uint32_t i = 0; i < job_count(); i++) {
 		struct job *job = job_at(i);
 
-		if (job->requeue.asked || !checkpoint_can_ask(&job->checkpoint.options))
+		if (job->requeue.asked || job->ending.reported ||
+		    !checkpoint_can_ask(&job->checkpoint.options))
 			continue;
+		if (!job->checkpoint.interval_from_ms)
+			take_interval_from_ledger(job);
 		if (job->checkpoint.request.why)
 			follow_request(job);
 

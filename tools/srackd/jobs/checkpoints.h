@@ -27,10 +27,15 @@ bool checkpoints_confirm(uint32_t job_id, uint32_t run, const char *path, struct
 
 /* Programs with a profile show that they have saved by requeueing themselves, or exiting with 0. */
 void checkpoints_note_requeue(struct job *job);
-void checkpoints_note_success(struct job *job);
+void checkpoints_note_stop(struct job *job);
+
+/* The job's script has ended with a failure, while a request was open. */
+void checkpoints_note_failed_save(struct job *job);
+
+/* Whether the job is known to keep running once it has saved. */
+bool checkpoints_runs_on(const struct job *job);
 
 /* 0: none. */
 uint32_t checkpoints_interval_s(const struct job *job);
-const char *checkpoints_why_name(enum checkpoint_reason why);
 
 #endif

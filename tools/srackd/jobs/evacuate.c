@@ -23,10 +23,42 @@ static void hold_job_in_slurm(struct job *job)
 		"job %u is held: it has failed over %u times without a new "
 		"checkpoint (MaxFailovers); 'scontrol release' lets it run again";
 
-	journal_add(job_event(event_create("held", format, job->id, world_policy()->max_failovers),
-			      job->id, job->slurm.user));
-	request_job_notice(job->id, format, job->id, world_policy()->max_failovers);
+	if (!job->evacuation.told_of_hold) {
+		journal_add(job_event(
+			event_create("held", format, job->id, world_policy()->max_failovers),
+			job->id, job->slurm.user));
+		request_job_notice(job->id, format, job->id, world_policy()->max_failovers);
+	}
+	job->evacuation.told_of_hold = true;
 	request_requeue(job, END_FAULT, true);
+}
+
+void evacuate_after_fault(struct job *job)
+{
+	if (is_hopeless(job))
+		hold_job_in_slurm(job);
+	else
+		request_requeue(job, END_FAULT, false);
+}
+
+static bool has_node(const struct job *job, const struct node *wanted)
+{
+	struct job_nodes nodes = {job, 0};
+
+	for (const struct node *node; (node = job_next_node(&nodes));) {
+		if (node == wanted)
+			return true;
+	}
+	return false;
+}
+
+/* What becomes of a job whose script has ended is decided from how it did. */
+static bool may_move(const struct job *job)
+{
+	bool has_finished = job->ending.reported && !job->ending.broke;
+
+	return job_leads(job) && job->slurm.requeueable && !has_finished &&
+	       request_may_requeue(job);
 }
 
 void evacuate_hold_hopeless_jobs(const struct node *node)
@@ -34,24 +66,30 @@ void evacuate_hold_hopeless_jobs(const struct node *node)
 	for (uint32_t i = 0; i < job_count(); i++) {
 		struct job *job = job_at(i);
 
-		for (uint32_t n = 0; n < job->slurm.node_count; n++) {
-			if (job->slurm.nodes[n] == node && job->slurm.requeueable &&
-			    !job->requeue.asked && is_hopeless(job))
-				hold_job_in_slurm(job);
-		}
+		if (may_move(job) && is_hopeless(job) && has_node(job, node))
+			hold_job_in_slurm(job);
 	}
 }
 
 /* A program should not save from a GPU that may be broken. */
 static bool may_have_fault(const struct job *job)
 {
-	for (uint32_t n = 0; n < job->slurm.node_count; n++) {
-		const struct node *node = job->slurm.nodes[n];
+	struct job_nodes nodes = {job, 0};
 
-		if (node->xids.unjudged || node->verdict.pending >= VERDICT_FAULT)
+	for (const struct node *node; (node = job_next_node(&nodes));) {
+		if (node->xids.unjudged || node_has_failed(node))
 			return true;
 	}
 	return false;
+}
+
+static bool promise_spares(const struct job *job)
+{
+	for (; job; job = job_next_component(job)) {
+		if (!spares_promise(job))
+			return false;
+	}
+	return true;
 }
 
 /* Those of a slow slurmctld are never young, but they can be from after the job's question. */
@@ -97,7 +135,7 @@ static void swap(struct job *job, const struct node *node)
 		return;
 	}
 	job->evacuation.asked_ms = 0;
-	if (!spares_promise(job))
+	if (!promise_spares(job))
 		defer_swap(job, node);
 	else if (job->checkpoint.swap_ready)
 		request_requeue(job, END_SWAP, false);
@@ -109,23 +147,22 @@ static void evacuate(struct job *job)
 {
 	const struct node *node = job_worst_node(job);
 
-	if (!node)
+	if (!node) {
 		checkpoints_forget_swap(job);
-	else if (node_applied_verdict(node) < VERDICT_FAULT)
-		swap(job, node);
-	else if (node_is_down(node))
-		return; /* Slurm has seen to it */
-	else if (is_hopeless(job))
-		hold_job_in_slurm(job);
-	else
-		request_requeue(job, END_FAULT, false);
+	} else if (node_applied_verdict(node) < VERDICT_FAULT) {
+		if (!job->ending.reported)
+			swap(job, node);
+	} else if (!node_is_down(node)) {
+		/* Slurm itself requeues the jobs of a node that is set down. */
+		evacuate_after_fault(job);
+	}
 }
 
 void evacuate_tick(void)
 {
 	spares_tick();
 	for (uint32_t i = 0; i < job_count(); i++) {
-		if (job_at(i)->slurm.requeueable && !job_at(i)->requeue.asked)
+		if (may_move(job_at(i)))
 			evacuate(job_at(i));
 	}
 }

@@ -2,9 +2,12 @@
 #ifndef NVL72_SRACKD_JOBS_EVACUATE_H
 #define NVL72_SRACKD_JOBS_EVACUATE_H
 
-#include "tools/srackd/model/node.h"
+#include "tools/srackd/model/job.h"
 
 void evacuate_tick(void);
+
+/* Restarts the job, or holds it if it has reached MaxFailovers. */
+void evacuate_after_fault(struct job *job);
 
 /*
  * Holds the node's jobs that have reached MaxFailovers. Call it before the node is set down, which

@@ -6,6 +6,7 @@
 #include "common/base/number.h"
 #include "common/slurm/gres.h"
 #include "tools/srackd/jobs/checkpoints.h"
+#include "tools/srackd/jobs/ended.h"
 #include "tools/srackd/model/world.h"
 #include "tools/srackd/power/jobs.h"
 #include "tools/srackd/runtime/journal.h"
@@ -106,6 +107,10 @@ static void take_job(const job_info_t *info)
 	bool same_run = known && known->running && running && known->run == info->restart_cnt;
 	struct job *job = job_find(info->job_id);
 
+	if (is_finished(info))
+		ended_take(info, job_find_run(info->job_id, info->restart_cnt));
+	else
+		ended_forget(info->job_id);
 	if (known && !same_run && (known->running || (is_finished(info) && !known->finished)))
 		end_run(known, job, info);
 	if (running && !same_run)

@@ -104,6 +104,10 @@ bool spares_promise(const struct job *job)
 
 static bool is_swapping(const struct job *job)
 {
+	if (!job_leads(job))
+		job = job_find(job->slurm.het_id);
+	if (!job)
+		return false;
 	return job->checkpoint.request.why == WHY_SWAP || job->checkpoint.swap_ready ||
 	       job->requeue.asked;
 }

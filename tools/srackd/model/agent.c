@@ -20,6 +20,8 @@ void agent_connect(struct node *node, struct connection *connection, bool report
 	connection_attach(connection, node);
 	agent->connection = connection;
 	agent->reports_health = reports_health;
+	agent->health_known = false;
+	agent->connected_ms = now_ms();
 	if (!reports_health) {
 		agent->heard_ms = 0;
 		return;
@@ -70,6 +72,7 @@ void agent_take_health(struct node *node, enum verdict health, const char *evide
 	snprintf(agent->health_evidence, sizeof(agent->health_evidence), "%s", evidence);
 	agent->inventory = *inventory;
 	agent->has_inventory = true;
+	agent->health_known = true;
 }
 
 void agent_set_resting(struct node *node, bool resting)

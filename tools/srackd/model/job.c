@@ -90,14 +90,24 @@ static void take_nodes(struct job_slurm *slurm, const char *list)
 	names_clear(&names);
 }
 
+static int64_t age_ms(time_t then)
+{
+	int64_t age = now_wall_ms() - then * 1000;
+
+	return age > 0 ? age : 0;
+}
+
 void job_take_state(struct job *job, const job_info_t *info)
 {
 	struct job_slurm *slurm = &job->slurm;
 
 	if (slurm->node_count != info->num_nodes)
 		take_nodes(slurm, info->nodes);
+	if (!slurm->seen_ms)
+		slurm->started_ms = now_ms() - age_ms(info->start_time);
 	slurm->seen_ms = world_polled_ms();
 	slurm->user = info->user_id;
+	slurm->het_id = info->het_job_id;
 	slurm->array_id = info->array_job_id;
 	slurm->array_task = info->array_task_id;
 	slurm->gpus = gres_count_gpus(info->gres_total);
@@ -112,16 +122,37 @@ void job_take_state(struct job *job, const job_info_t *info)
 	slurm->end_time = info->time_limit == INFINITE ? 0 : info->end_time;
 }
 
+bool job_leads(const struct job *job)
+{
+	return !job->slurm.het_id || job->slurm.het_id == job->id;
+}
+
+/* Slurm numbers the components in a row. */
+struct job *job_next_component(const struct job *job)
+{
+	struct job *next = job->slurm.het_id ? job_find(job->id + 1) : NULL;
+
+	return next && next->slurm.het_id == job->slurm.het_id ? next : NULL;
+}
+
+struct node *job_next_node(struct job_nodes *nodes)
+{
+	while (nodes->job && nodes->index == nodes->job->slurm.node_count)
+		*nodes = (struct job_nodes){job_next_component(nodes->job), 0};
+	return nodes->job ? nodes->job->slurm.nodes[nodes->index++] : NULL;
+}
+
 struct node *job_worst_node(const struct job *job)
 {
+	struct job_nodes nodes = {job, 0};
 	struct node *worst = NULL;
 	enum verdict most = VERDICT_NONE;
 
-	for (uint32_t n = 0; n < job->slurm.node_count; n++) {
-		enum verdict verdict = node_applied_verdict(job->slurm.nodes[n]);
+	for (struct node *node; (node = job_next_node(&nodes));) {
+		enum verdict verdict = node_applied_verdict(node);
 
 		if (verdict > most) {
-			worst = job->slurm.nodes[n];
+			worst = node;
 			most = verdict;
 		}
 	}

@@ -10,9 +10,11 @@
 
 /* The job as Slurm last had it. Written by model/job.c. */
 struct job_slurm {
-	int64_t added_ms; /* when srackd first saw this run */
-	int64_t seen_ms;  /* when the last poll began that showed it */
+	int64_t added_ms;   /* when srackd first saw this run */
+	int64_t started_ms; /* when it started */
+	int64_t seen_ms;    /* when the last poll began that showed it */
 	uint32_t user;
+	uint32_t het_id; /* the leader of its heterogeneous job; 0: it is none */
 	uint32_t array_id;
 	uint32_t array_task;
 	uint32_t gpus;
@@ -33,20 +35,13 @@ struct job_requeue {
 	bool asked;
 	bool accepted;	   /* by slurmctld, though no poll has shown that yet */
 	const char *cause; /* for the journal: one of the END_ words, or NULL */
-};
-
-/* Why a job is asked for a checkpoint, in order of urgency. */
-enum checkpoint_reason {
-	WHY_NONE,
-	WHY_INTERVAL,
-	WHY_MANUAL,
-	WHY_TIME_LIMIT,
-	WHY_PREEMPTION,
-	WHY_SWAP
+	int64_t accepted_ms;
+	struct backoff backoff;
 };
 
 struct checkpoint_request {
 	enum checkpoint_reason why; /* WHY_NONE: none is open */
+	bool awaits_mark; /* the job is signalled once slurmctld knows to keep its place */
 	int64_t sent_ms;
 	uint32_t signalled;
 	uint32_t unhandled;
@@ -58,8 +53,9 @@ struct job_checkpoint {
 	struct node *lead; /* where the step runs that gave them */
 	uint32_t lead_step;
 	struct checkpoint_request request;
-	int64_t asked_wall_ms;
-	uint32_t asked_for; /* a bit for each reason */
+	int64_t interval_from_ms; /* its last request or checkpoint; 0: not known yet */
+	int64_t answered_ms;	  /* when it last confirmed one that was asked for */
+	uint32_t asked_for;	  /* a bit for each reason */
 	bool warned;
 	enum checkpoint_reason saved_on_request; /* the reason for the last one that it answered */
 	bool swap_ready;			 /* a swap has no more to wait for */
@@ -67,9 +63,16 @@ struct job_checkpoint {
 
 /* Its move off a retired node. Written by jobs/evacuate.c. */
 struct job_evacuation {
+	bool told_of_hold;
 	bool deferred;	    /* the journal has said that it waits for a spare */
 	int64_t asked_ms;   /* when it began to wait for fresh racks; 0: it does not */
 	int64_t refused_ms; /* the time of the racks that last had no room for it */
+};
+
+/* How its script has ended. Written by health/exits.c. */
+struct job_ending {
+	bool reported;
+	bool broke; /* it, or one of its steps, failed */
 };
 
 /* A job's GPUs on one node. */
@@ -101,6 +104,7 @@ struct job {
 	struct job_requeue requeue;
 	struct job_checkpoint checkpoint;
 	struct job_evacuation evacuation;
+	struct job_ending ending;
 	struct job_power power;
 };
 
@@ -119,6 +123,21 @@ void jobs_clear(void);
 
 /* Takes in what the last poll has found. */
 void job_take_state(struct job *job, const job_info_t *info);
+
+/*
+ * The components of a heterogeneous job run, save and restart together, through the first. An
+ * ordinary job is its own only component. The next after the last is NULL.
+ */
+bool job_leads(const struct job *job);
+struct job *job_next_component(const struct job *job);
+
+/* Goes through the nodes of a job and of its later components; start it as {job, 0}. */
+struct job_nodes {
+	const struct job *job;
+	uint32_t index;
+};
+
+struct node *job_next_node(struct job_nodes *nodes);
 
 /* The job's node with the most severe verdict applied, or NULL. */
 struct node *job_worst_node(const struct job *job);

@@ -52,6 +52,7 @@ void nodes_clear(void)
 
 		for (int verdict = 0; verdict <= VERDICT_DEAD; verdict++)
 			free(node->verdict.evidence[verdict]);
+		free(node->verdict.unsaved_evidence);
 		free(node->name);
 		free(node->slurm.reason);
 		free(node->slurm.address);
@@ -140,6 +141,12 @@ enum verdict node_applied_verdict(const struct node *node)
 	if (node->verdict.unnamed)
 		return node->verdict.unnamed;
 	return verdict_of_reason(node->slurm.reason);
+}
+
+bool node_has_failed(const struct node *node)
+{
+	return node->verdict.pending >= VERDICT_FAULT || node->verdict.unsaved >= VERDICT_FAULT ||
+	       node_applied_verdict(node) >= VERDICT_FAULT;
 }
 
 json_object *node_event(json_object *event, const struct node *node)

@@ -27,16 +27,25 @@ struct node_slurm {
 	uint32_t job_count;
 };
 
+/* When a call that slurmctld has refused, or not answered, may be made again. */
+struct backoff {
+	uint32_t refusals; /* in a row */
+	int64_t until_ms;
+};
+
 /* A change of state that slurmctld has yet to answer. Written by slurmctld/requests.c. */
 struct node_update {
 	bool under_way;
 	bool resumes;
+	struct backoff backoff;
 };
 
 /* What the suite's plugins in the node's slurmd have said. Written by model/agent.c. */
 struct node_agent {
 	struct connection *connection;
 	bool reports_health; /* it is connected, and runs the SPANK plugin */
+	bool health_known;   /* it has reported that on this connection */
+	int64_t connected_ms;
 	int64_t heard_ms;
 	int64_t hung_up_ms;
 	uint32_t beats; /* in a row, without a gap */
@@ -53,6 +62,7 @@ struct node_agent {
 /* Written by health/incidents.c. */
 struct node_xids {
 	bool unjudged; /* it has an Xid that is not judged yet, and could take it out of service */
+	int64_t serious_ms; /* when it last had one that can end a program */
 };
 
 /* The decision to take the node out of service. Written by health/take_out.c. */
@@ -61,8 +71,12 @@ struct node_verdict {
 	enum verdict pending;		  /* the most severe of those */
 	enum verdict sent;		  /* the one that is on its way to slurmctld */
 	bool by_hand;
-	int64_t retry_ms;
 	int64_t failed_wall_ms;
+	int64_t failed_from_ms; /* the earliest time at which the fault can have come */
+	enum verdict unsaved;	/* applied so lately that a crash of slurmctld would undo it */
+	char *unsaved_evidence;
+	bool asking; /* whether slurmctld has restarted since */
+	int64_t applied_ms;
 	uint32_t applied_count;
 	int64_t condemned_ms;  /* when one was last applied that was not an operator's */
 	enum verdict unnamed;  /* applied to a node that was out under someone else's reason */
@@ -72,8 +86,9 @@ struct node_verdict {
 /* Whether a node without a heartbeat is dead. Written by health/silence.c. */
 struct node_silence {
 	bool probing;
-	bool suspected;	     /* its job is ending, and it has stopped answering */
-	int64_t expected_ms; /* since when a heartbeat has been owed */
+	bool suspected;	       /* its job is ending, and it has stopped answering */
+	int64_t expected_ms;   /* since when a heartbeat has been owed */
+	int64_t terminated_ms; /* when a task on it last ended of SIGTERM */
 	int64_t probed_ms;
 	int64_t alive_ms; /* when a probe last found it alive */
 };
@@ -156,6 +171,9 @@ bool node_may_rest(const struct node *node);
 
 /* The verdict of ours under which it is out of service, if any. */
 enum verdict node_applied_verdict(const struct node *node);
+
+/* Whether it is faulty or dead, even if an alarm keeps it in service. */
+bool node_has_failed(const struct node *node);
 
 /* Names the node in a journal event, and returns the event. */
 json_object *node_event(json_object *event, const struct node *node);

@@ -7,6 +7,7 @@ static struct {
 	struct live_racks racks;
 	struct partitions *partitions;
 	struct priorities *priorities;
+	int64_t first_polled_ms;
 	int64_t polled_ms;
 	int64_t racks_ms;
 } world;
@@ -46,6 +47,11 @@ int64_t world_racks_ms(void)
 	return world.racks_ms;
 }
 
+int64_t world_age_ms(void)
+{
+	return world.first_polled_ms ? ms_since(world.first_polled_ms) : 0;
+}
+
 void world_set_config(struct config *config)
 {
 	config_destroy(world.config);
@@ -70,6 +76,8 @@ void world_set_partitions(struct partitions *partitions, struct priorities *prio
 void world_note_poll(int64_t began_ms)
 {
 	world.polled_ms = began_ms;
+	if (!world.first_polled_ms)
+		world.first_polled_ms = now_ms();
 }
 
 void world_clear(void)

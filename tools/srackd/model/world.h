@@ -21,6 +21,9 @@ const struct priorities *world_priorities(void);
 int64_t world_polled_ms(void);
 int64_t world_racks_ms(void);
 
+/* Since the first poll that was answered; 0 before it. */
+int64_t world_age_ms(void);
+
 /* Each of these takes over its argument. */
 void world_set_config(struct config *config);
 void world_set_racks(struct live_racks racks, int64_t polled_ms);

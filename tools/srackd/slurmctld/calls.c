@@ -1,9 +1,11 @@
 #include "tools/srackd/slurmctld/calls.h"
 
 #include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
-#include "common/base/clock.h"
 #include "common/link/client.h"
 #include "common/slurm/libslurm.h"
 
@@ -18,8 +20,19 @@ int calls_set_node_state(char *name, uint32_t state, char *reason)
 	return slurm_update_node(&update) == SLURM_SUCCESS ? 0 : errno;
 }
 
+int calls_controller_boot_time(int64_t *boot_time)
+{
+	slurm_conf_t *settings = NULL;
+
+	if (slurm_load_ctl_conf(0, &settings) != SLURM_SUCCESS)
+		return errno;
+	*boot_time = settings->boot_time;
+	slurm_free_ctl_conf(settings);
+	return 0;
+}
+
 /* The job may have requeued itself, and be running again already. */
-int calls_requeue(uint32_t job_id, uint32_t run, bool hold)
+int calls_requeue(uint32_t job_id, uint32_t run, enum requeue_kind kind)
 {
 	job_info_msg_t *jobs = NULL;
 	bool same_run = false;
@@ -33,9 +46,26 @@ int calls_requeue(uint32_t job_id, uint32_t run, bool hold)
 	if (!same_run)
 		return 0;
 
-	uint32_t flags = JOB_RUNNING | (hold ? JOB_REQUEUE_HOLD : 0);
+	static const uint32_t flags[] = {
+		[REQUEUE_RUNNING] = JOB_RUNNING,
+		[REQUEUE_AND_HOLD] = JOB_RUNNING | JOB_REQUEUE_HOLD,
+		[REQUEUE_ENDED] = 0,
+	};
 
-	return slurm_requeue(release_job(job_id), flags) == SLURM_SUCCESS ? 0 : errno;
+	return slurm_requeue(release_job(job_id), flags[kind]) == SLURM_SUCCESS ? 0 : errno;
+}
+
+int calls_mark_job(uint32_t job_id, char *mark)
+{
+	job_desc_msg_t change;
+
+	/* The mark would replace the job's real comment. */
+	if (!slurm_conf.job_submit_plugins || !strstr(slurm_conf.job_submit_plugins, "nvl72"))
+		return 0;
+	slurm_init_job_desc_msg(&change);
+	release_described_job_id(&change) = job_id;
+	change.admin_comment = mark;
+	return slurm_update_job(&change) == SLURM_SUCCESS ? 0 : errno;
 }
 
 void calls_notify_job(uint32_t job_id, char *text)
@@ -44,22 +74,26 @@ void calls_notify_job(uint32_t job_id, char *text)
 }
 
 /*
- * A frozen node's kernel may still accept connections, so only an answer from slurmd counts. A
- * refusal comes from a live host whose slurmd is away; that is for SlurmdTimeout to judge.
+ * A frozen node's kernel may still accept connections, so it takes more: a slurmd that runs closes
+ * a connection on which nothing will come. That needs no name that Slurm's library knows, which a
+ * dynamic node lacks. A refusal comes from a live host whose slurmd is away.
  */
-bool calls_probe_node(char *name, const char *address, uint16_t port, int timeout_ms)
+enum probe_result calls_probe_node(const char *address, uint16_t port, int timeout_ms)
 {
-	int64_t began_ms = monotonic_ms();
 	int fd = client_dial(address, port, timeout_ms);
-	acct_gather_energy_t *energy = NULL;
-	uint16_t sensors = 0;
 
+	if (fd < 0 && errno == ECONNREFUSED)
+		return PROBE_ALIVE;
+	if (fd < 0 && (errno == ETIMEDOUT || errno == EHOSTUNREACH || errno == EHOSTDOWN))
+		return PROBE_SILENT;
 	if (fd < 0)
-		return errno != ETIMEDOUT && errno != EHOSTUNREACH && errno != EHOSTDOWN;
+		return PROBE_FAILED;
+	shutdown(fd, SHUT_WR);
+
+	int ready = poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, timeout_ms);
+
 	close(fd);
-
-	int result = slurm_get_node_energy(name, 0, UINT16_MAX, &sensors, &energy);
-
-	slurm_xfree((void **)&energy);
-	return result == SLURM_SUCCESS || monotonic_ms() - began_ms < timeout_ms;
+	if (ready < 0)
+		return PROBE_FAILED;
+	return ready ? PROBE_ALIVE : PROBE_SILENT;
 }

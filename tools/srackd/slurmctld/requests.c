@@ -4,21 +4,81 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/base/number.h"
+#include "common/failover/mark.h"
+#include "tools/srackd/runtime/journal.h"
 #include "tools/srackd/runtime/log.h"
+#include "tools/srackd/runtime/now.h"
 #include "tools/srackd/runtime/workers.h"
 #include "tools/srackd/slurmctld/calls.h"
 #include "tools/srackd/slurmctld/poll.h"
+
+#define FIRST_SOCKET_ERROR 5000
+#define RETRY_MS 1000
+#define LONGEST_RETRY_MS 60000
+
+/* The requeue follows its mark at once, unless slurmctld is very slow. */
+#define MARK_S 120
 
 struct request {
 	struct node *node;
 	node_update_done *node_done;
 	uint32_t state;
+	void (*aged)(struct node *node, bool ok, int64_t age_ms);
+	int64_t boot_time;
+
 	uint32_t job_id;
 	uint32_t run;
-	bool hold;
+	enum requeue_kind kind;
+	char *mark;
+	void (*marked)(struct job *job);
+	void (*requeued)(uint32_t job_id, int error);
+
 	char text[512];
 	int error;
 };
+
+/* slurmctld was not reached, or is not ready. Its own errors have numbers from 2000 to 4999. */
+static bool is_outage(int error)
+{
+	return error < ESLURM_INVALID_PARTITION_NAME || error >= FIRST_SOCKET_ERROR ||
+	       error == ESLURM_IN_STANDBY_MODE;
+}
+
+bool request_back_off(struct backoff *backoff, int error)
+{
+	if (!error) {
+		*backoff = (struct backoff){0};
+		return false;
+	}
+	if (is_outage(error)) {
+		backoff->until_ms = now_ms() + RETRY_MS;
+		return false;
+	}
+	backoff->until_ms =
+		now_ms() + min_u32(RETRY_MS << min_u32(backoff->refusals, 6), LONGEST_RETRY_MS);
+	backoff->refusals++;
+	return true;
+}
+
+/* The first few, and then ever fewer. */
+static bool is_worth_telling(const struct backoff *backoff)
+{
+	return (backoff->refusals & (backoff->refusals - 1)) == 0;
+}
+
+bool request_may_update(const struct node *node)
+{
+	return !node->update.under_way && now_ms() >= node->update.backoff.until_ms;
+}
+
+bool request_may_requeue(const struct job *job)
+{
+	/* A poll that still shows the run means that slurmctld has crashed, and forgotten. */
+	if (job->requeue.accepted)
+		return job->slurm.seen_ms > job->requeue.accepted_ms + RETRY_MS;
+	return !job->requeue.asked && now_ms() >= job->requeue.backoff.until_ms;
+}
 
 static void update_node(void *data)
 {
@@ -33,13 +93,19 @@ static void node_updated(void *data)
 {
 	struct request *request = data;
 	struct node *node = request->node;
+	bool refused = request_back_off(&node->update.backoff, request->error);
 
-	node->update = (struct node_update){0};
-	if (request->error)
+	node->update.under_way = node->update.resumes = false;
+	if (!request->error)
+		node_take_update(node, request->state, request->text);
+	else if (!refused)
 		log_sparingly("cannot update node %s: %s", node->name,
 			      slurm_strerror(request->error));
-	else
-		node_take_update(node, request->state, request->text);
+	else if (is_worth_telling(&node->update.backoff))
+		journal_add(node_event(event_create("refused",
+						    "slurmctld refuses to update node %s: %s",
+						    node->name, slurm_strerror(request->error)),
+				       node));
 	request->node_done(node, !request->error);
 	poll_soon();
 	free(request);
@@ -52,15 +118,93 @@ void request_node_state(struct node *node, uint32_t state, const char *reason,
 
 	*request = (struct request){.node = node, .node_done = done, .state = state};
 	snprintf(request->text, sizeof(request->text), "%s", reason ? reason : "");
-	node->update = (struct node_update){.under_way = true, .resumes = state == NODE_RESUME};
+	node->update.under_way = true;
+	node->update.resumes = state == NODE_RESUME;
 	workers_queue(update_node, node_updated, request);
 }
 
+static void ask_boot_time(void *data)
+{
+	struct request *request = data;
+
+	request->error = calls_controller_boot_time(&request->boot_time);
+}
+
+static void take_boot_time(void *data)
+{
+	struct request *request = data;
+
+	request_back_off(&request->node->update.backoff, request->error);
+	request->aged(request->node, !request->error, now_wall_ms() - request->boot_time * 1000);
+	free(request);
+}
+
+void request_controller_age(struct node *node,
+			    void (*done)(struct node *node, bool ok, int64_t age_ms))
+{
+	struct request *request = alloc_array(1, sizeof(*request));
+
+	*request = (struct request){.node = node, .aged = done};
+	workers_queue(ask_boot_time, take_boot_time, request);
+}
+
+/* Why the first of the job's nodes that has failed is still in service; "" if there is none. */
+static char *pending_evidence(const struct job *job)
+{
+	struct job_nodes nodes = {job, 0};
+
+	for (const struct node *node; (node = job_next_node(&nodes));) {
+		if (node->verdict.pending >= VERDICT_FAULT)
+			return node->verdict.evidence[node->verdict.pending];
+	}
+	return "";
+}
+
+/* It names every node that has failed and is still in service, since any could become the spare. */
+static struct request *marked_request(const struct job *job, uint32_t seconds)
+{
+	struct request *request = alloc_array(1, sizeof(*request));
+	struct names failed = {0};
+
+	for (uint32_t i = 0; i < node_count(); i++) {
+		if (node_at(i)->verdict.pending >= VERDICT_FAULT && node_at(i)->slurm.known)
+			names_add(&failed, node_at(i)->name);
+	}
+
+	struct mark mark = {
+		.job_id = job->id,
+		.run = job->run,
+		.until_s = now_wall_ms() / 1000 + seconds,
+		.without = names_compress(failed.name, failed.count),
+		.reason = pending_evidence(job),
+	};
+
+	*request = (struct request){.job_id = job->id, .run = job->run, .mark = mark_encode(&mark)};
+	free(mark.without);
+	names_clear(&failed);
+	return request;
+}
+
+/* A job whose mark is refused is better requeued without it than not at all. */
 static void requeue_job(void *data)
 {
 	struct request *request = data;
 
-	request->error = calls_requeue(request->job_id, request->run, request->hold);
+	if (request->kind == REQUEUE_RUNNING)
+		request->error = calls_mark_job(request->job_id, request->mark);
+	if (!request->error || !is_outage(request->error))
+		request->error = calls_requeue(request->job_id, request->run, request->kind);
+}
+
+static void tell_of_failed_requeue(const struct job *job, int error, bool refused)
+{
+	if (!refused)
+		log_sparingly("cannot requeue job %u: %s", job->id, slurm_strerror(error));
+	else if (is_worth_telling(&job->requeue.backoff))
+		journal_add(
+			job_event(event_create("refused", "slurmctld refuses to requeue job %u: %s",
+					       job->id, slurm_strerror(error)),
+				  job->id, job->slurm.user));
 }
 
 static void job_requeued(void *data)
@@ -68,23 +212,76 @@ static void job_requeued(void *data)
 	struct request *request = data;
 	struct job *job = job_find_run(request->job_id, request->run);
 
-	if (request->error)
-		log_sparingly("cannot requeue job %u: %s", request->job_id,
-			      slurm_strerror(request->error));
-	if (job)
+	if (job) {
+		bool refused = request_back_off(&job->requeue.backoff, request->error);
+
 		job->requeue.asked = job->requeue.accepted = !request->error;
+		job->requeue.accepted_ms = now_ms();
+		if (request->error)
+			tell_of_failed_requeue(job, request->error, refused);
+	}
 	poll_soon();
+	free(request->mark);
 	free(request);
 }
 
 void request_requeue(struct job *job, const char *cause, bool hold)
 {
+	struct request *request = marked_request(job, MARK_S);
+
+	request->kind = hold ? REQUEUE_AND_HOLD : REQUEUE_RUNNING;
+	job->requeue.asked = true;
+	job->requeue.accepted = false;
+	for (struct job *part = job; part; part = job_next_component(part))
+		part->requeue.cause = cause;
+	workers_queue(requeue_job, job_requeued, request);
+}
+
+static void mark_job(void *data)
+{
+	struct request *request = data;
+
+	request->error = calls_mark_job(request->job_id, request->mark);
+}
+
+static void job_marked(void *data)
+{
+	struct request *request = data;
+	struct job *job = job_find_run(request->job_id, request->run);
+
+	if (request->error)
+		log_sparingly("cannot keep the place of job %u: %s", request->job_id,
+			      slurm_strerror(request->error));
+	if (job)
+		request->marked(job);
+	free(request->mark);
+	free(request);
+}
+
+void request_keep_place(const struct job *job, uint32_t seconds, void (*done)(struct job *job))
+{
+	struct request *request = marked_request(job, seconds);
+
+	request->marked = done;
+	workers_queue(mark_job, job_marked, request);
+}
+
+static void ended_job_requeued(void *data)
+{
+	struct request *request = data;
+
+	request->requeued(request->job_id, request->error);
+	poll_soon();
+	free(request);
+}
+
+void request_requeue_ended(uint32_t job_id, uint32_t run, void (*done)(uint32_t job_id, int error))
+{
 	struct request *request = alloc_array(1, sizeof(*request));
 
-	*request = (struct request){.job_id = job->id, .run = job->run, .hold = hold};
-	job->requeue.asked = true;
-	job->requeue.cause = cause;
-	workers_queue(requeue_job, job_requeued, request);
+	*request = (struct request){
+		.job_id = job_id, .run = run, .kind = REQUEUE_ENDED, .requeued = done};
+	workers_queue(requeue_job, ended_job_requeued, request);
 }
 
 static void notify_job(void *data)

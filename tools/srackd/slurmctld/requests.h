@@ -1,6 +1,6 @@
 /*
- * What srackd asks slurmctld to do. Each request is queued. A failure is logged, and whatever
- * caused the request makes it again.
+ * What srackd asks slurmctld to do. Each request is queued. After a failure its cause makes it
+ * again, once the backoff allows; a refusal is also put in the journal.
  */
 #ifndef NVL72_SRACKD_SLURMCTLD_REQUESTS_H
 #define NVL72_SRACKD_SLURMCTLD_REQUESTS_H
@@ -9,15 +9,32 @@
 
 typedef void node_update_done(struct node *node, bool ok);
 
-/*
- * Sets NODE_STATE_DRAIN, NODE_STATE_DOWN or NODE_RESUME, and then calls `done`. A node has one such
- * request at a time: see node->update.
- */
+/* False while a request for it is under way, or the last one has only just failed. */
+bool request_may_update(const struct node *node);
+bool request_may_requeue(const struct job *job);
+
+/* Sets NODE_STATE_DRAIN, NODE_STATE_DOWN or NODE_RESUME, and then calls `done`. */
 void request_node_state(struct node *node, uint32_t state, const char *reason,
 			node_update_done *done);
 
-/* Requeues this run of the job, and with `hold` keeps it from starting. `cause` is an END_ word. */
+/* Asks, for the node's sake, how long slurmctld has been running. */
+void request_controller_age(struct node *node,
+			    void (*done)(struct node *node, bool ok, int64_t age_ms));
+
+/*
+ * Restarts this run of the job in its place, without the nodes that have failed. With `hold` it is
+ * requeued and held instead. `cause` is an END_ word.
+ */
 void request_requeue(struct job *job, const char *cause, bool hold);
+
+/* The job will requeue itself within that time, and is to keep its place. Then it calls `done`. */
+void request_keep_place(const struct job *job, uint32_t seconds, void (*done)(struct job *job));
+
+/* For a job that has ended; it queues as usual. `done` gets Slurm's error number, or 0. */
+void request_requeue_ended(uint32_t job_id, uint32_t run, void (*done)(uint32_t job_id, int error));
+
+/* Notes a call's result in its backoff. Returns whether it was a refusal. */
+bool request_back_off(struct backoff *backoff, int error);
 
 /* Puts a line in the job's output. */
 void request_job_notice(uint32_t job_id, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -1,0 +1,186 @@
+#include "plugins/spank/stepd/ending.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "common/checkpoint/checkpoint.h"
+#include "common/link/client.h"
+#include "plugins/node/identity.h"
+#include "plugins/spank/shared/run_state.h"
+#include "plugins/spank/shared/step_notice.h"
+#include "plugins/spank/stepd/downlink.h"
+#include "plugins/spank/stepd/step_record.h"
+
+/* Without a word from srackd: long enough for it, or slurmd, to restart. */
+#define SILENCE_MS 30000
+#define LONGEST_MS 900000
+#define LOOK_MS 1000
+
+/* slurmd keeps this file's time fresh while it is connected to srackd. */
+#define LINKED_FILE "nvl72_linked"
+#define EXPECTED_FOR_S 600
+
+static struct {
+	uint32_t job_id;
+	uint32_t run;
+	uid_t owner;
+	int notices;
+	int status; /* as waitpid() gives it; -1: no task has ended */
+	bool told_of_signal;
+
+	/* Set on the downlink's thread: */
+	_Atomic enum checkpoint_reason asked_for;
+	_Atomic int64_t asked_ms;
+	_Atomic int64_t word_ms;
+	bool released;
+} ending = {.notices = -1, .status = -1};
+
+void ending_prepare(spank_t spank, uint32_t job_id, uint32_t run, uid_t owner, bool is_batch)
+{
+	ending.job_id = job_id;
+	ending.run = run;
+	ending.owner = owner;
+	if (is_batch)
+		ending.notices = step_notice_listen(spank);
+}
+
+void ending_receive(json_object *message)
+{
+	bool ok = true;
+
+	if (message_is(message, "checkpoint") || message_is(message, "checkpoint_reason")) {
+		ending.asked_for =
+			checkpoint_reason_named(json_read_string(message, "reason", &ok));
+		if (message_is(message, "checkpoint") || !ending.asked_ms)
+			ending.asked_ms = monotonic_ms();
+	} else if (message_is(message, "wait")) {
+		ending.word_ms = monotonic_ms();
+	} else if (message_is(message, "release")) {
+		downlink_set(&ending.released);
+	}
+}
+
+/* Whether the site runs srackd, though it may be away for the moment. */
+static bool srackd_is_expected(void)
+{
+	char *path = identity_spool_path(LINKED_FILE);
+	struct stat status;
+	bool expected =
+		path && stat(path, &status) == 0 && time(NULL) - status.st_mtime < EXPECTED_FOR_S;
+
+	free(path);
+	return expected;
+}
+
+static bool is_termination(int status)
+{
+	if (WIFSIGNALED(status))
+		return WTERMSIG(status) == SIGTERM;
+	return WIFEXITED(status) && WEXITSTATUS(status) == 128 + SIGTERM;
+}
+
+/* A node that shuts down may have stopped its slurmd already. */
+static void tell_of_termination(void)
+{
+	struct diag ignored = {0};
+	struct link_site site;
+	struct client client;
+
+	if (downlink_send(downlink_message("terminated")) || downlink_has_slurmd() ||
+	    !srackd_is_expected() || !identity_step_node_name())
+		return;
+	if (!link_site_load(&site, &ignored) || !client_connect(&client, &site, &ignored))
+		return;
+
+	json_object *message = downlink_message("node");
+
+	json_put_string(message, "name", identity_step_node_name());
+	json_put_bool(message, "terminated", true);
+	client_send(&client, message);
+	client_close(&client);
+}
+
+void ending_note_task_exit(spank_t spank)
+{
+	if (spank_get_item(spank, S_TASK_EXIT_STATUS, &ending.status) != ESPANK_SUCCESS)
+		return;
+	if (!is_termination(ending.status) || ending.told_of_signal)
+		return;
+	ending.told_of_signal = true;
+	tell_of_termination();
+}
+
+static json_object *describe_exit(const struct failed_steps *steps, int64_t ended_ms)
+{
+	json_object *message = downlink_message("exiting");
+
+	json_put_bool(message, "succeeded", ending.status == 0);
+	json_put_int(message, "age_ms", monotonic_ms() - ended_ms);
+	json_put_bool(message, "step_failed", steps->last_ms != 0);
+	json_put_bool(message, "launch_failed", steps->launch_failed);
+	json_put_bool(message, "terminated", steps->terminated || is_termination(ending.status));
+	if (ending.asked_for) {
+		json_put_string(message, "asked_for", checkpoint_reason_name(ending.asked_for));
+		json_put_int(message, "asked_before_ms", ended_ms - ending.asked_ms);
+		json_put_bool(message, "save_failed", steps->last_ms >= ending.asked_ms);
+	}
+	return message;
+}
+
+/* As when Slurm itself has ended the script. */
+static bool run_is_over(void)
+{
+	struct run_state state;
+
+	return run_state_load(ending.job_id, &state) && (!state.running || state.run != ending.run);
+}
+
+/* The report is repeated, since srackd may have restarted and forgotten it. */
+static void await_release(const struct failed_steps *steps, int64_t ended_ms, bool may_restart)
+{
+	ending.word_ms = ended_ms;
+	while (monotonic_ms() - ending.word_ms < SILENCE_MS &&
+	       monotonic_ms() - ended_ms < LONGEST_MS) {
+		bool sent = downlink_send(describe_exit(steps, ended_ms));
+
+		if (!sent && (!may_restart || !srackd_is_expected() || run_is_over()))
+			return;
+		if (downlink_wait(&ending.released, LOOK_MS, !sent))
+			return;
+	}
+}
+
+/* slurmstepd itself would wait for slurmctld without end. */
+static bool job_is_pending(int64_t ended_ms)
+{
+	struct run_state state;
+
+	while (!run_state_load(ending.job_id, &state) && monotonic_ms() - ended_ms < LONGEST_MS)
+		sleep(1);
+	return state.pending;
+}
+
+void ending_await_decision(spank_t spank)
+{
+	int64_t ended_ms = monotonic_ms();
+	struct failed_steps steps = {0};
+
+	step_notice_collect(ending.notices, ending.owner, &steps);
+
+	bool may_restart = ending.status != 0 || steps.last_ms || ending.asked_for > WHY_INTERVAL;
+
+	if (step_record_was_aborted(spank))
+		return;
+	await_release(&steps, ended_ms, may_restart);
+	/*
+	 * A failover does not wait for a node that has failed, and Slurm cancels a pending job when
+	 * the end of its old script is reported after all.
+	 */
+	if (may_restart && !step_record_was_killed(spank) && job_is_pending(ended_ms))
+		step_record_abort(spank);
+}

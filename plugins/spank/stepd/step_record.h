@@ -1,0 +1,17 @@
+/* What SPANK does not tell of a step, from slurmstepd's own record of it. */
+#ifndef NVL72_SPANK_STEPD_STEP_RECORD_H
+#define NVL72_SPANK_STEPD_STEP_RECORD_H
+
+#include <stdbool.h>
+
+/* A spank_t points to it. SPANK's header and Slurm's private ones cannot be included together. */
+struct spank_handle;
+
+/* Whether Slurm has killed its tasks, as when the job is cancelled or requeued. */
+bool step_record_was_killed(struct spank_handle *spank);
+bool step_record_was_aborted(struct spank_handle *spank);
+
+/* The step then ends as an aborted one does, without a report to slurmctld. */
+void step_record_abort(struct spank_handle *spank);
+
+#endif

@@ -1,0 +1,74 @@
+#include "tools/srackd/health/late_faults.h"
+
+#include "tools/srackd/jobs/ended.h"
+#include "tools/srackd/model/world.h"
+#include "tools/srackd/runtime/journal.h"
+#include "tools/srackd/slurmctld/requests.h"
+
+/* A driver may log its error this long after the program has died of it. */
+#define CAUSE_MS 5000
+
+#define LOOK_MS 500
+#define MOST_REFUSALS 3
+
+static int64_t failed_from_ms(const struct node *node)
+{
+	if (node->verdict.failed_wall_ms)
+		return node->verdict.failed_from_ms;
+	/* An earlier srackd took it out. */
+	return now_ms() - (now_wall_ms() - node->slurm.reason_time * 1000);
+}
+
+static const struct node *find_cause(const struct ended_job *job)
+{
+	for (uint32_t n = 0; n < job->node_count; n++) {
+		if (node_has_failed(job->nodes[n]) &&
+		    failed_from_ms(job->nodes[n]) <= job->ended_ms + CAUSE_MS)
+			return job->nodes[n];
+	}
+	return NULL;
+}
+
+static void requeued(uint32_t id, int error)
+{
+	struct ended_job *job = ended_find(id);
+
+	if (!job)
+		return;
+
+	const struct node *cause = find_cause(job);
+	bool refused = request_back_off(&job->backoff, error);
+
+	if (!error)
+		journal_add(job_event(event_create("requeued",
+						   "job %u had ended before the fault of %s was "
+						   "known, and is requeued",
+						   id, cause ? cause->name : "its node"),
+				      id, job->user));
+	else if (refused && job->backoff.refusals == MOST_REFUSALS)
+		journal_add(job_event(
+			event_create(
+				"refused",
+				"slurmctld refuses to requeue job %u, which a fault has ended: %s",
+				id, slurm_strerror(error)),
+			id, job->user));
+	job->asked = !error || job->backoff.refusals >= MOST_REFUSALS;
+}
+
+void late_faults_tick(void)
+{
+	static int64_t looked_ms;
+
+	if (ms_since(looked_ms) < LOOK_MS)
+		return;
+	looked_ms = now_ms();
+	ended_prune();
+	for (uint32_t i = 0; !world_policy()->observe_only && i < ended_count(); i++) {
+		struct ended_job *job = ended_at(i);
+
+		if (job->asked || now_ms() < job->backoff.until_ms || !find_cause(job))
+			continue;
+		job->asked = true;
+		request_requeue_ended(job->id, job->run, requeued);
+	}
+}
