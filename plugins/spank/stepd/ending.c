@@ -88,13 +88,15 @@ static bool is_termination(int status)
 static void tell_of_termination(void)
 {
 	struct diag ignored = {0};
-	struct link_site site;
+	static struct link_site site;
 	struct client client;
 
 	if (downlink_send(downlink_message("terminated")) || downlink_has_slurmd() ||
 	    !srackd_is_expected() || !identity_step_node_name())
 		return;
-	if (!link_site_load(&site, &ignored) || !client_connect(&client, &site, &ignored))
+	if (!site.host_count && !link_site_load(&site, &ignored))
+		return;
+	if (!client_connect(&client, &site, &ignored))
 		return;
 
 	json_object *message = downlink_message("node");
@@ -150,6 +152,8 @@ static void await_release(const struct failed_steps *steps, int64_t ended_ms, bo
 
 		if (!sent && (!may_restart || !srackd_is_expected() || run_is_over()))
 			return;
+		if (!sent && (steps->terminated || is_termination(ending.status)))
+			tell_of_termination();
 		if (downlink_wait(&ending.released, LOOK_MS, !sent))
 			return;
 	}

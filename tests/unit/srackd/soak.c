@@ -17,6 +17,7 @@
 #define JOBS 3
 #define ALARM_NODES 2
 #define CONFIG "DeadAfter=3 MaxFailovers=0 AlarmNodes=2\nPowerName=panel Limit=30kW Racks=r[1-3]"
+#define POWER_OFF_MS 40000
 #define LONGEST_ROUND_MS 300000
 
 enum blow {
@@ -237,6 +238,8 @@ static void play(void)
 			strike();
 		if (at_ms == turn.sequel_ms)
 			follow_up();
+		if (turn.event == SHUTDOWN && at_ms == turn.sequel_ms + POWER_OFF_MS)
+			turn.victim->frozen = true;
 		if (at_ms > LONGEST_ROUND_MS)
 			fail_turn("the job is lost");
 		/* A crash of srackd takes a few milliseconds. */

@@ -67,6 +67,8 @@ static void report_exit(struct site_job *job)
 		json_put_bool(message, "save_failed", job->step_failed);
 	}
 	host_send(batch_host(job), message);
+	if (job->exit_code == 143 && batch_host(job)->slurmd_away && !job->old_release)
+		step_terminate(job, batch_host(job));
 }
 
 void step_exit(struct site_job *job, int code)

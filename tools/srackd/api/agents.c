@@ -62,13 +62,13 @@ void agents_admit(struct connection *connection, json_object *hello)
 	struct node *node = node_find_or_add(name);
 	bool reports_health = !json_read_bool(hello, "power_only", &(bool){true});
 
-	if (reports_health)
-		take_out_note_boot(node, boot_time);
 	agent_connect(node, connection, reports_health, boot_time);
 	power_nodes_greet(node);
 	/* Without the SPANK plugin nothing could check it after a verdict, so it gets none. */
 	if (!reports_health)
 		return;
+	if (node->agent.rebooted_ms == now_ms())
+		take_out_note_reboot(node);
 	bring_back_greet(node);
 	note_sign_of_life(node);
 }

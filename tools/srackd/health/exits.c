@@ -48,7 +48,7 @@ static enum checkpoint_reason recent_request(const struct held_exit *held, const
 	const struct job_checkpoint *own = &job->checkpoint;
 	int64_t recent_ms = 1000 * (int64_t)checkpoint_timeout_s(&own->options) + STOP_MARGIN_MS;
 
-	if (own->request.why)
+	if (own->request.sent)
 		return own->request.why;
 	if (own->answered_ms && ms_since(own->answered_ms) < recent_ms)
 		return own->saved_on_request;
@@ -92,7 +92,7 @@ static bool has_verdict_due(const struct job *job)
 	struct job_nodes nodes = {job, 0};
 
 	for (const struct node *node; (node = job_next_node(&nodes));) {
-		if (take_out_is_due(node))
+		if (take_out_is_due(node) || node->agent.health > node_applied_verdict(node))
 			return true;
 	}
 	return false;

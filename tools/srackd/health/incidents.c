@@ -124,7 +124,8 @@ static void judge(struct incident *incident)
 
 		incident->nodes[i]->xids.unjudged = false;
 		only_echoes &= xid_classify(&sighting->xid) == XID_FOLLOWER;
-		if (!sighting->verdict)
+		if (!sighting->verdict ||
+		    incident->nodes[i]->agent.rebooted_ms > incident->logged_ms[i])
 			continue;
 		names_add(&culprits, incident->nodes[i]->name);
 		verdict_describe_xid(evidence, sizeof(evidence), &sighting->xid);

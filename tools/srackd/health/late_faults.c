@@ -8,6 +8,9 @@
 /* A driver may log its error this long after the program has died of it. */
 #define CAUSE_MS 5000
 
+/* Slurm forgets an ended job after MinJobAge, five minutes by default. */
+#define LONGEST_WAIT_MS 120000
+
 #define LOOK_MS 500
 #define MOST_REFUSALS 3
 
@@ -55,6 +58,14 @@ static void requeued(uint32_t id, int error)
 	job->asked = !error || job->backoff.refusals >= MOST_REFUSALS;
 }
 
+/* An ordinary requeue could put it on the same node again, if an alarm keeps that in service. */
+static bool is_due(const struct ended_job *job)
+{
+	const struct node *cause = find_cause(job);
+
+	return cause && (node_is_out(cause) || ms_since(job->ended_ms) >= LONGEST_WAIT_MS);
+}
+
 void late_faults_tick(void)
 {
 	static int64_t looked_ms;
@@ -66,7 +77,7 @@ void late_faults_tick(void)
 	for (uint32_t i = 0; !world_policy()->observe_only && i < ended_count(); i++) {
 		struct ended_job *job = ended_at(i);
 
-		if (job->asked || now_ms() < job->backoff.until_ms || !find_cause(job))
+		if (job->asked || now_ms() < job->backoff.until_ms || !is_due(job))
 			continue;
 		job->asked = true;
 		request_requeue_ended(job->id, job->run, requeued);

@@ -77,10 +77,8 @@ void take_out_withdraw(struct node *node, enum verdict verdict)
 		own->observed = VERDICT_NONE;
 }
 
-void take_out_note_boot(struct node *node, int64_t boot_time)
+void take_out_note_reboot(struct node *node)
 {
-	if (boot_time == node->agent.boot_time || boot_time <= node->verdict.failed_wall_ms / 1000)
-		return;
 	node->verdict.unsaved = VERDICT_NONE;
 	for (enum verdict verdict = node->verdict.pending; verdict; verdict--)
 		take_out_withdraw(node, verdict);

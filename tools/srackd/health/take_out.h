@@ -21,8 +21,8 @@ void take_out_by_hand(struct node *node, const char *evidence);
 /* The evidence for a verdict of this kind is gone, so one that has not been carried out lapses. */
 void take_out_withdraw(struct node *node, enum verdict verdict);
 
-/* The node is connecting. If it has rebooted, the verdicts that are still held back lapse. */
-void take_out_note_boot(struct node *node, int64_t boot_time);
+/* The verdicts that are still held back were about the node before it. */
+void take_out_note_reboot(struct node *node);
 
 /* Whether a verdict on the node is about to reach Slurm. */
 bool take_out_is_due(const struct node *node);

@@ -11,6 +11,10 @@
 #define ANSWERS_MS 2000
 #define REGISTER_MS 3000
 
+/* For a slurmd that restarts, and then for its steps to find it. */
+#define RECONNECT_MS 10000
+#define REATTACH_MS 1000
+
 /* A program that stops to answer a request has stopped this long after its checkpoint. */
 #define STOPS_WITHIN_MS 60000
 
@@ -87,13 +91,34 @@ static void send_request(const struct job *job, const char *type)
 	}
 }
 
-static void signal_job(struct job *job)
+/* A step hears nothing while its slurmd restarts, nor for a moment after. */
+static bool may_miss_request(const struct job *job)
 {
-	if (!job->checkpoint.request.awaits_mark)
+	struct job_nodes nodes = {job, 0};
+
+	for (const struct node *node; (node = job_next_node(&nodes));) {
+		if (node->agent.hung_up_ms &&
+		    (!node->agent.connection || ms_since(node->agent.connected_ms) < REATTACH_MS))
+			return true;
+	}
+	return false;
+}
+
+static void send_when_ready(struct job *job)
+{
+	struct checkpoint_request *request = &job->checkpoint.request;
+
+	if (request->awaits_mark ||
+	    (may_miss_request(job) && ms_since(request->sent_ms) < RECONNECT_MS))
 		return;
-	job->checkpoint.request.awaits_mark = false;
-	job->checkpoint.request.sent_ms = now_ms();
+	request->sent = true;
+	request->sent_ms = now_ms();
 	send_request(job, "checkpoint");
+}
+
+static void take_mark(struct job *job)
+{
+	job->checkpoint.request.awaits_mark = false;
 }
 
 void checkpoints_ask(struct job *job, enum checkpoint_reason why)
@@ -105,12 +130,12 @@ void checkpoints_ask(struct job *job, enum checkpoint_reason why)
 	if (own->request.why) {
 		if (why > own->request.why) {
 			own->request.why = why;
-			send_request(job, "checkpoint_reason");
+			if (own->request.sent)
+				send_request(job, "checkpoint_reason");
 		}
 		return;
 	}
-	own->request =
-		(struct checkpoint_request){.why = why, .awaits_mark = true, .sent_ms = now_ms()};
+	own->request = (struct checkpoint_request){.why = why, .sent_ms = now_ms()};
 	own->interval_from_ms = now_ms();
 	if (!checkpoint_can_ask(&own->options)) {
 		close_request(job);
@@ -123,11 +148,12 @@ void checkpoints_ask(struct job *job, enum checkpoint_reason why)
 
 	json_put_string(event, "reason", checkpoint_reason_name(why));
 	journal_add(job_event(event, job->id, job->slurm.user));
-	if (own->options.after_saving == AFTER_SAVING_REQUEUES &&
-	    (why == WHY_MANUAL || why == WHY_SWAP))
-		request_keep_place(job, checkpoint_timeout_s(&own->options), signal_job);
-	else
-		signal_job(job);
+	own->request.awaits_mark = own->options.after_saving == AFTER_SAVING_REQUEUES &&
+				   (why == WHY_MANUAL || why == WHY_SWAP);
+	if (own->request.awaits_mark)
+		request_keep_place(job, checkpoint_timeout_s(&own->options) + RECONNECT_MS / 1000,
+				   take_mark);
+	send_when_ready(job);
 }
 
 void checkpoints_note_signalled(json_object *message)
@@ -153,7 +179,7 @@ static void journal_checkpoint(const struct ledger_job *known, struct job *job, 
 		json_put_string(event, "path", path);
 	if (job)
 		job->checkpoint.interval_from_ms = now_ms();
-	if (job && job->checkpoint.request.why) {
+	if (job && job->checkpoint.request.sent) {
 		job->checkpoint.answered_ms = now_ms();
 		json_put_int(event, "cost_ms", ms_since(job->checkpoint.request.sent_ms));
 		job->checkpoint.saved_on_request = job->checkpoint.request.why;
@@ -191,7 +217,7 @@ static void note_way_of_stopping(struct job *job, enum after_saving way)
 {
 	const struct ledger_job *known = ledger_find(journal_ledger(), job->id);
 
-	if (known && job->checkpoint.request.why && job->checkpoint.options.after_saving == way)
+	if (known && job->checkpoint.request.sent && job->checkpoint.options.after_saving == way)
 		journal_checkpoint(known, job, NULL);
 }
 
@@ -340,8 +366,10 @@ void checkpoints_tick(void)
 			continue;
 		if (!job->checkpoint.interval_from_ms)
 			take_interval_from_ledger(job);
-		if (job->checkpoint.request.why)
+		if (job->checkpoint.request.sent)
 			follow_request(job);
+		else if (job->checkpoint.request.why)
+			send_when_ready(job);
 
 		enum checkpoint_reason why = due(job);
 

@@ -26,6 +26,8 @@ void agent_connect(struct node *node, struct connection *connection, bool report
 		agent->heard_ms = 0;
 		return;
 	}
+	if (agent->boot_time && agent->boot_time != boot_time)
+		agent->rebooted_ms = now_ms();
 	agent->boot_time = boot_time;
 	agent->beats = 0;
 	agent->xid_sequence = 0;

@@ -42,6 +42,7 @@ struct job_requeue {
 struct checkpoint_request {
 	enum checkpoint_reason why; /* WHY_NONE: none is open */
 	bool awaits_mark; /* the job is signalled once slurmctld knows to keep its place */
+	bool sent;
 	int64_t sent_ms;
 	uint32_t signalled;
 	uint32_t unhandled;

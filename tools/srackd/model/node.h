@@ -50,6 +50,7 @@ struct node_agent {
 	int64_t hung_up_ms;
 	uint32_t beats; /* in a row, without a gap */
 	int64_t boot_time;
+	int64_t rebooted_ms; /* when it last connected with a new one */
 	uint32_t xid_sequence;
 	enum verdict health;
 	char health_evidence[REASON_SIZE];

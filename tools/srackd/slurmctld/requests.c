@@ -160,14 +160,24 @@ static char *pending_evidence(const struct job *job)
 	return "";
 }
 
-/* It names every node that has failed and is still in service, since any could become the spare. */
+/* Slurm has it in service, or may after a crash, and yet a verdict on it has been or will be made.
+ */
+static bool is_unfit(const struct node *node)
+{
+	bool reports_fault = node->agent.health > node->verdict.observed && !node_is_out(node);
+
+	return node->slurm.known &&
+	       (node->verdict.pending || node->verdict.unsaved || reports_fault);
+}
+
+/* It names every unfit node, since any could become the spare. */
 static struct request *marked_request(const struct job *job, uint32_t seconds)
 {
 	struct request *request = alloc_array(1, sizeof(*request));
 	struct names failed = {0};
 
 	for (uint32_t i = 0; i < node_count(); i++) {
-		if (node_at(i)->verdict.pending >= VERDICT_FAULT && node_at(i)->slurm.known)
+		if (is_unfit(node_at(i)))
 			names_add(&failed, node_at(i)->name);
 	}
 
