@@ -24,7 +24,7 @@ kill_on_bad_exit=1
 
 # The task waits without starting a process, on a pipe that nothing writes to.
 # shellcheck disable=SC2016 # for the tasks' shell
-srun --ntasks-per-node=1 --kill-on-bad-exit=$kill_on_bad_exit bash -c '
+srun ${TRAIN_SRUN_OPTIONS:+"$TRAIN_SRUN_OPTIONS"} --ntasks-per-node=1 --kill-on-bad-exit=$kill_on_bad_exit bash -c '
 	[[ $2 != stubborn ]] || trap "" TERM
 	gpus=$3/hardware/$SLURMD_NODENAME/gpus
 	exec 8<> <(:) 9<"$gpus/events"
