@@ -132,11 +132,13 @@ plugins_libnvl72_node_la_SOURCES = \
 	plugins/node/claims.h \
 	plugins/node/identity.c \
 	plugins/node/identity.h \
+	plugins/node/linked.c \
+	plugins/node/linked.h \
 	plugins/node/thread.h \
 	plugins/node/uplink.c \
 	plugins/node/uplink.h
 plugins_libnvl72_node_la_LDFLAGS = -avoid-version $(LAZY) $(RESIDENT) \
-	-export-symbols-regex '^(claims|identity|uplink)_'
+	-export-symbols-regex '^(claims|identity|linked|uplink)_'
 plugins_libnvl72_node_la_LIBADD = common/liblink.la common/libcommon.la
 NODE_LIBS = plugins/libnvl72_node.la common/liblink.la common/libcommon.la -ldl
 

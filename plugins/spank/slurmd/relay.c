@@ -3,6 +3,8 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "common/base/clock.h"
+#include "plugins/node/linked.h"
 #include "plugins/node/thread.h"
 #include "plugins/node/uplink.h"
 #include "plugins/spank/shared/step_socket.h"
@@ -23,12 +25,14 @@ static void tell_link(int fd, bool up)
 	json_object *message = message_create("link");
 
 	json_put_bool(message, "up", up);
+	json_put_bool(message, "expected", up || linked_lately());
 	step_socket_send(fd, message);
 	json_object_put(message);
 }
 
 void relay_link_changed(bool up)
 {
+	linked_note();
 	pthread_mutex_lock(&relay.lock);
 	for (uint32_t i = 1; i < relay.count; i++)
 		tell_link(relay.sockets[i].fd, up);
@@ -89,9 +93,15 @@ static void read_step(uint32_t i)
 
 static void *run_relay(void *unused)
 {
+	int64_t noted_ms = 0;
+
 	(void)unused;
 	for (;;) {
-		if (poll(relay.sockets, relay.count, -1) <= 0)
+		if (uplink_is_up() && monotonic_ms() - noted_ms >= LINKED_NOTE_MS / 2) {
+			linked_note();
+			noted_ms = monotonic_ms();
+		}
+		if (poll(relay.sockets, relay.count, LINKED_NOTE_MS / 2) <= 0)
 			continue;
 		for (uint32_t i = relay.count - 1; i > 0; i--) {
 			if (relay.sockets[i].revents)

@@ -9,7 +9,10 @@ void relay_start(const char *socket_path);
 /* Passes a message from srackd to the steps of the job that it names. */
 void relay_deliver(json_object *message);
 
-/* Tells every step whether srackd can be reached, so that none waits for one that is gone. */
+/*
+ * Tells every step whether srackd can be reached, and whether it is expected: so that none waits
+ * for a srackd that the cluster does not run.
+ */
 void relay_link_changed(bool up);
 
 #endif
