@@ -45,6 +45,8 @@ COMMON_FILES = \
 	common/failover/readiness.h \
 	common/failover/record.c \
 	common/failover/record.h \
+	common/health/cut_off.c \
+	common/health/cut_off.h \
 	common/health/inventory.c \
 	common/health/inventory.h \
 	common/health/run_end.c \

@@ -157,12 +157,20 @@ plugins_spank_nvl72_la_SOURCES = \
 	plugins/spank/shared/step_socket.h \
 	plugins/spank/slurmd/agent.c \
 	plugins/spank/slurmd/agent.h \
+	plugins/spank/slurmd/contacts.c \
+	plugins/spank/slurmd/contacts.h \
+	plugins/spank/slurmd/cut_off.c \
+	plugins/spank/slurmd/cut_off.h \
 	plugins/spank/slurmd/gpus.c \
 	plugins/spank/slurmd/gpus.h \
 	plugins/spank/slurmd/hardware.c \
 	plugins/spank/slurmd/hardware.h \
 	plugins/spank/slurmd/kernel_log.c \
 	plugins/spank/slurmd/kernel_log.h \
+	plugins/spank/slurmd/leftovers.c \
+	plugins/spank/slurmd/leftovers.h \
+	plugins/spank/slurmd/pause.c \
+	plugins/spank/slurmd/pause.h \
 	plugins/spank/slurmd/relay.c \
 	plugins/spank/slurmd/relay.h \
 	plugins/spank/slurmd/site_check.c \

@@ -1,6 +1,6 @@
 # The lab's helpers; 'make lab-tools' builds them.
 EXTRA_PROGRAMS = tests/lab/keeper
-tests_lab_keeper_SOURCES = tests/lab/keeper.c
+tests_lab_keeper_SOURCES = tests/lab/cut.h tests/lab/keeper.c
 EXTRA_PROGRAMS += tests/lab/peer
 tests_lab_peer_SOURCES = tests/lab/peer.c
 tests_lab_peer_LDADD = common/liblink.la common/libcommon.la $(SLURM_LIBS)
@@ -11,6 +11,9 @@ tests_lab_loopback_name_la_LDFLAGS = $(PRELOAD_FLAGS)
 EXTRA_LTLIBRARIES += tests/lab/loopback_bind.la
 tests_lab_loopback_bind_la_SOURCES = tests/lab/loopback_bind.c
 tests_lab_loopback_bind_la_LDFLAGS = $(PRELOAD_FLAGS)
+EXTRA_LTLIBRARIES += tests/lab/node_network.la
+tests_lab_node_network_la_SOURCES = tests/lab/cut.h tests/lab/node_network.c
+tests_lab_node_network_la_LDFLAGS = $(PRELOAD_FLAGS)
 EXTRA_LTLIBRARIES += tests/lab/host_name.la
 tests_lab_host_name_la_SOURCES = tests/lab/host_name.c
 tests_lab_host_name_la_LDFLAGS = $(PRELOAD_FLAGS)
@@ -63,6 +66,7 @@ UNIT_FILES = \
 	tests/unit/failover/test_readiness.c \
 	tests/unit/fixture.c \
 	tests/unit/fixture.h \
+	tests/unit/health/test_cut_off.c \
 	tests/unit/health/test_verdict.c \
 	tests/unit/placement/test_lending.c \
 	tests/unit/placement/test_plan.c \
@@ -89,6 +93,7 @@ SITE_FILES = \
 SRACKD_UNIT_FILES = \
 	$(SITE_FILES) \
 	tests/unit/srackd/test_checkpoints.c \
+	tests/unit/srackd/test_cut_off.c \
 	tests/unit/srackd/test_dimming.c \
 	tests/unit/srackd/test_exits.c \
 	tests/unit/srackd/test_returns.c \

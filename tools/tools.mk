@@ -77,6 +77,8 @@ SRACKD_FILES = \
 	tools/srackd/health/alarm.h \
 	tools/srackd/health/bring_back.c \
 	tools/srackd/health/bring_back.h \
+	tools/srackd/health/cut_off.c \
+	tools/srackd/health/cut_off.h \
 	tools/srackd/health/evidence.c \
 	tools/srackd/health/evidence.h \
 	tools/srackd/health/exits.c \

@@ -13,7 +13,8 @@
 #define MIN_DEAD_AFTER_S 2
 #define DEFAULT_LEND_GRACE_S 3
 #define MAX_LEND_GRACE_S 120
-#define DEFAULT_FAULT_POLICY ((struct fault_policy){.dead_after_s = 10, .max_failovers = 10})
+#define DEFAULT_FAULT_POLICY                                                                       \
+	((struct fault_policy){.dead_after_s = 10, .max_failovers = 10, .pause_cut_off = true})
 
 static bool set_platform(const struct target *target, const struct conf_pair *pair)
 {
@@ -95,6 +96,15 @@ static bool set_observe_only(const struct target *target, const struct conf_pair
 			    pair->value);
 }
 
+static bool set_pause_cut_off(const struct target *target, const struct conf_pair *pair)
+{
+	target->config->faults.pause_cut_off = strcasecmp(pair->value, "yes") == 0;
+	if (target->config->faults.pause_cut_off || strcasecmp(pair->value, "no") == 0)
+		return true;
+	return diag_fail_at(target->diag, pair->at, "PauseCutOff=%.80s is neither yes nor no",
+			    pair->value);
+}
+
 static bool set_metrics_address(const struct target *target, const struct conf_pair *pair)
 {
 	struct metrics_setting *metrics = &target->config->metrics;
@@ -170,6 +180,7 @@ static const struct key cluster_keys[] = {
 	{"DeadAfter", set_dead_after},
 	{"MaxFailovers", set_max_failovers},
 	{"AlarmNodes", set_alarm_nodes},
+	{"PauseCutOff", set_pause_cut_off},
 	{"ObserveOnly", set_observe_only},
 	{"MetricsAddress", set_metrics_address},
 	{"MetricsPort", set_metrics_port},
@@ -194,8 +205,8 @@ static const struct key_table cluster_table = {
 	cluster_keys,
 	"; a line starts with Platform, SliceNodes, ReserveRacks, FullRackPartitions, "
 	"LendPartitions, LendGrace, IgnoreBlocks, DeadAfter, MaxFailovers, AlarmNodes, "
-	"ObserveOnly, MetricsAddress, MetricsPort, PowerFloor, PowerRamp, NodeOverhead, RackName, "
-	"FabricName or PowerName",
+	"PauseCutOff, ObserveOnly, MetricsAddress, MetricsPort, PowerFloor, PowerRamp, "
+	"NodeOverhead, RackName, FabricName or PowerName",
 };
 static const struct key_table rack_table = {
 	rack_keys,

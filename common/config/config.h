@@ -40,6 +40,7 @@ struct fault_policy {
 	uint32_t dead_after_s;
 	uint32_t max_failovers; /* without a new checkpoint; 0: any number */
 	uint32_t alarm_nodes;	/* 0: by the cluster's size */
+	bool pause_cut_off;
 	bool observe_only;
 };
 

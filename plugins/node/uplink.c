@@ -11,6 +11,7 @@
 
 #define BEAT_MS 1000
 #define REPORT_OVERDUE_MS 1250
+#define ANSWER_OVERDUE_MS 2000
 #define SERVER_SILENT_MS 15000
 
 /* Nodes retry at different moments, and less eagerly where srackd is not run at all. */
@@ -38,6 +39,7 @@ static struct {
 	int64_t boot_time;
 	bool started;
 	_Atomic int64_t reported_ms;
+	_Atomic int64_t heard_ms;
 	atomic_bool up;
 	atomic_bool stopped;
 	struct client client;
@@ -190,6 +192,7 @@ static void serve(void)
 		if (!message)
 			return;
 		heard_ms = monotonic_ms();
+		uplink.heard_ms = heard_ms;
 		deliver(message);
 		json_object_put(message);
 	}
@@ -253,6 +256,19 @@ bool uplink_start_power(uplink_receiver *take_lease)
 void uplink_stop(void)
 {
 	uplink.stopped = true;
+}
+
+void uplink_reconnect(void)
+{
+	pthread_mutex_lock(&uplink.lock);
+	if (uplink.up && monotonic_ms() - uplink.heard_ms > ANSWER_OVERDUE_MS)
+		shutdown(uplink.client.fd, SHUT_RDWR);
+	pthread_mutex_unlock(&uplink.lock);
+}
+
+int64_t uplink_heard_ms(void)
+{
+	return uplink.heard_ms;
 }
 
 bool uplink_is_up(void)

@@ -29,6 +29,13 @@ bool uplink_start_power(uplink_receiver *take_lease);
  */
 void uplink_stop(void);
 
+/* Replaces a connection that has fallen silent. After a cut, TCP is slow to try the old one again.
+ */
+void uplink_reconnect(void);
+
+/* When srackd's last message came, on the monotonic clock; 0 if none has. */
+int64_t uplink_heard_ms(void);
+
 bool uplink_is_up(void);
 
 /* Sends the message and releases it. It is lost if the connection is down. */

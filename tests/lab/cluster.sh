@@ -97,12 +97,14 @@ all_nodes_registered() {
 
 start_nodes() {
 	local node slurmd=("$SLURM_PREFIX/sbin/slurmd")
+	slurmd=(env "LD_PRELOAD=${LD_PRELOAD:+$LD_PRELOAD:}$BUILD_DIR/objects/tests/lab/.libs/node_network.so" "${slurmd[@]}")
 	((configless == 0)) || slurmd=(unshare --mount "$LAB_ROOT/tests/lab/configless.sh" "${slurmd[@]}")
 	create_hardware
 	while read -r node; do
 		mkdir "$LAB_DIR/spool/$node"
 		LAB_GPU_DIR=$LAB_DIR/hardware/$node/gpus LD_LIBRARY_PATH=$BUILD_DIR/objects/tests/nvml/.libs \
-			NVL72_HWMON=$LAB_DIR/hardware/$node/hwmon keep "$node" "${slurmd[@]}" -D -N "$node"
+			NVL72_HWMON=$LAB_DIR/hardware/$node/hwmon LAB_KEEPER=$LAB_DIR/keepers/$node \
+			keep "$node" "${slurmd[@]}" -D -N "$node"
 	done <"$LAB_DIR/etc/nodes"
 	wait_until 120 all_nodes_registered ||
 		die "not every node came up; see $LAB_DIR/log:"$'\n'"$(sinfo -a -o '%T %N')"

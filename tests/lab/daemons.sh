@@ -45,7 +45,7 @@ tell_keeper() {
 live_keepers() {
 	local file
 	for file in "$LAB_DIR"/keepers/*; do
-		[[ $file == *.done ]] || keeper_pid "${file##*/}" || true
+		[[ $file == *.done || $file == *.cut ]] || keeper_pid "${file##*/}" || true
 	done
 }
 

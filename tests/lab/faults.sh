@@ -6,13 +6,14 @@ require_node() {
 }
 
 lab_fault() {
-	[[ $* =~ ^(silent\ [^\ ]+|(xid\ [^\ ]+\ [1-9][0-9]{0,3}|remap\ [^\ ]+)(\ [0-3])?)$ ]] ||
-		die "usage: ./lab fault silent NODE | xid NODE XID [GPU] | remap NODE [GPU]; a GPU is 0 to 3"
+	[[ $* =~ ^((silent|cut)\ [^\ ]+|(xid\ [^\ ]+\ [1-9][0-9]{0,3}|remap\ [^\ ]+)(\ [0-3])?)$ ]] ||
+		die "usage: ./lab fault silent NODE | cut NODE | xid NODE XID [GPU] | remap NODE [GPU]; a GPU is 0 to 3"
 	enter_lab
 	require_node "$2"
 	[[ -d $(hardware_of "$2") ]] || die "a cluster with --controller-only has no nodes to break"
 	case $1 in
 	silent) tell_keeper "$2" USR1 ;;
+	cut) : >"$LAB_DIR/keepers/$2.cut" && tell_keeper "$2" URG ;;
 	xid) raise_xid "$2" "$3" "${4:-0}" ;;
 	remap) : >"$(hardware_of "$2")/gpus/${3:-0}.remap" ;;
 	esac
@@ -35,11 +36,23 @@ srackd_holds() {
 	daemon_pid srackd >/dev/null && [[ $(sinfo -h -t down,drain -n "$1" -o %E) == nvl72:* ]]
 }
 
+is_frozen() {
+	local pid
+	pid=$(daemon_pid "$1") && [[ $(ps -o state= -p "$pid") == T ]]
+}
+
 lab_repair() {
 	(($# == 1)) || die "usage: ./lab repair NODE"
 	enter_lab
 	require_node "$1"
-	tell_keeper "$1" USR2
+	if [[ -e $LAB_DIR/keepers/$1.cut ]]; then
+		rm "$LAB_DIR/keepers/$1.cut"
+		tell_keeper "$1" URG
+		# A thaw would also wake a suspended job.
+		! is_frozen "$1" || tell_keeper "$1" USR2
+	else
+		tell_keeper "$1" USR2
+	fi
 	mend_hardware "$1"
 	if srackd_holds "$1" && [[ $(node_state "$1") != DOWN* ]] && daemon_pid "$1" >/dev/null; then
 		wait_until 120 node_is_empty "$1" || die "$1 still has jobs"

@@ -8,12 +8,14 @@
  *   SIGTERM   kill them all, and exit
  *   SIGUSR1   freeze them all
  *   SIGUSR2   thaw them all
+ *   SIGURG    cut their sockets off if PIDFILE.cut exists, or else connect them again
  *   SIGHUP    run COMMAND again
  *
  * After each signal but SIGTERM it adds a line to PIDFILE.done.
  */
 #include <dirent.h>
 #include <err.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -21,8 +23,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "tests/lab/cut.h"
 
 #define MAX_PROCESSES 65536
 #define MAX_SWEEPS 1000
@@ -72,8 +77,8 @@ static int list_processes(void)
 	return count;
 }
 
-/* Parents come before their children in `queue`. Returns how many were not yet stopped or dead. */
-static int signal_descendants(int signal)
+/* Acts on parents before their children. Returns how many were not yet stopped or dead. */
+static int each_descendant(int (*act)(pid_t pid, int argument), int argument)
 {
 	static pid_t queue[MAX_PROCESSES + 1];
 	int count = list_processes(), queued = 1, active = 0;
@@ -86,10 +91,52 @@ static int signal_descendants(int signal)
 			p->ours = true;
 			queue[queued++] = p->pid;
 			active += !strchr("TtZX", p->state);
-			kill(p->pid, signal);
+			act(p->pid, argument);
 		}
 	}
 	return active;
+}
+
+static int signal_descendants(int signal)
+{
+	return each_descendant(kill, signal);
+}
+
+static int cut_process(pid_t pid, int cut)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/fd", pid);
+
+	DIR *files = opendir(path);
+	int process = (int)syscall(SYS_pidfd_open, pid, 0);
+
+	for (const struct dirent *entry; files && (entry = readdir(files));) {
+		int fd = (int)syscall(SYS_pidfd_getfd, process, strtol(entry->d_name, NULL, 10), 0);
+
+		if (fd >= 0) {
+			set_cut(fd, cut);
+			close(fd);
+		} else if (errno == EPERM || errno == ENOSYS) {
+			warn("cannot reach the sockets of process %d", pid);
+			break;
+		}
+	}
+	if (files)
+		closedir(files);
+	if (process >= 0)
+		close(process);
+	return 0;
+}
+
+/* The second sweep finds the sockets that were being made or accepted during the first. */
+static void follow_cut(const char *pidfile)
+{
+	char path[4096];
+
+	snprintf(path, sizeof(path), "%s" CUT_SUFFIX, pidfile);
+	for (int sweep = 0; sweep < 2; sweep++)
+		each_descendant(cut_process, access(path, F_OK) == 0);
 }
 
 static void freeze(void)
@@ -164,7 +211,7 @@ static void detach(const char *pidfile, const char *log)
 
 int main(int argc, char **argv)
 {
-	static const int handled[] = {SIGCHLD, SIGTERM, SIGALRM, SIGUSR1, SIGUSR2, SIGHUP};
+	static const int handled[] = {SIGCHLD, SIGTERM, SIGALRM, SIGUSR1, SIGUSR2, SIGURG, SIGHUP};
 	sigset_t signals;
 	int received = 0;
 
@@ -186,6 +233,8 @@ int main(int argc, char **argv)
 			freeze();
 		else if (received == SIGUSR2)
 			signal_descendants(SIGCONT);
+		else if (received == SIGURG)
+			follow_cut(argv[1]);
 		else if (received == SIGHUP)
 			start(argv + 4);
 		if (received != SIGCHLD)

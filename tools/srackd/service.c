@@ -4,6 +4,7 @@
 #include "tools/srackd/api/commands.h"
 #include "tools/srackd/health/alarm.h"
 #include "tools/srackd/health/bring_back.h"
+#include "tools/srackd/health/cut_off.h"
 #include "tools/srackd/health/exits.h"
 #include "tools/srackd/health/incidents.h"
 #include "tools/srackd/health/silence.h"
@@ -32,6 +33,7 @@ bool service_configure(struct config *config, struct diag *diag)
 		return false;
 	}
 	world_set_config(config);
+	cut_off_configure();
 	log_line("DeadAfter=%u MaxFailovers=%u ObserveOnly=%s, %u power devices",
 		 policy->dead_after_s, policy->max_failovers,
 		 observed[policy->observe_only][config->power.observe_only],
@@ -50,6 +52,7 @@ void service_stop(void)
 	exits_clear();
 	incidents_clear();
 	alarm_clear();
+	cut_off_clear();
 	checkpoints_clear();
 	deferred_clear();
 	power_clear();
@@ -71,6 +74,7 @@ void service_tick(void)
 		checkpoints_tick();
 		evacuate_tick();
 		bring_back_tick();
+		cut_off_tick();
 	}
 	power_tick();
 	deferred_tick();
@@ -80,10 +84,17 @@ void service_tick(void)
 		journal_tend();
 }
 
+static void receive_from_node(struct node *node, json_object *message)
+{
+	agents_receive(node, message);
+	if (message_is(message, "paused"))
+		cut_off_take_paused(node);
+}
+
 void service_receive(struct connection *connection, json_object *message)
 {
 	if (connection_node(connection))
-		agents_receive(connection_node(connection), message);
+		receive_from_node(connection_node(connection), message);
 	else if (message_is(message, "node"))
 		agents_admit(connection, message);
 	else

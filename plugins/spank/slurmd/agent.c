@@ -11,8 +11,10 @@
 #include "plugins/node/thread.h"
 #include "plugins/node/uplink.h"
 #include "plugins/spank/shared/settings.h"
+#include "plugins/spank/slurmd/cut_off.h"
 #include "plugins/spank/slurmd/gpus.h"
 #include "plugins/spank/slurmd/kernel_log.h"
+#include "plugins/spank/slurmd/leftovers.h"
 #include "plugins/spank/slurmd/relay.h"
 #include "plugins/spank/slurmd/site_check.h"
 
@@ -58,7 +60,7 @@ static void check_node(struct gpus *gpus, struct inventory *inventory)
 	struct diag diag = {0};
 
 	gpus_close(gpus);
-	if (settings.check)
+	if (leftovers_clear(&diag) && settings.check)
 		site_check_run(settings.check, identity_node_name(), &diag);
 	hardware_survey(settings.hardware_xml, inventory);
 	gpus_open(gpus);
@@ -108,6 +110,10 @@ static void receive(json_object *message)
 		check_wanted = true;
 	else if (message_is(message, "rest"))
 		resting = json_read_bool(message, "rest", &ok);
+	else if (message_is(message, "cut_off"))
+		cut_off_take_terms(message);
+	else if (message_is(message, "settled"))
+		cut_off_take_settled();
 	else
 		relay_deliver(message);
 }
@@ -120,6 +126,7 @@ void agent_start(int argc, char **argv)
 				 (struct uplink_listener){relay_link_changed, receive}))
 		return;
 	relay_start(settings.socket_path);
+	cut_off_start();
 	thread_start("nvl72-gpus", watch_gpus, NULL);
 	kernel_log_start(settings.kernel_log);
 }

@@ -1,6 +1,7 @@
 #include "plugins/spank/slurmd/relay.h"
 
 #include <poll.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
@@ -9,7 +10,7 @@
 #include "plugins/node/uplink.h"
 #include "plugins/spank/shared/step_socket.h"
 
-/* A step beyond this runs without checkpoints. */
+/* A step beyond this runs without checkpoints, and is never paused. */
 #define MAX_STEPS 1024
 
 /* Only the relay's thread changes these, under the lock. The first place is the listener's. */
@@ -17,6 +18,7 @@ static struct {
 	pthread_mutex_t lock;
 	struct pollfd sockets[1 + MAX_STEPS];
 	uint32_t job_ids[1 + MAX_STEPS];
+	pid_t pids[1 + MAX_STEPS];
 	uint32_t count;
 } relay = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -52,6 +54,37 @@ void relay_deliver(json_object *message)
 	pthread_mutex_unlock(&relay.lock);
 }
 
+bool relay_has_steps(void)
+{
+	pthread_mutex_lock(&relay.lock);
+
+	bool any = relay.count > 1;
+
+	pthread_mutex_unlock(&relay.lock);
+	return any;
+}
+
+uint32_t relay_job_of_stepd(pid_t pid)
+{
+	uint32_t job_id = 0;
+
+	pthread_mutex_lock(&relay.lock);
+	for (uint32_t i = 1; !job_id && i < relay.count; i++) {
+		if (relay.pids[i] == pid)
+			job_id = relay.job_ids[i];
+	}
+	pthread_mutex_unlock(&relay.lock);
+	return job_id;
+}
+
+static pid_t pid_of_peer(int fd)
+{
+	struct ucred peer = {0};
+
+	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)});
+	return peer.pid;
+}
+
 static void add_step(void)
 {
 	int fd = step_socket_accept(relay.sockets[0].fd);
@@ -63,6 +96,7 @@ static void add_step(void)
 	pthread_mutex_lock(&relay.lock);
 	if (relay.count <= MAX_STEPS) {
 		relay.job_ids[relay.count] = 0;
+		relay.pids[relay.count] = pid_of_peer(fd);
 		relay.sockets[relay.count++] = (struct pollfd){.fd = fd, .events = POLLIN};
 		tell_link(fd, uplink_is_up());
 	} else {
@@ -83,6 +117,7 @@ static void read_step(uint32_t i)
 		close(relay.sockets[i].fd);
 		relay.sockets[i] = relay.sockets[--relay.count];
 		relay.job_ids[i] = relay.job_ids[relay.count];
+		relay.pids[i] = relay.pids[relay.count];
 	}
 	pthread_mutex_unlock(&relay.lock);
 	if (message && !message_is(message, "attach"))

@@ -15,4 +15,9 @@ void relay_deliver(json_object *message);
  */
 void relay_link_changed(bool up);
 
+bool relay_has_steps(void);
+
+/* The job of which that process is a slurmstepd, or 0. */
+uint32_t relay_job_of_stepd(pid_t pid);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "tools/srackd/health/cut_off.h"
 #include "tools/srackd/health/take_out.h"
 #include "tools/srackd/model/agent.h"
 #include "tools/srackd/model/world.h"
@@ -9,7 +10,9 @@
 #include "tools/srackd/slurmctld/requests.h"
 
 #define RECHECK_MS 60000
-#define LONGEST_CHECK_MS 660000
+
+/* Two minutes for old steps to end, ten for the site's program, and one to spare. */
+#define LONGEST_CHECK_MS 780000
 
 static bool is_repaired(const struct node *node, enum verdict applied)
 {
@@ -27,6 +30,7 @@ void bring_back_greet(struct node *node)
 {
 	node->comeback.check_sent_ms = 0;
 	node->comeback.checked_ms = 0;
+	cut_off_greet(node);
 	agent_set_resting(node, node_may_rest(node));
 }
 

@@ -15,7 +15,8 @@ void bring_back_request(struct node *node);
 /* The node has connected; its agent may have been told to rest by an earlier srackd. */
 void bring_back_greet(struct node *node);
 
-/* The node's agent has run its checks; `problem` is empty if the site's passed. */
+/* The node's agent has run its checks; `problem` is empty if no old step is left and the site's
+ * passed. */
 void bring_back_take_result(struct node *node, const char *problem);
 
 #endif

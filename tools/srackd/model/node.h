@@ -101,6 +101,7 @@ struct node_comeback {
 	uint32_t wanted_after; /* that many verdicts; a later one cancels the wish */
 	int64_t check_sent_ms; /* 0: no check is running */
 	int64_t checked_ms;
+	uint64_t terms_edition; /* of what it was told about a cut. Written by health/cut_off.c */
 };
 
 /* Its part in a swap that is under way. Written by jobs/spares.c. */
