@@ -86,7 +86,7 @@ cut_off() {
 	cut_off "$victim"
 	eventually has_writers "$job" 1 3
 	writers_are t "$job" "$victim"
-	srun=$(pgrep -x srun -P "$(lines_of "$job" 0 | awk '$2 == "script" { print $4; exit }')")
+	srun=$(pgrep -o -x srun -g "$(lines_of "$job" 0 | awk '$2 == "script" { print $4; exit }')")
 	same "$(ps -o state= -p "$srun")" t
 	lab repair "$victim"
 	prints_nothing steps_on "$victim"
@@ -96,16 +96,18 @@ cut_off() {
 	prints_nothing events quarantine
 }
 
-@test "a node that was frozen returns only once its old steps have gone" {
+@test "a node that was frozen pauses nothing, and returns only once its old steps have gone" {
 	writing 2
 	victim=$(node_of "$job" 0)
 	# shellcheck disable=SC2016 # for the check's shell
 	printf '#!/bin/sh\nls %s/spool/$1 >%s\n' "$LAB_DIR" "$BATS_TEST_TMPDIR/spool" >"$LAB_DIR/etc/check"
+	before=$(pauses)
 	freeze "$victim"
 	eventually has_writers "$job" 1 3
 	lab repair "$victim"
 	printf '#!/bin/sh\n' >"$LAB_DIR/etc/check"
 	lacks "$(<"$BATS_TEST_TMPDIR/spool")" "${victim}_$job."
+	same "$(pauses)" "$before"
 	writers_are_gone "$job"
 	same "$(job_field "$job" State)/$(job_field "$job" RestartCnt)" RUNNING/1
 	prints_nothing events quarantine
@@ -146,7 +148,7 @@ cut_off() {
 		eventually writers_are t "$each"
 	done
 	eventually happened alarm
-	lines=$(lines_of "$cancelled" 0 | wc -l)
+	written=$(lines_of "$cancelled" 0 | wc -l)
 	scancel "$cancelled"
 	writers "$cancelled" 0 | xargs kill -CONT
 
@@ -161,7 +163,7 @@ cut_off() {
 	goes_on "$job"
 	same "$(job_field "$job" State)/$(job_field "$job" RestartCnt)" RUNNING/0
 	eventually writers_are_gone "$cancelled"
-	same "$(lines_of "$cancelled" 0 | wc -l)" "$lines"
+	same "$(lines_of "$cancelled" 0 | wc -l)" "$written"
 	eventually writers_are T "$suspended"
 	scontrol resume "$suspended"
 	goes_on "$suspended"

@@ -25,20 +25,17 @@ static bool add_host(struct contacts *contacts, const char *host, uint32_t port)
 	struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV}, *found;
 	char service[NI_MAXSERV];
 
+	/* Slurm listens on IPv4 alone unless it is told otherwise. */
+	if (!(slurm_conf.conf_flags & CONF_FLAG_IPV6_ENABLED))
+		hints.ai_family = AF_INET;
 	snprintf(service, sizeof(service), "%u", port);
 	if (contacts->count == MAX_CONTACTS || getaddrinfo(host, service, &hints, &found) != 0)
 		return false;
 
 	struct contact *contact = &contacts->hosts[contacts->count++];
-	const struct addrinfo *chosen = found;
 
-	/* Slurm listens on IPv4 unless it is told otherwise. */
-	while (chosen && chosen->ai_family != AF_INET)
-		chosen = chosen->ai_next;
-	if (!chosen || slurm_conf.conf_flags & CONF_FLAG_IPV6_ENABLED)
-		chosen = found;
-	memcpy(&contact->address, chosen->ai_addr, chosen->ai_addrlen);
-	contact->size = chosen->ai_addrlen;
+	memcpy(&contact->address, found->ai_addr, found->ai_addrlen);
+	contact->size = found->ai_addrlen;
 	freeaddrinfo(found);
 	return true;
 }
