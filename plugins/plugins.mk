@@ -114,6 +114,8 @@ plugins_prep_nvl72_failover_la_LIBADD = $(CONTROLLER_LIBS)
 
 plugin_LTLIBRARIES += plugins/task_nvl72.la
 plugins_task_nvl72_la_SOURCES = \
+	plugins/task/patience.c \
+	plugins/task/patience.h \
 	plugins/task/task_nvl72.c \
 	plugins/task/unblock.c \
 	plugins/task/unblock.h

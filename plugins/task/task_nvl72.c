@@ -1,4 +1,5 @@
-/* task/nvl72: Slurm's entry points. It acts only on a step that has been aborted. */
+/* task/nvl72: Slurm's entry points. It acts only on a step that is ending. */
+#include "plugins/task/patience.h"
 #include "plugins/task/unblock.h"
 
 const char plugin_name[] = "NVL72 fast teardown plugin";
@@ -15,6 +16,7 @@ int task_p_post_term(stepd_step_rec_t *step, stepd_step_task_info_t *task)
 int task_p_post_step(stepd_step_rec_t *step)
 {
 	unblock_step_ended(step);
+	patience_start(step);
 	return SLURM_SUCCESS;
 }
 

@@ -42,6 +42,14 @@ static void add_peer(const slurm_addr_t *address)
 		watch.peers[watch.peer_count++] = *address;
 }
 
+static void add_node(const char *name)
+{
+	slurm_addr_t address;
+
+	if (name && slurm_conf_get_addr(name, &address, 0) == SLURM_SUCCESS)
+		add_peer(&address);
+}
+
 static int add_srun(void *item, void *unused)
 {
 	const srun_info_t *srun = item;
@@ -60,8 +68,9 @@ static int forget_srun(void *item, void *unused)
 }
 
 /*
- * The step then waits for no child, and reports for itself alone, straight to slurmctld. Returns
- * false if the lock is busy, as it is while the step tries to reach its parent.
+ * The step then waits for no child, and reports for itself alone, straight to slurmctld or to the
+ * step manager. Returns false if the lock is busy, as it is while the step tries to reach its
+ * parent.
  */
 static bool leave_tree(void)
 {
@@ -162,14 +171,11 @@ static void hurry_main_thread(bool trying_parent)
 
 static void *watch_for_abort(void *unused)
 {
-	slurm_addr_t parent;
-
 	(void)unused;
 	while (!__atomic_load_n(&watch.step->aborted, __ATOMIC_RELAXED))
 		usleep(WATCH_US);
-	if (step_complete.parent_name &&
-	    slurm_conf_get_addr(step_complete.parent_name, &parent, 0) == SLURM_SUCCESS)
-		add_peer(&parent);
+	add_node(step_complete.parent_name);
+	add_node(watch.step->stepmgr);
 	list_for_each(watch.step->sruns, forget_srun, NULL);
 	for (int i = 0; i < SWEEPS; i++) {
 		bool in_tree = !leave_tree() && step_complete.parent_rank != -1;
@@ -203,6 +209,12 @@ static void start_watching(stepd_step_rec_t *step)
 	pthread_sigmask(SIG_UNBLOCK, &wake, NULL);
 	if (pthread_create(&thread, NULL, watch_for_abort, NULL) == 0)
 		pthread_detach(thread);
+}
+
+void unblock_cut_sleep(void)
+{
+	if (main_thread_sleeps())
+		pthread_kill(watch.main_thread, WAKE_SIGNAL);
 }
 
 void unblock_task_ended(stepd_step_rec_t *step)

@@ -20,4 +20,7 @@
 void unblock_task_ended(stepd_step_rec_t *step);
 void unblock_step_ended(stepd_step_rec_t *step);
 
+/* After either of those, from any thread: ends the main thread's sleep, if it is in one. */
+void unblock_cut_sleep(void);
+
 #endif

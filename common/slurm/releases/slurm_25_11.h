@@ -32,4 +32,10 @@
 		&(slurm_step_id_t){.job_id = (id), .step_id = NO_VAL, .step_het_comp = NO_VAL},    \
 		preempt, 0)
 
+#define release_start_unkillable_timer(step) step_terminate_monitor_start()
+
+/* Makes a job's only licence no longer one of a choice. False for a hierarchical resource. */
+#define release_pin_license(license, only_one)                                                     \
+	((license)->op_or &= !(only_one), (license)->id.hres_id == NO_VAL16)
+
 #endif
