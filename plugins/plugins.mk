@@ -9,6 +9,8 @@ PLUGIN_FLAGS = -module -avoid-version -shared $(LAZY) \
 pkglib_LTLIBRARIES += plugins/libnvl72_racks.la
 plugins_libnvl72_racks_la_SOURCES = \
 	$(TOPOLOGY_FILES) \
+	plugins/ctld/components.c \
+	plugins/ctld/components.h \
 	plugins/ctld/job_env.c \
 	plugins/ctld/job_env.h \
 	plugins/ctld/layout.c \
@@ -16,11 +18,13 @@ plugins_libnvl72_racks_la_SOURCES = \
 	plugins/ctld/racks.c \
 	plugins/ctld/racks.h \
 	plugins/ctld/slurmctld.h \
+	plugins/ctld/steps.c \
+	plugins/ctld/steps.h \
 	plugins/ctld/translate.c \
 	plugins/ctld/translate.h
 plugins_libnvl72_racks_la_CFLAGS = $(AM_CFLAGS) -fno-semantic-interposition
 plugins_libnvl72_racks_la_LDFLAGS = -avoid-version $(LAZY) \
-	-export-symbols-regex '^(racks|layout|translate|job_env)_'
+	-export-symbols-regex '^(racks|layout|translate|job_env|components|steps)_'
 plugins_libnvl72_racks_la_LIBADD = common/libcommon.la $(YAML_LIBS)
 CONTROLLER_LIBS = plugins/libnvl72_racks.la common/libcommon.la
 
@@ -84,6 +88,10 @@ plugins_prep_nvl72_failover_la_SOURCES = \
 	plugins/failover/aborter.h \
 	plugins/failover/advance.c \
 	plugins/failover/advance.h \
+	plugins/failover/caller.c \
+	plugins/failover/caller.h \
+	plugins/failover/claim.c \
+	plugins/failover/claim.h \
 	plugins/failover/hold.c \
 	plugins/failover/hold.h \
 	plugins/failover/lend_borrowers.c \
@@ -92,9 +100,13 @@ plugins_prep_nvl72_failover_la_SOURCES = \
 	plugins/failover/lend_queue.h \
 	plugins/failover/lend_recall.c \
 	plugins/failover/lend_recall.h \
+	plugins/failover/pinger.c \
+	plugins/failover/pinger.h \
 	plugins/failover/prep_nvl72_failover.c \
 	plugins/failover/recognise.c \
 	plugins/failover/recognise.h \
+	plugins/failover/relaunch.c \
+	plugins/failover/relaunch.h \
 	plugins/failover/replacement.c \
 	plugins/failover/replacement.h \
 	plugins/failover/replay.c \
@@ -105,6 +117,8 @@ plugins_prep_nvl72_failover_la_SOURCES = \
 	plugins/failover/state.h \
 	plugins/failover/store.c \
 	plugins/failover/store.h \
+	plugins/failover/sweep.c \
+	plugins/failover/sweep.h \
 	plugins/failover/teardown.c \
 	plugins/failover/teardown.h \
 	plugins/failover/worker.c \

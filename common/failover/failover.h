@@ -16,22 +16,50 @@
 #define FAILOVER_MAX_HOLD_MS 300000
 #define FAILOVER_NO_PLACE_MS 10000
 
-/* How a run of a job came to its end. */
+/* Steps that a crashed controller may have started and forgotten. */
+#define FAILOVER_FORGOTTEN_STEPS 32
+
+/* How a run of a job came to its end. For a heterogeneous job, the nodes are those of all of it. */
 struct ending {
 	bool requeued; /* Slurm will run this batch job again */
 	bool preempted;
 	bool borrower; /* it has no claim on a spare */
 	bool suspended;
-	bool coupled;	     /* heterogeneous or federated: it cannot restart alone */
-	bool outside_racks;  /* it has a node that is in no rack */
-	bool lost_node;	     /* one of its nodes is down or drained */
-	bool lost_required;  /* and it named that node with -w */
-	bool marked;	     /* srackd has asked that it keep its place */
-	bool launch_expired; /* a launch from before its last failover has only now timed out */
+	bool federated;
+	bool outside_racks;	   /* it has a node that is in no rack */
+	bool lost_node;		   /* one of its nodes is down, drained, or named in the mark */
+	bool lost_required;	   /* and it named that node with -w */
+	bool node_down;		   /* one is down */
+	bool marked;		   /* srackd has asked that it keep its place */
+	bool partner_failing_over; /* another component of the job is */
+	bool after_failover;	   /* a failover began this run */
+	bool launch_expired;	   /* a launch has timed out, shortly after a failover */
+	bool requeue_may_follow;   /* its script has ended, perhaps of a failed Prolog */
 	int64_t time_left_s;
+	int64_t time_limit_s; /* 0 without one */
+	int64_t warning_s;    /* the time in its --signal; 0 without one */
 };
 
-bool failover_should_begin(const struct ending *ending);
+enum beginning {
+	BEGIN_NOT,
+	BEGIN_FAILOVER,
+	BEGIN_IF_LAUNCH_FAILED, /* which Slurm says only afterwards */
+};
+
+enum beginning failover_beginning(const struct ending *ending);
+
+struct step_count {
+	uint32_t next;	      /* the next step's number, as far as slurmctld knows */
+	uint32_t limit;	      /* MaxStepCount */
+	bool on_batch_host;   /* its step manager counts on from `next`, and tells no one */
+	bool maybe_forgotten; /* slurmctld has restarted during the run */
+};
+
+/* The number of the next run's first step: beyond the old run's, and below half of the limit. */
+uint32_t failover_first_step(const struct step_count *steps);
+
+/* Whether the Prolog has failed on so many nodes that the cause must lie with the job. */
+bool failover_prolog_follows_job(uint32_t prolog_failures, uint32_t job_nodes);
 
 struct hold_facts {
 	bool job_pending;
@@ -40,7 +68,7 @@ struct hold_facts {
 	bool nodes_clean; /* the old run is gone, and no message about it is on its way */
 	int64_t time_left_s;
 	int64_t held_ms;
-	int64_t no_replacement_ms; /* since the first restart that found no place */
+	int64_t no_replacement_ms; /* for which restarts have found no place */
 };
 
 enum hold_step {

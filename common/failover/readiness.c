@@ -78,9 +78,11 @@ static bool nodes_are_clean(const struct readiness_facts *facts)
 
 static enum readiness_step step_on_clean_nodes(const struct readiness_facts *facts)
 {
-	if (facts->backing_off)
+	int64_t patience_ms = facts->held_unregistered ? LAST_SPARE_WAIT_MS : RESPONSE_WAIT_MS;
+
+	if (facts->backing_off || facts->held_unchecked)
 		return READINESS_WAIT;
-	if (facts->held_unavailable && facts->awaited_ms < RESPONSE_WAIT_MS)
+	if (facts->held_unavailable && facts->awaited_ms < patience_ms)
 		return READINESS_AWAIT_RESPONSE;
 	/* The record says that the run may have started first, so a crash never starts it twice. */
 	if (!facts->launch_announced)

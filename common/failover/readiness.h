@@ -18,16 +18,17 @@ struct readiness_facts {
 	bool job_held; /* by 'scontrol hold' */
 	bool partition_up;
 	bool has_replacement; /* the held nodes are a whole allocation, not just the survivors */
-	bool awaited;	      /* the step has been READINESS_AWAIT_RESPONSE at some time */
+	bool awaited;	      /* the step has been READINESS_AWAIT_RESPONSE, and no answer came */
 	int64_t awaited_ms;   /* since the first such time; 0 if there was none */
-	int64_t refused_ms;   /* since Slurm first refused the restart; 0 if it has not */
+	int64_t refused_ms;   /* from Slurm's first refusal of the restart to its last */
 	int64_t age_ms;	      /* since the failover began */
 	int64_t time_left_s;  /* of the job's time limit */
 
 	/* For `replan`: */
-	bool new_failure;      /* another of its nodes has just gone down or been drained */
-	bool held_unavailable; /* a held node is not available, as when it does not respond */
-	int64_t planned_ms;    /* since the held nodes were chosen */
+	bool new_failure;	/* another of its nodes has just gone down or been drained */
+	bool held_unavailable;	/* a held node is not available, as when it does not respond */
+	bool held_unregistered; /* one has not registered with a new slurmctld, nor missed a ping */
+	int64_t planned_ms;	/* since the held nodes were chosen */
 
 	/* For `skip_drained`: */
 	bool aborted;	      /* SIG_ABORT has been sent to the old run */
@@ -40,6 +41,7 @@ struct readiness_facts {
 	bool held_lent;		   /* a borrower is still on a held node */
 	bool held_completing;	   /* some job is still completing on a held node */
 	bool held_just_resumed;	   /* a held node may still be ending an earlier run of this job */
+	bool held_unchecked;	   /* a spare has not been pinged yet */
 	bool backing_off;	   /* after a refused restart, or a restart of slurmctld */
 	bool launch_announced;	   /* the failover record says that the new run may have started */
 	bool record_written;	   /* the record's last change is on disk */

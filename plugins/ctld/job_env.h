@@ -10,6 +10,9 @@
 /* srackd's mark waits here for the run to end, and never reaches a script. */
 #define JOB_ENV_MARK "_NVL72_MARK"
 
+/* See steps.h. */
+#define JOB_ENV_FIRST_STEP "_NVL72_FIRST_STEP"
+
 /* Sets a variable, replacing any earlier value. A NULL value removes the variable. */
 void job_env_set(job_record_t *job, const char *name, const char *value);
 void job_env_set_number(job_record_t *job, const char *name, uint32_t value);

@@ -28,6 +28,8 @@
  * slurmd, slurmstepd and the commands load these plugins too. Functions are bound only when called,
  * but a variable that is missing would stop the load.
  */
+#pragma weak accounting_enforce
+#pragma weak acct_db_conn
 #pragma weak avail_node_bitmap
 #pragma weak cg_node_bitmap
 #pragma weak config_list
@@ -41,5 +43,6 @@
 #pragma weak slurmctld_config
 #pragma weak slurmctld_diag_stats
 #pragma weak slurmctld_primary
+#pragma weak slurmctld_tres_cnt
 
 #endif

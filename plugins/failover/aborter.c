@@ -1,126 +1,131 @@
 #include "plugins/failover/aborter.h"
 
-#include <src/common/slurm_protocol_api.h>
-#include <stdatomic.h>
-#include <stdlib.h>
+#include <signal.h>
 
 #include "common/base/alloc.h"
 
-#define MAX_THREADS 16
 #define REPLY_TIMEOUT_MS 1000
 
-struct target {
-	char *name;
-	int index;
-	uint16_t protocol;
-	bool batch_host;
-	atomic_bool done;
-};
+/* A step that Slurm created this long before the run ended may not be on all of its nodes yet. */
+#define STARTING_S 10
+#define MAX_STARTING 8
 
-struct aborter {
+/* In a node's notes, beside a bit for each starting step that it did not have. */
+#define SCRIPT_ABORTED (1U << MAX_STARTING)
+
+struct run {
 	uint32_t job_id;
-	struct target *targets;
-	uint32_t count;
-	atomic_uint next;
-	atomic_uint users; /* the failover and each thread */
-	atomic_bool released;
+	int batch_host; /* its index, or -1 */
+	time_t ended;
+	slurm_step_id_t starting[MAX_STARTING];
+	uint32_t starting_count;
 };
 
-static void drop_user(struct aborter *aborter)
+static slurm_step_id_t step_of(const struct run *run, uint32_t step)
 {
-	if (--aborter->users)
-		return;
-	for (uint32_t i = 0; i < aborter->count; i++)
-		free(aborter->targets[i].name);
-	free(aborter->targets);
-	free(aborter);
+	return (slurm_step_id_t){.job_id = run->job_id, .step_id = step, .step_het_comp = NO_VAL};
 }
 
-static bool send_abort(uint32_t job_id, const struct target *target, bool script)
+/* Returns whether the node answered; `*found` then says whether it has that step. */
+static bool send_signal(const struct callee *node, slurm_step_id_t step, uint16_t signal,
+			bool *found)
 {
-	signal_tasks_msg_t request = {
-		.flags = KILL_STEPS_ONLY,
-		.signal = SIG_ABORT,
-		.step_id = {.job_id = job_id, .step_id = NO_VAL, .step_het_comp = NO_VAL},
-	};
-	slurm_msg_t message;
-	int answer = 0;
+	signal_tasks_msg_t request = {.signal = signal, .step_id = step};
+	int answer = SLURM_ERROR;
 
-	if (script) {
-		request.flags = 0;
-		request.step_id.step_id = SLURM_BATCH_SCRIPT;
-	}
-	slurm_msg_t_init(&message);
-	slurm_msg_set_r_uid(&message, SLURM_AUTH_UID_ANY);
-	message.msg_type = REQUEST_SIGNAL_TASKS;
-	message.protocol_version = target->protocol;
-	message.data = &request;
-	return slurm_conf_get_addr(target->name, &message.address, 0) == SLURM_SUCCESS &&
-	       slurm_send_recv_rc_msg_only_one(&message, &answer, REPLY_TIMEOUT_MS) == 0;
+	if (step.step_id == NO_VAL)
+		request.flags = KILL_STEPS_ONLY;
+
+	bool answered =
+		caller_send(node, REQUEST_SIGNAL_TASKS, &request, REPLY_TIMEOUT_MS, &answer);
+
+	*found = answered && answer == SLURM_SUCCESS;
+	return answered;
 }
 
-static void *send_aborts(void *context)
+static bool abort_script(const struct run *run, struct callee *node)
 {
-	struct aborter *aborter = context;
+	bool found = false;
 
-	for (uint32_t i; !aborter->released && (i = aborter->next++) < aborter->count;) {
-		struct target *target = &aborter->targets[i];
+	if (node->index != run->batch_host || node->notes & SCRIPT_ABORTED)
+		return true;
 
-		/* The script goes first, so that it does not carry on after its step. */
-		if (!target->batch_host || send_abort(aborter->job_id, target, true))
-			send_abort(aborter->job_id, target, false);
-		target->done = true;
-	}
-	drop_user(aborter);
-	return NULL;
+	bool answered = send_signal(node, step_of(run, SLURM_BATCH_SCRIPT), SIG_ABORT, &found);
+
+	if (found)
+		node->notes |= SCRIPT_ABORTED;
+	return answered;
 }
 
-struct aborter *aborter_start(const job_record_t *job)
+/* The answer to a signal for all steps does not say which got it, so a harmless one asks first. */
+static bool abort_all_steps(const struct run *run, struct callee *node)
 {
-	struct aborter *aborter = alloc_array(1, sizeof(*aborter));
-	node_record_t *node;
+	bool found = false;
 
-	aborter->job_id = job->job_id;
-	aborter->users = 1;
-	aborter->targets =
-		alloc_array((size_t)bit_set_count(job->node_bitmap_cg), sizeof(struct target));
-	for (int i = 0; (node = next_node_bitmap(job->node_bitmap_cg, &i)); i++) {
-		aborter->targets[aborter->count++] = (struct target){
-			.name = alloc_string(node->name),
-			.index = i,
-			.protocol = node->protocol_version,
-			.batch_host = xstrcmp(node->name, job->batch_host) == 0,
-		};
+	node->notes &= SCRIPT_ABORTED;
+	for (uint32_t i = 0; i < run->starting_count; i++) {
+		if (!send_signal(node, run->starting[i], SIGCONT, &found))
+			return false;
+		if (!found)
+			node->notes |= 1U << i;
 	}
-	for (uint32_t i = 0; i < MIN(aborter->count, MAX_THREADS); i++) {
-		pthread_t thread;
-
-		aborter->users++;
-		if (pthread_create(&thread, NULL, send_aborts, aborter) == 0) {
-			pthread_detach(thread);
-			continue;
-		}
-		/* With no thread at all, Slurm's own teardown still does the work. */
-		aborter->users--;
-		aborter->released = i == 0;
-		break;
-	}
-	return aborter;
+	return send_signal(node, step_of(run, NO_VAL), SIG_ABORT, &found);
 }
 
-bool aborter_is_busy(const struct aborter *aborter, bitstr_t *ignored)
+static void abort_late_steps(const struct run *run, struct callee *node)
 {
-	for (uint32_t i = 0; aborter && !aborter->released && i < aborter->count; i++) {
-		if (!aborter->targets[i].done && !bit_test(ignored, aborter->targets[i].index))
-			return true;
+	for (uint32_t i = 0; i < run->starting_count; i++) {
+		bool found = false;
+
+		if (node->notes & 1U << i &&
+		    !send_signal(node, run->starting[i], SIG_ABORT, &found))
+			return;
+		if (found)
+			node->notes &= ~(1U << i);
 	}
-	return false;
 }
 
-void aborter_release(struct aborter *aborter)
+static bool abort_node(const void *run, struct callee *node)
 {
-	if (!aborter)
-		return;
-	aborter->released = true;
-	drop_user(aborter);
+	/* The script goes first, so that it does not carry on after its step. */
+	if (!abort_script(run, node))
+		return false;
+	if (!node->answered)
+		return abort_all_steps(run, node);
+	abort_late_steps(run, node);
+	return true;
+}
+
+static int note_if_starting(void *item, void *context)
+{
+	const step_record_t *step = item;
+	struct run *run = context;
+
+	if (step->step_id.step_id <= SLURM_MAX_NORMAL_STEP_ID &&
+	    step->start_time + STARTING_S >= run->ended && run->starting_count < MAX_STARTING)
+		run->starting[run->starting_count++] = step->step_id;
+	return 0;
+}
+
+static struct run *describe_run(const job_record_t *job)
+{
+	struct run *run = alloc_array(1, sizeof(*run));
+	const node_record_t *host = job->batch_host ? find_node_record2(job->batch_host) : NULL;
+
+	run->job_id = job->job_id;
+	run->batch_host = host ? (int)host->index : -1;
+	run->ended = job->end_time;
+	/* Of the steps that a batch host manages, slurmctld knows only the first one's number. */
+	if (job->bit_flags & STEPMGR_ENABLED)
+		run->starting[run->starting_count++] = step_of(run, job->next_step_id);
+	else if (job->step_list)
+		list_for_each_ro(job->step_list, note_if_starting, run);
+	return run;
+}
+
+void aborter_send(struct caller **aborter, const job_record_t *job)
+{
+	if (!*aborter)
+		*aborter = caller_create(job->node_bitmap_cg, abort_node, describe_run(job));
+	caller_start(*aborter, job->node_bitmap_cg);
 }

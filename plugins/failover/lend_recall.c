@@ -4,14 +4,9 @@
 #include <stdlib.h>
 
 #include "common/base/clock.h"
-#include "plugins/failover/aborter.h"
+#include "plugins/ctld/components.h"
 #include "plugins/failover/lend_borrowers.h"
-
-/* A step that was still starting misses the first signal. */
-#define REPEAT_MS 1000
-
-/* Slurm's own teardown goes on after this. */
-#define GIVE_UP_MS 60000
+#include "plugins/failover/sweep.h"
 
 /* Time for the job that wanted a node to start, before another borrower may have it. */
 #define KEEP_CLEAR_S 30
@@ -22,8 +17,6 @@ struct recall {
 	uint32_t for_job_id;
 	time_t start_time; /* tells this run from the next */
 	int64_t due_ms;
-	struct aborter *aborter;
-	int64_t aborted_ms;
 };
 
 static struct recall *recalls;
@@ -77,8 +70,7 @@ bool lend_recall_nodes(bitstr_t *nodes, uint32_t for_job_id)
 /* As Slurm's own preemption does, it ends a job that may not be requeued. */
 static void evict(const struct recall *recall, job_record_t *job)
 {
-	uint32_t leader_id = job->het_job_id ? job->het_job_id : job->job_id;
-	bool requeued = release_requeue(leader_id, true) == SLURM_SUCCESS;
+	bool requeued = release_requeue(components_leader_id(job), true) == SLURM_SUCCESS;
 
 	if (!requeued)
 		job_signal(job, SIGKILL, 0, slurm_conf.slurm_user_id, true);
@@ -92,18 +84,16 @@ static bool advance(struct recall *recall)
 	job_record_t *job = find_job_record(recall->job_id);
 	int64_t now = monotonic_ms();
 
-	if (!job || job->start_time != recall->start_time || now - recall->due_ms > GIVE_UP_MS)
+	if (!job || job->start_time != recall->start_time) {
+		queue_job_scheduler();
 		return false;
+	}
 	if (now >= recall->due_ms && (IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job)))
 		evict(recall, job);
 	if (!IS_JOB_COMPLETING(job))
 		return now < recall->due_ms && (IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job));
-	if (job->node_bitmap_cg && (!recall->aborter || now - recall->aborted_ms >= REPEAT_MS)) {
-		aborter_release(recall->aborter);
-		recall->aborter = aborter_start(job);
-		recall->aborted_ms = now;
-	}
-	return true;
+	sweep_begin(job, NULL);
+	return false;
 }
 
 static void drop(struct recall **link)
@@ -111,7 +101,6 @@ static void drop(struct recall **link)
 	struct recall *recall = *link;
 
 	*link = recall->next;
-	aborter_release(recall->aborter);
 	free(recall);
 }
 
@@ -123,7 +112,6 @@ bool lend_recall_advance(void)
 			continue;
 		}
 		drop(link);
-		queue_job_scheduler();
 	}
 	return recalls != NULL;
 }

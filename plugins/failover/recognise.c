@@ -3,12 +3,25 @@
 #include "common/failover/failover.h"
 #include "common/failover/mark.h"
 #include "common/slurm/environment.h"
+#include "plugins/ctld/components.h"
 #include "plugins/ctld/job_env.h"
 #include "plugins/ctld/layout.h"
+#include "plugins/ctld/steps.h"
 #include "plugins/failover/hold.h"
 #include "plugins/failover/replacement.h"
 #include "plugins/failover/restart.h"
+#include "plugins/failover/sweep.h"
 #include "plugins/failover/teardown.h"
+
+/* The run that is ending. */
+struct run {
+	job_record_t *job;
+	struct failover *earlier; /* the failover that began it, if that is still watching */
+	time_t end_time;	  /* as planned; 0 without a limit */
+	struct mark mark;
+	bitstr_t *avoided; /* the nodes that the mark names; NULL without a mark */
+	struct ending ending;
+};
 
 /* The job is pending already when a launch or a script failed, and NODE_FAIL when a node did. */
 static bool is_requeued(const job_record_t *job)
@@ -27,107 +40,154 @@ static time_t planned_end(const job_record_t *job)
 	       job_env_number(job, ENV_TIME_USED);
 }
 
-static struct ending describe_ending(const job_record_t *job, time_t end_time, bool just_restarted)
-{
-	bitstr_t *required = job->details->req_node_bitmap;
-	struct ending ending = {
-		.requeued = is_requeued(job),
-		.preempted = job->preempt_time != 0,
-		.borrower = racks_is_lend_partition(job->part_ptr),
-		.suspended = job->suspend_time && job->suspend_time == job->end_time,
-		.coupled = job->het_job_id || job->fed_details,
-		.outside_racks = !bit_super_set(job->node_bitmap, racks_get()->in_racks),
-		.launch_expired = just_restarted && IS_JOB_PENDING(job) && !IS_JOB_REQUEUED(job),
-		.time_left_s = INT64_MAX,
-	};
-	node_record_t *node;
-
-	if (end_time)
-		ending.time_left_s = end_time - time(NULL);
-	for (int i = 0; ending.requeued && (node = next_node_bitmap(job->node_bitmap, &i)); i++) {
-		if (racks_node_is_out(node)) {
-			ending.lost_node = true;
-			ending.lost_required |= required && bit_test(required, i);
-		}
-	}
-	return ending;
-}
-
-/* The old run's srun cancels its step by number when its node wakes, so no number is used again. */
-static uint32_t first_unused_step(const job_record_t *job)
-{
-	uint32_t next = job->next_step_id;
-
-	if (job->start_time <= slurmctld_config.boot_time)
-		next += FORGOTTEN_STEPS;
-	if (next >= slurm_conf.max_step_cnt / 2)
-		return 0;
-	return next;
-}
-
-/* Slurm counts the restart before this hook, except after a node failure. */
+/* Slurm counts the restart before this hook, except after a node failure or the script's end. */
 static uint32_t next_run(const job_record_t *job)
 {
-	if (IS_JOB_NODE_FAILED(job))
+	if (!IS_JOB_PENDING(job))
 		return job->restart_cnt + 1U;
 	return job->restart_cnt;
 }
 
-/* Returns whether srackd has marked the run that is ending. */
-static bool take_mark(job_record_t *job, struct mark *mark)
+static void take_mark(struct run *run)
 {
-	bool marked = mark_decode(job_env_text(job, JOB_ENV_MARK), mark) &&
-		      mark->job_id == job->job_id && mark->run + 1 == next_run(job) &&
-		      time(NULL) <= mark->until_s;
+	job_record_t *job = run->job;
+	struct mark *mark = &run->mark;
 
-	if (!marked)
-		mark_clear(mark);
+	if (mark_decode(job_env_text(job, JOB_ENV_MARK), mark) &&
+	    mark->job_id == components_leader_id(job) && mark->run + 1 == next_run(job) &&
+	    time(NULL) <= mark->until_s) {
+		if (*mark->without)
+			node_name2bitmap(mark->without, true, &run->avoided, NULL);
+		if (!run->avoided)
+			run->avoided = bit_alloc(node_record_count);
+	}
 	job_env_set(job, JOB_ENV_MARK, NULL);
-	return marked;
+}
+
+static void describe_component(struct run *run, const job_record_t *job)
+{
+	struct ending *ending = &run->ending;
+	const struct failover *failover = failovers_find(job->job_id);
+	bitstr_t *required = job->details->req_node_bitmap;
+	node_record_t *node;
+
+	ending->borrower |= racks_is_lend_partition(job->part_ptr);
+	ending->partner_failing_over |=
+		failover && failover->phase == PHASE_HOLDING && !failover->unconfirmed;
+	if (!job->node_bitmap)
+		return;
+	ending->outside_racks |= !bit_super_set(job->node_bitmap, racks_get()->in_racks);
+	for (int i = 0; (node = next_node_bitmap(job->node_bitmap, &i)); i++) {
+		bool lost = racks_node_is_out(node) || (run->avoided && bit_test(run->avoided, i));
+
+		ending->lost_node |= lost;
+		ending->node_down |= IS_NODE_DOWN(node);
+		ending->lost_required |= lost && required && bit_test(required, i);
+	}
+}
+
+/* A job that has failed over has a suspend_time too; see restart_set_end_time(). */
+static bool is_suspended(const job_record_t *job)
+{
+	int first = 0;
+	const node_record_t *node = next_node_bitmap(job->node_bitmap, &first);
+
+	return node && node->sus_job_cnt && job->suspend_time && job->suspend_time == job->end_time;
+}
+
+/* A Prolog that runs at the first step fails srun, and the script may end before the requeue. */
+static bool prolog_may_have_ended(const job_record_t *job)
+{
+	return (IS_JOB_FAILED(job) || IS_JOB_COMPLETE(job)) && job->details->requeue &&
+	       slurm_conf.prolog_cnt && !(slurm_conf.prolog_flags & PROLOG_FLAG_ALLOC);
+}
+
+static void describe_ending(struct run *run)
+{
+	job_record_t *job = run->job;
+	struct components components = components_of(job);
+
+	run->ending = (struct ending){
+		.requeued = is_requeued(job),
+		.preempted = job->preempt_time != 0,
+		.suspended = is_suspended(job),
+		.federated = job->fed_details != NULL,
+		.marked = run->avoided != NULL,
+		.after_failover = job_env_text(job, ENV_REPLACED) != NULL,
+		.launch_expired = run->earlier && IS_JOB_PENDING(job) && !IS_JOB_REQUEUED(job),
+		.requeue_may_follow = run->earlier && prolog_may_have_ended(job),
+		.time_left_s = INT64_MAX,
+	};
+	if (run->end_time) {
+		run->ending.time_left_s = run->end_time - time(NULL);
+		run->ending.time_limit_s = (int64_t)job->time_limit * 60;
+		run->ending.warning_s = job->warn_signal ? job->warn_time : 0;
+	}
+	for (uint32_t i = 0; i < components.count; i++)
+		describe_component(run, components.jobs[i]);
 }
 
 /* Its own go first, since the job is told of the first. */
-static void avoid_marked_nodes(struct failover *failover, const struct mark *mark)
+static void avoid_marked_nodes(struct failover *failover, const struct run *run)
 {
-	bitstr_t *nodes = NULL;
 	node_record_t *node;
 
-	if (!mark->without || !*mark->without)
-		return;
-	node_name2bitmap(mark->without, true, &nodes, NULL);
-	bit_and_not(nodes, failover->failed);
-	bit_or(failover->failed, nodes);
-	for (int own = 1; own >= 0; own--) {
-		for (int i = 0; (node = next_node_bitmap(nodes, &i)); i++) {
+	for (int own = 1; run->avoided && own >= 0; own--) {
+		for (int i = 0; (node = next_node_bitmap(run->avoided, &i)); i++) {
 			if (bit_test(failover->previous, i) == own)
-				record_add_failed(&failover->record, node->name, OUTAGE_OVER,
-						  mark->reason, wall_ms());
+				failover_avoid(failover, node, run->mark.reason);
 		}
 	}
-	FREE_NULL_BITMAP(nodes);
 }
 
-static void begin(job_record_t *job, time_t end_time, const struct mark *mark)
+/* To the job, a failover and the launches that failed after it are one. */
+static void go_on_from(struct failover *failover, const struct failover *earlier)
 {
+	const struct failover_record *record = &earlier->record;
+
+	failover->record.count = record->count;
+	failover->record.fault_ms = record->fault_ms;
+	bit_copybits(failover->origin, earlier->origin);
+	bit_or(failover->failed, earlier->failed);
+	for (const struct failed_node *n = record->failed;
+	     n < record->failed + record->failed_count; n++)
+		record_add_failed(&failover->record, n->name, n->outage, n->reason, n->since_ms);
+}
+
+static void begin(const struct run *run, enum beginning beginning, uint32_t first_step)
+{
+	job_record_t *job = run->job;
 	struct failover_record record = {
 		.job_id = job->job_id,
 		.run = next_run(job),
 		.count = job_env_number(job, ENV_FAILOVER_COUNT) + 1,
 		.fault_ms = wall_ms(),
-		.end_time = end_time,
+		.end_time = run->end_time,
 		.time_limit_min = job->time_limit,
-		.next_step_id = first_unused_step(job),
+		.next_step_id = first_step,
 		.partition = alloc_string(job->part_ptr->name),
 		.previous_nodes = alloc_string(job->nodes),
 	};
 	struct failover *failover = failovers_add(&record, bit_copy(job->node_bitmap));
 	node_record_t *node;
 
+	failover->unconfirmed = beginning == BEGIN_IF_LAUNCH_FAILED;
+	failover->launch_failed = run->ending.launch_expired;
+	if (!failover->unconfirmed && !failover->launch_failed)
+		job->batch_flag = 1; /* MaxBatchRequeue is to count this failover's launches only */
+	else if (run->earlier)
+		go_on_from(failover, run->earlier);
+	failover->launches = job->batch_flag;
+	failover->priority = job->priority;
+	failover->claim = claim_take(job, job->node_bitmap);
 	failover_note_outages(failover);
-	avoid_marked_nodes(failover, mark);
-	failovers_save(failover);
+	avoid_marked_nodes(failover, run);
 	for (int i = 0; (node = next_node_bitmap(failover->failed, &i)); i++)
 		replacement_note_failure(node, job->job_id);
+	if (run->earlier)
+		failovers_remove(run->earlier);
+	if (!failover->unconfirmed)
+		failovers_save(failover);
 	hold_back_job(job);
 	replacement_choose_and_hold(failover, job);
 	teardown_skip_down_nodes(job);
@@ -143,37 +203,43 @@ bool recognise_ending(job_record_t *job)
 	    !job->node_bitmap || !job->nodes || !job->part_ptr)
 		return false;
 
-	struct failover *earlier = failovers_find(job->job_id);
+	struct run run = {.job = job, .earlier = failovers_find(job->job_id)};
+	uint32_t first_step = 0;
 
 	layout_refresh();
 
-	/* The replay of a record is ending a run that Slurm's saved state still had. */
-	if (earlier && earlier->phase == PHASE_HOLDING) {
+	/* The failover itself is ending a run: one in Slurm's saved state, or half a restart. */
+	if (run.earlier && run.earlier->phase == PHASE_HOLDING) {
 		teardown_skip_down_nodes(job);
 		return true;
 	}
-	if (earlier)
-		restart_set_end_time(earlier, job, false);
+	if (run.earlier)
+		restart_set_end_time(run.earlier, job, false);
+	run.end_time = planned_end(job);
+	take_mark(&run);
+	describe_ending(&run);
 
-	time_t end_time = planned_end(job);
-	struct ending ending = describe_ending(job, end_time, earlier != NULL);
-	struct mark mark;
+	enum beginning beginning = failover_beginning(&run.ending);
 
-	ending.marked = take_mark(job, &mark);
-
-	bool fails_over = failover_should_begin(&ending);
-
+	if (run.ending.requeued || beginning != BEGIN_NOT)
+		first_step = steps_note_ending(job);
 	job_env_set(job, ENV_REPLACED, NULL);
 	job_env_set(job, ENV_FAILURE, NULL);
 	job_env_set(job, ENV_TIME_USED, NULL);
-	if (ending.borrower && job->preempt_time)
+
+	bool borrower_lost_node = run.ending.borrower && run.ending.node_down;
+
+	if (borrower_lost_node || (run.ending.borrower && job->preempt_time))
 		teardown_skip_down_nodes(job);
-	if (earlier)
-		failovers_remove(earlier);
-	if (fails_over)
-		begin(job, end_time, &mark);
-	else if (earlier)
+	if (borrower_lost_node)
+		sweep_begin(job, NULL);
+	if (beginning != BEGIN_NOT) {
+		begin(&run, beginning, first_step);
+	} else if (run.earlier) {
+		failovers_remove(run.earlier);
 		failovers_save(NULL);
-	mark_clear(&mark);
-	return fails_over;
+	}
+	mark_clear(&run.mark);
+	FREE_NULL_BITMAP(run.avoided);
+	return beginning != BEGIN_NOT || borrower_lost_node;
 }

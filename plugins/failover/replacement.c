@@ -87,12 +87,30 @@ static bitstr_t *free_nodes(const struct failover *failover, job_record_t *job)
 	return nodes;
 }
 
-/* Responding nodes first, then light ones, then those whose last failure is longest ago. */
+/* From the soonest to the latest to take a job. */
+enum wakefulness {
+	AWAKE,
+	UNREGISTERED,
+	ASLEEP,
+	SILENT,
+};
+
+static enum wakefulness wakefulness_of(const node_record_t *node)
+{
+	if (IS_NODE_POWERED_DOWN(node) || IS_NODE_POWERING_UP(node) || IS_NODE_POWER_DOWN(node))
+		return ASLEEP;
+	if (bit_test(avail_node_bitmap, node->index))
+		return AWAKE;
+	return IS_NODE_NO_RESPOND(node) ? SILENT : UNREGISTERED;
+}
+
+/* Nodes that are awake first, then light ones, then those whose last failure is longest ago. */
 static uint64_t weight_of(int index)
 {
-	return (uint64_t)!bit_test(avail_node_bitmap, index) << 63 |
-	       (uint64_t)MIN(node_record_table_ptr[index]->weight, INT32_MAX) << 32 |
-	       (uint32_t)last_failures[index].at;
+	const node_record_t *node = node_record_table_ptr[index];
+
+	return (uint64_t)wakefulness_of(node) << 62 |
+	       (uint64_t)MIN(node->weight, INT32_MAX / 4) << 32 | (uint32_t)last_failures[index].at;
 }
 
 /* Whether the node counts as in use only because of this job's old run or its hold. */

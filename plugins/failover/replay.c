@@ -6,11 +6,14 @@
 #include <stdlib.h>
 
 #include "common/failover/failover.h"
+#include "plugins/ctld/components.h"
+#include "plugins/ctld/job_env.h"
 #include "plugins/failover/hold.h"
 #include "plugins/failover/lend_borrowers.h"
 #include "plugins/failover/lend_recall.h"
 #include "plugins/failover/replacement.h"
 #include "plugins/failover/store.h"
+#include "plugins/failover/sweep.h"
 #include "plugins/failover/teardown.h"
 
 /* For nodes to register, and to drop a run that only they remember. */
@@ -27,6 +30,7 @@ void replay_prepare(void)
 {
 	failovers_forget();
 	lend_recall_forget();
+	sweep_forget();
 	lend_borrowers_forget();
 	replacement_forget_failures();
 	saved.records = store_read(&saved.count);
@@ -76,6 +80,7 @@ static void adopt(struct failover_record *record)
 
 	failover->phase = step == REPLAY_WATCH ? PHASE_WATCHING : PHASE_HOLDING;
 	failover->restarted_ms = monotonic_ms();
+	failover->jobs_saved = step == REPLAY_WATCH;
 	for (uint32_t i = 0; i < failover->record.failed_count; i++) {
 		node_record_t *node = find_node_record2(failover->record.failed[i].name);
 
@@ -121,7 +126,7 @@ static void resume(struct failover *failover, job_record_t *job)
 	struct failover_record *record = &failover->record;
 
 	if (IS_JOB_RUNNING(job))
-		release_requeue(job->job_id, false);
+		release_requeue(components_leader_id(job), false);
 	if (!IS_JOB_PENDING(job))
 		return;
 	failover->not_before_ms = monotonic_ms() + REGISTER_MS;
@@ -130,13 +135,15 @@ static void resume(struct failover *failover, job_record_t *job)
 	/* No two runs carry the same restart count or step numbers. */
 	if (record->launched) {
 		record->run++;
-		record->next_step_id += FORGOTTEN_STEPS;
+		record->next_step_id += FAILOVER_FORGOTTEN_STEPS;
 	}
 	record->launched = false;
+	job_env_set_number(job, JOB_ENV_FIRST_STEP, record->next_step_id);
 	job->restart_cnt = (uint16_t)MAX(job->restart_cnt, record->run);
 	if (!IS_JOB_COMPLETING(job))
 		job->details->begin_time =
 			MAX(job->details->begin_time, time(NULL) + cred_expiration());
+	failover->claim = claim_take(job, failover->previous);
 	replacement_choose_and_hold(failover, job);
 	info("nvl72: resuming the failover of %pJ", job);
 }

@@ -4,11 +4,14 @@
 
 #include "plugins/failover/state.h"
 
+#include "plugins/ctld/components.h"
+
 /*
- * Releases the hold and has Slurm allocate the job, in one locked section. It may take the held
- * nodes and others of its own racks; with `anywhere`, any. On failure the hold is as it was.
+ * Releases the holds and has Slurm allocate all components of the job, in one locked section. Each
+ * has a failover. It may take the held nodes and others of its own racks; with `anywhere`, any. On
+ * failure the holds are as they were.
  */
-bool restart_job(struct failover *failover, job_record_t *job, bool anywhere);
+bool restart_job(const struct components *components, bool anywhere);
 
 /*
  * Gives the new run its original time limit and, if it is `running`, its original end. Slurm sets

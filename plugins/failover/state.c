@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "plugins/failover/aborter.h"
 #include "plugins/failover/hold.h"
 #include "plugins/failover/store.h"
 
@@ -38,6 +37,7 @@ struct failover *failovers_add(struct failover_record *record, bitstr_t *previou
 	failover->record = *record;
 	*record = (struct failover_record){0};
 	failover->previous = previous;
+	failover->origin = bit_copy(previous);
 	failover->failed = bit_alloc(node_record_count);
 	failover->held = bit_alloc(node_record_count);
 	failover->began_ms = monotonic_ms();
@@ -50,7 +50,10 @@ static void destroy(struct failover *failover)
 {
 	*link_to(failover) = failover->next;
 	racks_get()->failover.direct_sends = failovers != NULL;
-	aborter_release(failover->aborter);
+	caller_release(failover->aborter);
+	pinger_clear(&failover->pinger);
+	claim_forget(failover->claim);
+	FREE_NULL_BITMAP(failover->origin);
 	record_clear(&failover->record);
 	FREE_NULL_BITMAP(failover->previous);
 	FREE_NULL_BITMAP(failover->failed);
@@ -61,6 +64,8 @@ static void destroy(struct failover *failover)
 void failovers_remove(struct failover *failover)
 {
 	hold_change(failover->held, NULL);
+	claim_release(failover->claim);
+	failover->claim = NULL;
 	destroy(failover);
 }
 
@@ -76,6 +81,8 @@ void failovers_save(struct failover *changed)
 	uint32_t count = 0;
 
 	for (const struct failover *f = failovers; f; f = f->next) {
+		if (f->unconfirmed)
+			continue;
 		records = alloc_grow(records, count, sizeof(struct failover_record *));
 		records[count++] = &f->record;
 	}
@@ -131,6 +138,14 @@ bool failover_note_outages(struct failover *failover)
 	return changed;
 }
 
+void failover_avoid(struct failover *failover, const node_record_t *node, const char *reason)
+{
+	if (bit_test(failover->failed, node->index))
+		return;
+	bit_set(failover->failed, node->index);
+	record_add_failed(&failover->record, node->name, OUTAGE_OVER, reason, wall_ms());
+}
+
 static struct names names_of(bitstr_t *nodes)
 {
 	struct names names = {0};
@@ -144,7 +159,7 @@ static struct names names_of(bitstr_t *nodes)
 void failovers_list_holds(struct rack_state *state)
 {
 	for (const struct failover *f = failovers; f; f = f->next) {
-		if (f->phase != PHASE_HOLDING)
+		if (f->phase != PHASE_HOLDING || f->unconfirmed)
 			continue;
 		state->holds = alloc_grow(state->holds, state->hold_count, sizeof(*state->holds));
 		state->holds[state->hold_count++] = (struct hold){

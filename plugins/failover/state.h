@@ -9,9 +9,8 @@
 
 #include "common/base/clock.h"
 #include "common/failover/record.h"
-
-/* Steps that a crashed controller may have started and forgotten. */
-#define FORGOTTEN_STEPS 32
+#include "plugins/failover/claim.h"
+#include "plugins/failover/pinger.h"
 
 enum phase {
 	PHASE_HOLDING,	/* from the fault until the new run has its nodes */
@@ -23,13 +22,23 @@ struct failover {
 	struct failover_record record;
 	enum phase phase;
 	bitstr_t *previous;   /* the nodes that the job ran on */
-	bitstr_t *failed;     /* those, or held ones, that have gone down or been drained */
+	bitstr_t *origin;     /* those, or the nodes before them if that launch failed */
+	bitstr_t *failed;     /* those, or held ones, that have gone out or must be avoided */
 	bitstr_t *held;	      /* the nodes that are kept free for it */
 	bool has_replacement; /* `held` is a whole new allocation, not just the survivors */
-	struct aborter *aborter;
+	struct claim *claim;
+	struct caller *aborter;
+	struct pinger pinger;
 	uint64_t record_version; /* the one that must be on disk before the next step */
 	time_t revoked_at;	 /* the last second in which credentials may have been revoked */
 	bool end_time_set;
+	bool jobs_saved; /* Slurm's state files have been told of the new run */
+
+	/* See relaunch.h. */
+	bool unconfirmed; /* it counts, and is recorded, only if the launch proves to have failed */
+	bool launch_failed; /* that of the run on `previous` */
+	uint16_t launches;  /* Slurm's count of them in the hook; 0 after a replay */
+	uint32_t priority;  /* likewise */
 
 	/* On the monotonic clock: */
 	int64_t began_ms;
@@ -37,8 +46,10 @@ struct failover {
 	int64_t planned_ms;
 	int64_t aborted_ms;
 	int64_t not_before_ms;
-	int64_t awaited_since_ms;  /* 0 until only a silent node delays the restart */
-	int64_t no_place_since_ms; /* 0 until a restart fails */
+	int64_t awaited_since_ms; /* 0 unless only a silent node delays the restart */
+	int64_t first_refused_ms; /* 0 until a restart fails, and again once the outlook is better
+				   */
+	int64_t last_refused_ms;
 	int64_t restarted_ms;
 };
 
@@ -52,7 +63,7 @@ struct failover *failovers_find(uint32_t job_id);
  */
 struct failover *failovers_add(struct failover_record *record, bitstr_t *previous);
 
-/* Releases its nodes and forgets it. */
+/* Releases its nodes and its claim, and forgets it. */
 void failovers_remove(struct failover *failover);
 
 /* Forgets all without touching a node: the controller has read its nodes anew. */
@@ -66,6 +77,9 @@ void failovers_save(struct failover *changed);
 
 /* Adds the failover's nodes that have gone out, and notes those that are back. True if any. */
 bool failover_note_outages(struct failover *failover);
+
+/* Counts the node among the failed ones, although it may be in service. */
+void failover_avoid(struct failover *failover, const node_record_t *node, const char *reason);
 
 void failovers_list_holds(struct rack_state *state);
 

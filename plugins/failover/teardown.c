@@ -3,6 +3,7 @@
 #include <src/common/sluid.h>
 
 #include "plugins/failover/aborter.h"
+#include "plugins/failover/sweep.h"
 
 static void send_abort(job_record_t *job, const node_record_t *node, bool of_unknown_run)
 {
@@ -62,12 +63,17 @@ void teardown_abort_forgotten(job_record_t *job, bitstr_t *nodes)
 
 void teardown_skip_drained_nodes(const struct failover *failover, job_record_t *job)
 {
-	node_record_t *node;
+	uint32_t count = 0;
+	const struct callee *callees = caller_callees(failover->aborter, &count);
 
 	/* The last node to finish frees the job's bitmaps. */
-	for (int i = 0; job->node_bitmap_cg && (node = next_node_bitmap(failover->failed, &i));
-	     i++) {
-		if (bit_test(job->node_bitmap_cg, i) && racks_node_is_out(node))
+	for (uint32_t i = 0; job->node_bitmap_cg && i < count; i++) {
+		int index = callees[i].index;
+		node_record_t *node = node_record_table_ptr[index];
+
+		if (node && bit_test(failover->failed, index) &&
+		    bit_test(job->node_bitmap_cg, index) &&
+		    (racks_node_is_out(node) || !callees[i].answered))
 			release_epilog_complete(job, node->name);
 	}
 }
@@ -75,6 +81,18 @@ void teardown_skip_drained_nodes(const struct failover *failover, job_record_t *
 void teardown_abort_steps(struct failover *failover, const job_record_t *job)
 {
 	failover->aborted_ms = monotonic_ms();
-	aborter_release(failover->aborter);
-	failover->aborter = aborter_start(job);
+	aborter_send(&failover->aborter, job);
+}
+
+void teardown_hand_over(struct failover *failover, const job_record_t *job)
+{
+	bool wanted = failover->aborter != NULL;
+	node_record_t *node;
+
+	for (int i = 0; (node = next_node_bitmap(failover->previous, &i)); i++)
+		wanted |= IS_NODE_DOWN(node);
+	if (!wanted || !IS_JOB_COMPLETING(job))
+		return;
+	sweep_begin(job, failover->aborter);
+	failover->aborter = NULL;
 }

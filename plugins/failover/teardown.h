@@ -16,7 +16,10 @@ void teardown_abort_forgotten(job_record_t *job, bitstr_t *nodes);
 /* Starts sending SIG_ABORT to every node on which the job is still completing. */
 void teardown_abort_steps(struct failover *failover, const job_record_t *job);
 
-/* Tells Slurm that the job has finished on those of its failed nodes that are still out. */
+/* As a failover is given up: if its teardown has begun or a node is down, that goes on alone. */
+void teardown_hand_over(struct failover *failover, const job_record_t *job);
+
+/* Tells Slurm that the job has finished on those of its failed nodes that are out or silent. */
 void teardown_skip_drained_nodes(const struct failover *failover, job_record_t *job);
 
 /*

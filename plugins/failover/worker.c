@@ -8,10 +8,12 @@
 #include "plugins/failover/lend_queue.h"
 #include "plugins/failover/lend_recall.h"
 #include "plugins/failover/replay.h"
+#include "plugins/failover/sweep.h"
 
 #define INACTIVE_TICK_MS 200
 #define LENDING_TICK_MS 1000
 #define RECALL_TICK_MS 50
+#define LONGEST_PAUSE_MS 6000
 
 static struct {
 	pthread_mutex_t lock;
@@ -30,12 +32,37 @@ static bool controller_is_in_charge(void)
 	return slurmctld_config.thread_id_save && !slurmctld_config.shutdown_time;
 }
 
+static bool a_held_node_is_lent(void)
+{
+	node_record_t *node;
+
+	for (const struct failover *f = failovers_first(); f; f = f->next) {
+		for (int i = 0; (node = next_node_bitmap(f->held, &i)); i++) {
+			if (racks_node_is_lent(node))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* Lending walks through all of Slurm's jobs. With a long queue, that would slow a failover down. */
+static bool may_walk_jobs(void)
+{
+	static int64_t allowed_ms;
+
+	if (advance_is_urgent() && !racks_get()->failover.replay_pending &&
+	    monotonic_ms() - allowed_ms < LONGEST_PAUSE_MS)
+		return false;
+	allowed_ms = monotonic_ms();
+	return true;
+}
+
 /* Returns the time until it is needed again. */
-static int tend_borrowers(void)
+static int tend_borrowers(bool may_walk)
 {
 	static int64_t looked_ms;
 
-	if (monotonic_ms() - looked_ms >= LENDING_TICK_MS) {
+	if (may_walk && monotonic_ms() - looked_ms >= LENDING_TICK_MS) {
 		lend_queue_make_room();
 		looked_ms = monotonic_ms();
 	}
@@ -57,7 +84,11 @@ static int work_once(void)
 
 	lock_slurmctld(locks);
 	layout_refresh();
-	lend_borrowers_survey();
+
+	bool may_walk = may_walk_jobs();
+
+	if (may_walk || a_held_node_is_lent())
+		lend_borrowers_survey();
 	if (racks_get()->failover.replay_pending)
 		replay_run();
 	if (controller_is_in_charge())
@@ -65,11 +96,14 @@ static int work_once(void)
 	else if (failovers_first() || racks_are_lent())
 		tick_ms = INACTIVE_TICK_MS;
 	if (controller_is_in_charge() && racks_are_lent()) {
-		int lending_ms = tend_borrowers();
+		int lending_ms = tend_borrowers(may_walk);
 
 		if (tick_ms < 0 || lending_ms < tick_ms)
 			tick_ms = lending_ms;
 	}
+	if (controller_is_in_charge() && sweep_advance() &&
+	    (tick_ms < 0 || tick_ms > RECALL_TICK_MS))
+		tick_ms = RECALL_TICK_MS;
 	unlock_slurmctld(locks);
 	return tick_ms;
 }

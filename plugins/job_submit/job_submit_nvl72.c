@@ -6,6 +6,7 @@
 
 #include "common/failover/mark.h"
 #include "common/slurm/environment.h"
+#include "plugins/ctld/components.h"
 #include "plugins/ctld/job_env.h"
 #include "plugins/ctld/layout.h"
 #include "plugins/job_submit/refusal.h"
@@ -53,15 +54,31 @@ int job_submit(job_desc_msg_t *job, uint32_t uid, char **message)
 	return SLURM_SUCCESS;
 }
 
-/* Slurm has checked that an AdminComment comes from an administrator. */
-static void take_mark(job_desc_msg_t *change, job_record_t *job)
+static void give_mark(job_record_t *job, const char *text)
+{
+	struct components components = components_of(job);
+
+	for (uint32_t i = 0; i < components.count; i++) {
+		if (components.jobs[i]->details && !IS_JOB_PENDING(components.jobs[i]))
+			job_env_set(components.jobs[i], JOB_ENV_MARK, text);
+	}
+}
+
+/*
+ * Slurm has checked that an AdminComment comes from an administrator. It hands one request to each
+ * component or array task in turn, so the first call acts for the job that the mark names.
+ */
+static void take_mark(job_desc_msg_t *change)
 {
 	struct mark mark;
 
 	if (!mark_decode(change->admin_comment, &mark))
 		return;
-	if (job->details && !IS_JOB_PENDING(job) && racks_get()->failover.racks_loaded)
-		job_env_set(job, JOB_ENV_MARK, change->admin_comment);
+
+	job_record_t *job = find_job_record(mark.job_id);
+
+	if (job && racks_get()->failover.racks_loaded)
+		give_mark(job, change->admin_comment);
 	xfree(change->admin_comment);
 	mark_clear(&mark);
 }
@@ -70,7 +87,7 @@ static void take_mark(job_desc_msg_t *change, job_record_t *job)
 int job_modify(job_desc_msg_t *change, job_record_t *job, uint32_t uid, char **message)
 {
 	(void)uid;
-	take_mark(change, job);
+	take_mark(change);
 	if (!racks_get()->cluster || !IS_JOB_PENDING(job) || !job->details ||
 	    (change->min_nodes == NO_VAL && !change->partition))
 		return SLURM_SUCCESS;

@@ -11,6 +11,7 @@
 #include "common/placement/lending.h"
 #include "common/placement/replan.h"
 #include "plugins/ctld/layout.h"
+#include "plugins/ctld/steps.h"
 #include "plugins/ctld/translate.h"
 #include "plugins/topology/backfill.h"
 #include "plugins/topology/flat.h"
@@ -185,6 +186,28 @@ static void note_borrowed(const struct question *q)
 	}
 }
 
+/* Slurm offers a held node if something has cleared its COMPLETING flag. */
+static bool place_beside_holds(struct question *q)
+{
+	uint32_t count = q->racks->cluster->nodes.count;
+
+	if (!q->racks->failover.direct_sends)
+		return place_in_racks(q, false);
+
+	uint8_t *all = memcpy(alloc_array(count, 1), q->flags, count);
+
+	for (uint32_t n = 0; n < count; n++) {
+		if (q->racks->holds[q->racks->slurm_index[n]])
+			q->flags[n] &= ~NODE_OFFERED;
+	}
+
+	bool placed = place_in_racks(q, false);
+
+	free(q->flags);
+	q->flags = all;
+	return placed;
+}
+
 /* It is offered only what is free now, so backfill never keeps nodes for it. */
 static bool place_borrower(struct question *q)
 {
@@ -193,7 +216,7 @@ static bool place_borrower(struct question *q)
 
 	question_offer_to_borrower(q);
 
-	bool placed = !q->racks->failover.replay_pending && place_in_racks(q, false);
+	bool placed = !q->racks->failover.replay_pending && place_beside_holds(q);
 
 	free(q->flags);
 	q->flags = all;
@@ -220,9 +243,11 @@ static bool place_job(struct question *q)
 		question_look_ahead(q);
 	if (!restart)
 		backfill_add_plans(q->job, q->flags);
-	if (!failover->replay_pending && place_in_racks(q, restart))
+	if (restart)
+		return place_in_racks(q, true) || place_as_if_empty(q);
+	if (!failover->replay_pending && place_beside_holds(q))
 		return true;
-	return (!restart && place_outside_racks(q, false)) || place_as_if_empty(q);
+	return place_outside_racks(q, false) || place_as_if_empty(q);
 }
 
 /* A reservation is no use of a node: it may cover spares, and reserve racks, if it has to. */
@@ -245,6 +270,7 @@ static void note_segment(const job_record_t *job)
 static void prepare_start(const struct question *q)
 {
 	if (q->job->best_switch && !backfill_is_asking(q->job)) {
+		steps_prepare_start(q->job);
 		job_layout_set_variables(q->job, q->eval->node_map, q->request.plan.segment);
 		job_layout_record_segments(q->job, q->eval->node_map, q->request.plan.segment);
 	}

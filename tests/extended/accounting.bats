@@ -79,10 +79,15 @@ teardown_file() {
 	eventually is_dimmed
 }
 
-@test "a job at its QOS's limit fails over, and sacct shows both runs" {
+@test "a job at its QOS's limit keeps its share through a failover, and sacct shows both runs" {
 	training 8 --qos=gold
+	rival=$(occupy -N1 --qos=gold --priority=1000000)
 	lab fault xid "$(node_of "$job" 2)" 79
 	runs_again "$job" 1
 	both_runs() { [[ $(sacct -nXD -j "$job" -o State | xargs) == "REQUEUED RUNNING" ]]; }
 	eventually both_runs
+	keeps_waiting "$rival"
+	scancel -s HUP "$job"
+	scancel -Q "$job" "$rival"
+	started -N8 --qos=gold
 }

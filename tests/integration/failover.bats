@@ -242,12 +242,12 @@ no_failover_of() {
 	no_failover_of "$job"
 }
 
-@test "a job that named the failed node, and a heterogeneous job, are left to Slurm" {
+@test "a job that named the failed node is left to Slurm, with all of its components" {
 	named=$(started -w 'n[0001-0002]')
 	het=$(sbatch --parsable -o /dev/null -w n0019 --gpus-per-node=4 : -w n0020 --gpus-per-node=4 : \
 		-N2 --gpus-per-node=4 --wrap 'exec sleep 3000')
 	eventually running_count 4
-	set_down "n0002,$(job_nodes $((het + 2)) | head -n 1)"
+	set_down n0002,n0020
 	eventually running_count 0
 	eventually is PENDING "$named"
 	eventually is PENDING "$het"

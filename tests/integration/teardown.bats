@@ -184,12 +184,19 @@ stall_failover() {
 	same "$(nodes_out)" "n[0003-0004]"
 }
 
-@test "the spare is dead too, and was to be the batch host" {
+@test "the spare dies after its ping, and was to be the batch host" {
+	local gate=$GATES/controller
+	make_gate "$GATES" controller
+	echo "PrologSlurmctld=$gate" >>"$SLURM_CONF"
+	reconfigure
 	set_down n0003
 	training 1 -x 'n[0004-0036]'
-	freeze n0002
+	touch "$gate.closed"
 	kill_node n0001
 	eventually logged_by_controller "of JobId=$job took .* n0001=n0002"
+	freeze n0002
+	rm "$gate.closed"
+	eventually is RUNNING "$job"
 	lab repair n0003
 	set_down n0002
 	runs_again "$job" 2
@@ -198,6 +205,8 @@ stall_failover() {
 	PATIENCE=120 eventually settled
 	runs_again "$job" "$(job_field "$job" RestartCnt)"
 	same "$(nodes_of "$job")" n0003
+	sed -i /^PrologSlurmctld=/d "$SLURM_CONF"
+	reconfigure
 }
 
 @test "a hold gets no other job refused or started" {

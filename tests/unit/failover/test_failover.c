@@ -3,7 +3,8 @@
 #include "tests/unit/fixture.h"
 
 #define LOST .requeued = true, .lost_node = true
-#define begins(...) failover_should_begin(&(struct ending){__VA_ARGS__})
+#define beginning(...) failover_beginning(&(struct ending){__VA_ARGS__})
+#define begins(...) (beginning(__VA_ARGS__) == BEGIN_FAILOVER)
 
 Test(failover, begins_only_for_a_requeue_that_lost_a_node)
 {
@@ -14,9 +15,55 @@ Test(failover, begins_only_for_a_requeue_that_lost_a_node)
 	cr_expect_not(begins(.lost_node = true, .time_left_s = 99));
 	cr_expect_not(begins(LOST, .time_left_s = 99, .preempted = true));
 	cr_expect_not(begins(LOST, .time_left_s = 99, .suspended = true));
-	cr_expect_not(begins(LOST, .time_left_s = 99, .coupled = true));
+	cr_expect_not(begins(LOST, .time_left_s = 99, .federated = true));
 	cr_expect_not(begins(LOST, .time_left_s = 99, .outside_racks = true));
 	cr_expect_not(begins(LOST, .time_left_s = 99, .lost_required = true));
+}
+
+Test(failover, a_mark_or_another_component_is_reason_enough)
+{
+	cr_expect(begins(.requeued = true, .marked = true, .time_left_s = 99));
+	cr_expect(begins(.requeued = true, .partner_failing_over = true, .time_left_s = 99));
+	cr_expect_not(begins(.marked = true, .time_left_s = 99));
+	cr_expect_not(begins(LOST, .marked = true, .lost_required = true, .time_left_s = 99));
+}
+
+Test(failover, the_end_of_a_restarted_run_may_prove_to_be_a_failed_launch)
+{
+	cr_expect_eq(beginning(.requeued = true, .after_failover = true, .time_left_s = 99),
+		     BEGIN_IF_LAUNCH_FAILED);
+	cr_expect_eq(beginning(.requeue_may_follow = true, .time_left_s = 99),
+		     BEGIN_IF_LAUNCH_FAILED);
+	cr_expect_eq(beginning(.after_failover = true, .time_left_s = 99), BEGIN_NOT);
+	cr_expect_eq(beginning(.requeued = true, .time_left_s = 99), BEGIN_NOT);
+}
+
+Test(failover, near_the_limit_a_drained_node_is_no_reason)
+{
+	cr_expect(begins(LOST, .time_limit_s = 3600, .time_left_s = 361));
+	cr_expect_not(begins(LOST, .time_limit_s = 3600, .time_left_s = 360));
+	cr_expect(begins(LOST, .time_limit_s = 86400, .time_left_s = 601));
+	cr_expect(begins(LOST, .warning_s = 900, .time_left_s = 961));
+	cr_expect_not(begins(LOST, .warning_s = 900, .time_left_s = 960));
+	cr_expect(begins(LOST, .warning_s = 900, .time_left_s = 99, .node_down = true));
+	cr_expect(begins(LOST, .warning_s = 900, .time_left_s = 99, .marked = true));
+}
+
+#define first_step(...) failover_first_step(&(struct step_count){__VA_ARGS__})
+
+Test(failover, step_numbers_go_on_and_leave_half_of_the_limit)
+{
+	cr_expect_eq(first_step(.next = 3, .limit = 40000), 3);
+	cr_expect_eq(first_step(.next = 3, .limit = 40000, .maybe_forgotten = true), 35);
+	cr_expect_eq(first_step(.next = 1000, .limit = 40000, .on_batch_host = true), 2000);
+	cr_expect_eq(first_step(.next = 19000, .limit = 40000, .on_batch_host = true), 0);
+	cr_expect_eq(first_step(.limit = 10, .on_batch_host = true), 1);
+}
+
+Test(failover, a_prolog_may_fail_on_a_whole_allocation_and_two_spares)
+{
+	cr_expect_not(failover_prolog_follows_job(18, 16));
+	cr_expect(failover_prolog_follows_job(19, 16));
 }
 
 #define LIVE .job_pending = true, .partition_up = true, .time_left_s = 1

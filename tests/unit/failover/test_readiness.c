@@ -100,7 +100,16 @@ Test(readiness, restarts_only_on_clean_nodes)
 	expect_step(WAIT, .held_lent = true);
 	expect_step(WAIT, .held_completing = true);
 	expect_step(WAIT, .held_just_resumed = true);
+	expect_step(WAIT, .held_unchecked = true);
 	expect_step(WAIT, .backing_off = true);
+}
+
+Test(readiness, nodes_have_a_minute_to_register_with_a_new_controller)
+{
+	expect_step(AWAIT_RESPONSE, .held_unavailable = true, .held_unregistered = true,
+		    .awaited = true, .awaited_ms = 59999);
+	expect_step(RESTART, .held_unavailable = true, .held_unregistered = true, .awaited = true,
+		    .awaited_ms = 60000);
 }
 
 Test(readiness, restarts_in_a_later_second_than_the_revoke)
