@@ -1,4 +1,4 @@
-/* task/nvl72: Slurm's entry points. It acts only on a step that is ending. */
+/* task/nvl72: Slurm's entry points. It acts only once a step is ending. */
 #include "plugins/task/patience.h"
 #include "plugins/task/unblock.h"
 
@@ -37,7 +37,7 @@ int task_p_slurmd_launch_request(launch_tasks_request_msg_t *request, uint32_t n
 
 int task_p_pre_setuid(stepd_step_rec_t *step)
 {
-	(void)step;
+	unblock_step_begins(step);
 	return SLURM_SUCCESS;
 }
 

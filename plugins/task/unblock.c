@@ -13,6 +13,7 @@
 /* slurmd loads the plugin too, and has no such variable. */
 #pragma weak step_complete
 
+#define CALM_WATCH_US 250000
 #define WATCH_US 50000
 #define SWEEP_US 10000
 #define SWEEPS 1000
@@ -30,6 +31,7 @@ static struct {
 	stepd_step_rec_t *step;
 	pthread_t main_thread;
 	pid_t main_thread_id;
+	atomic_bool task_ended;
 	atomic_bool past_tasks; /* the main thread has gone on to other plugins' cleanup */
 	atomic_int wakes_left;	/* how many of its sleeps may still be cut short then */
 	slurm_addr_t peers[MAX_PEERS];
@@ -142,11 +144,11 @@ static void hang_up_on_peers(void)
 	closedir(folder);
 }
 
-static bool main_thread_sleeps(void)
+static bool thread_sleeps(pid_t id)
 {
 	char text[64] = "";
 
-	snprintf(text, sizeof(text), "/proc/self/task/%d/syscall", watch.main_thread_id);
+	snprintf(text, sizeof(text), "/proc/self/task/%d/syscall", id);
 
 	int fd = open(text, O_RDONLY | O_CLOEXEC);
 
@@ -165,15 +167,35 @@ static bool main_thread_sleeps(void)
  */
 static void hurry_main_thread(bool trying_parent)
 {
-	if (main_thread_sleeps() && (!watch.past_tasks || trying_parent || watch.wakes_left-- > 0))
+	if (thread_sleeps(watch.main_thread_id) &&
+	    (!watch.past_tasks || trying_parent || watch.wakes_left-- > 0))
 		pthread_kill(watch.main_thread, WAKE_SIGNAL);
+}
+
+/*
+ * After --kill-on-bad-exit, a thread sends SIGTERM and then sleeps for KillWait. It holds a lock
+ * meanwhile, which the abort needs before it can kill anything.
+ */
+static void end_kill_wait(void)
+{
+	DIR *folder = opendir("/proc/self/task");
+
+	if (!folder)
+		return;
+	for (const struct dirent *entry; (entry = readdir(folder));) {
+		pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
+
+		if (id > 0 && id != watch.main_thread_id && thread_sleeps(id))
+			tgkill(getpid(), id, WAKE_SIGNAL);
+	}
+	closedir(folder);
 }
 
 static void *watch_for_abort(void *unused)
 {
 	(void)unused;
 	while (!__atomic_load_n(&watch.step->aborted, __ATOMIC_RELAXED))
-		usleep(WATCH_US);
+		usleep(watch.task_ended ? WATCH_US : CALM_WATCH_US);
 	add_node(step_complete.parent_name);
 	add_node(watch.step->stepmgr);
 	list_for_each(watch.step->sruns, forget_srun, NULL);
@@ -182,6 +204,8 @@ static void *watch_for_abort(void *unused)
 
 		if (i >= GRACE_SWEEPS && watch.peer_count)
 			hang_up_on_peers();
+		if (i == 0 || i == GRACE_SWEEPS)
+			end_kill_wait();
 		hurry_main_thread(in_tree);
 		usleep(SWEEP_US);
 	}
@@ -213,12 +237,19 @@ static void start_watching(stepd_step_rec_t *step)
 
 void unblock_cut_sleep(void)
 {
-	if (main_thread_sleeps())
+	if (thread_sleeps(watch.main_thread_id))
 		pthread_kill(watch.main_thread, WAKE_SIGNAL);
+}
+
+void unblock_step_begins(stepd_step_rec_t *step)
+{
+	if (!watch.step && !step->batch && step->step_id.step_id != SLURM_EXTERN_CONT)
+		start_watching(step);
 }
 
 void unblock_task_ended(stepd_step_rec_t *step)
 {
+	watch.task_ended = true;
 	if (!watch.step)
 		start_watching(step);
 	if (step->aborted)

@@ -14,13 +14,14 @@
 // clang-format on
 
 /*
- * Call both on the main thread. The first call starts a thread that watches for the abort, which
- * may come when the main thread is already blocked. While all tasks run, nothing is watched.
+ * Call these on the main thread. They start a thread that watches for the abort, which may come
+ * when the main thread is already blocked.
  */
+void unblock_step_begins(stepd_step_rec_t *step);
 void unblock_task_ended(stepd_step_rec_t *step);
 void unblock_step_ended(stepd_step_rec_t *step);
 
-/* After either of those, from any thread: ends the main thread's sleep, if it is in one. */
+/* After any of those, from any thread: ends the main thread's sleep, if it is in one. */
 void unblock_cut_sleep(void);
 
 #endif
