@@ -23,7 +23,9 @@ keeper_pid() {
 
 # The daemon's own process id; fails if it is not running.
 daemon_pid() {
-	live_pid "$LAB_DIR/run/$1.pid" "/sbin/s"
+	local text=" -N $1 "
+	[[ $1 != slurmctld && $1 != srackd ]] || text=/sbin/$1
+	live_pid "$LAB_DIR/run/$1.pid" "$text"
 }
 
 has_more_lines() {

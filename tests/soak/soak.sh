@@ -19,7 +19,7 @@ end_soak() {
 # start_soak [UP OPTION...], after new_soak_dir if the options need the folder.
 start_soak() {
 	[[ -n ${SOAKING:-} ]] || new_soak_dir
-	"$lab" up --no-srackd --slurm-conf "$PROMPT_SCHEDULING" "$@"
+	"$lab" up --slurm-conf "$PROMPT_SCHEDULING" "$@"
 	eval "$("$lab" env)"
 }
 

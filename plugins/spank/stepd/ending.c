@@ -18,6 +18,7 @@
 
 /* Without a word from srackd: long enough for it, or slurmd, to restart. */
 #define SILENCE_MS 30000
+#define LONG_SILENCE_MS 600000
 #define LONGEST_MS 900000
 #define LOOK_MS 1000
 
@@ -31,7 +32,7 @@ static struct {
 	uid_t owner;
 	int notices;
 	int status; /* as waitpid() gives it; -1: no task has ended */
-	bool told_of_signal;
+	bool told_of_failure;
 
 	/* Set on the downlink's thread: */
 	_Atomic enum checkpoint_reason asked_for;
@@ -85,14 +86,13 @@ static bool is_termination(int status)
 }
 
 /* A node that shuts down may have stopped its slurmd already. */
-static void tell_of_termination(void)
+static void tell_of_termination_directly(void)
 {
-	struct diag ignored = {0};
 	static struct link_site site;
+	struct diag ignored = {0};
 	struct client client;
 
-	if (downlink_send(downlink_message("terminated")) || downlink_has_slurmd() ||
-	    !srackd_is_expected() || !identity_step_node_name())
+	if (downlink_has_slurmd() || !srackd_is_expected() || !identity_step_node_name())
 		return;
 	if (!site.host_count && !link_site_load(&site, &ignored))
 		return;
@@ -107,14 +107,20 @@ static void tell_of_termination(void)
 	client_close(&client);
 }
 
+/* srackd hears of the first failure before srun does, which may then end the other tasks. */
 void ending_note_task_exit(spank_t spank)
 {
 	if (spank_get_item(spank, S_TASK_EXIT_STATUS, &ending.status) != ESPANK_SUCCESS)
 		return;
-	if (!is_termination(ending.status) || ending.told_of_signal)
+	if (ending.status == 0 || ending.told_of_failure || step_record_was_killed(spank))
 		return;
-	ending.told_of_signal = true;
-	tell_of_termination();
+	ending.told_of_failure = true;
+
+	json_object *message = downlink_message("task_failed");
+
+	json_put_bool(message, "terminated", is_termination(ending.status));
+	if (!downlink_send(message) && is_termination(ending.status))
+		tell_of_termination_directly();
 }
 
 static json_object *describe_exit(const struct failed_steps *steps, int64_t ended_ms)
@@ -142,19 +148,36 @@ static bool run_is_over(void)
 	return run_state_load(ending.job_id, &state) && (!state.running || state.run != ending.run);
 }
 
-/* The report is repeated, since srackd may have restarted and forgotten it. */
-static void await_release(const struct failed_steps *steps, int64_t ended_ms, bool may_restart)
+/*
+ * srackd can requeue a job that has FAILED, and a first run whose step has. It could not tell these
+ * from a job that has simply finished.
+ */
+static bool would_pass_for_finished(const struct failed_steps *steps)
 {
+	bool stopped_to_save = ending.asked_for > WHY_INTERVAL &&
+			       ending.asked_for != WHY_TIME_LIMIT &&
+			       monotonic_ms() - ending.asked_ms < LONGEST_MS;
+
+	return ending.status == 0 && (stopped_to_save || (steps->last_ms && ending.run > 0));
+}
+
+/* The report is repeated, since srackd may have restarted and forgotten it. */
+static void await_release(spank_t spank, const struct failed_steps *steps, int64_t ended_ms,
+			  bool may_restart)
+{
+	int64_t silence_ms = would_pass_for_finished(steps) ? LONG_SILENCE_MS : SILENCE_MS;
+
 	ending.word_ms = ended_ms;
-	while (monotonic_ms() - ending.word_ms < SILENCE_MS &&
+	while (monotonic_ms() - ending.word_ms < silence_ms &&
 	       monotonic_ms() - ended_ms < LONGEST_MS) {
 		bool sent = downlink_send(describe_exit(steps, ended_ms));
 
 		if (!sent && (!may_restart || !srackd_is_expected() || run_is_over()))
 			return;
 		if (!sent && (steps->terminated || is_termination(ending.status)))
-			tell_of_termination();
-		if (downlink_wait(&ending.released, LOOK_MS, !sent))
+			tell_of_termination_directly();
+		if (downlink_wait(&ending.released, LOOK_MS, !sent) ||
+		    step_record_was_killed(spank))
 			return;
 	}
 }
@@ -178,9 +201,10 @@ void ending_await_decision(spank_t spank)
 
 	bool may_restart = ending.status != 0 || steps.last_ms || ending.asked_for > WHY_INTERVAL;
 
-	if (step_record_was_aborted(spank))
+	/* Then Slurm has decided already. */
+	if (step_record_was_killed(spank))
 		return;
-	await_release(&steps, ended_ms, may_restart);
+	await_release(spank, &steps, ended_ms, may_restart);
 	/*
 	 * A failover does not wait for a node that has failed, and Slurm cancels a pending job when
 	 * the end of its old script is reported after all.

@@ -32,13 +32,6 @@ bool step_record_was_killed(struct spank_handle *spank)
 	return step && (step->aborted || (step->node_tasks && step->task[0]->killed_by_cmd));
 }
 
-bool step_record_was_aborted(struct spank_handle *spank)
-{
-	const stepd_step_rec_t *step = record_of(spank);
-
-	return step && step->aborted;
-}
-
 void step_record_abort(struct spank_handle *spank)
 {
 	stepd_step_rec_t *step = record_of(spank);

@@ -9,7 +9,6 @@ struct spank_handle;
 
 /* Whether Slurm has killed its tasks, as when the job is cancelled or requeued. */
 bool step_record_was_killed(struct spank_handle *spank);
-bool step_record_was_aborted(struct spank_handle *spank);
 
 /* The step then ends as an aborted one does, without a report to slurmctld. */
 void step_record_abort(struct spank_handle *spank);

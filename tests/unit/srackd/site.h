@@ -222,6 +222,7 @@ void step_exit(struct site_job *job, int code);
 
 /* A task on that node ends of SIGTERM. */
 void step_terminate(const struct site_job *job, struct host *host);
+void step_crash(const struct site_job *job, struct host *host);
 void step_receive(struct site_job *job, json_object *message);
 void steps_tick(void);
 

@@ -91,7 +91,7 @@ static void make_sick(const struct host *host)
 static void end_program(int code)
 {
 	turn.job->step_failed = true;
-	step_exit(turn.job, turn.job->run || code == 143 || random_below(&seed, 2) ? code : 0);
+	step_exit(turn.job, code == 143 || random_below(&seed, 2) ? code : 0);
 }
 
 static void lose_gpu(struct host *host)

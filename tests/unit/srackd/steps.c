@@ -7,6 +7,7 @@
 #define SAVE_MS 2000
 #define REPORT_MS 1000
 #define SILENCE_MS 30000
+#define LONG_SILENCE_MS 600000
 #define OLD_KEPT_OPEN_MS 8000
 
 struct host *batch_host(const struct site_job *job)
@@ -34,8 +35,9 @@ void step_confirm(struct site_job *job, const char *path)
 void step_terminate(const struct site_job *job, struct host *host)
 {
 	json_object *message =
-		job_message(host->slurmd_away ? "node" : "terminated", job->id, job->run);
+		job_message(host->slurmd_away ? "node" : "task_failed", job->id, job->run);
 
+	json_put_bool(message, "terminated", true);
 	if (!host->slurmd_away || !site.srackd_runs) {
 		host_send(host, message);
 		return;
@@ -44,9 +46,16 @@ void step_terminate(const struct site_job *job, struct host *host)
 	struct connection *own = connection_open(0, NULL);
 
 	json_put_string(message, "name", host->name);
-	json_put_bool(message, "terminated", true);
 	connection_say(own, message);
 	connection_close(own);
+}
+
+void step_crash(const struct site_job *job, struct host *host)
+{
+	json_object *message = job_message("task_failed", job->id, job->run);
+
+	json_put_bool(message, "terminated", false);
+	host_send(host, message);
 }
 
 static void report_exit(struct site_job *job)
@@ -82,10 +91,11 @@ void step_exit(struct site_job *job, int code)
 static void stay_open(struct site_job *job)
 {
 	bool may_restart = job->exit_code || job->step_failed || job->asked_for > WHY_INTERVAL;
+	bool looks_finished = !job->exit_code && (job->asked_for > WHY_INTERVAL || job->run);
 
 	if (job->old_release)
 		job->released |= ms_since(job->exited_ms) >= OLD_KEPT_OPEN_MS;
-	else if (ms_since(job->word_ms) >= SILENCE_MS ||
+	else if (ms_since(job->word_ms) >= (looks_finished ? LONG_SILENCE_MS : SILENCE_MS) ||
 		 (!may_restart && !batch_host(job)->connection))
 		job->released = true;
 	else if (!job->released && ms_since(job->reported_ms) >= REPORT_MS)
@@ -150,7 +160,8 @@ void steps_tick(void)
 			continue;
 		if (job->exited_ms)
 			stay_open(job);
-		else if (job->saving_until_ms && now_ms() >= job->saving_until_ms)
+		else if (job->saving_until_ms && now_ms() >= job->saving_until_ms &&
+			 (batch_host(job)->connection || job->program != SAVES))
 			end_saving(job);
 	}
 }

@@ -284,3 +284,15 @@ Test(exits, a_refused_requeue_backs_off_and_is_journalled)
 	site.refuses_changes = false;
 	within_seconds(61, runs(job, 1));
 }
+
+Test(exits, the_sigterm_with_which_srun_answers_a_crash_is_no_shutdown)
+{
+	step_crash(job, host(2));
+	step_terminate(job, host(3));
+	step_exit(job, 143);
+	within_seconds(1.5, job->state == JOB_FAILED);
+	host(3)->slurmd_away = true;
+	pass_seconds(60);
+	assert_text(nodes_out(), "");
+	cr_assert_eq(job->run, 0);
+}

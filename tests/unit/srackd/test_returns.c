@@ -92,3 +92,16 @@ Test(returns, only_what_srackd_took_out_can_be_undone)
 	pass_seconds(1);
 	assert_text(undo("n2"), "n2 cannot be checked: it is not connected");
 }
+
+Test(returns, a_clock_that_steps_back_is_no_reboot)
+{
+	host_reboot(host(3));
+	pass_seconds(10);
+	now_set(now_ms(), now_wall_ms() - 120000);
+	host_log_xid(host(3), (struct xid){.number = 119});
+	pass_seconds(30);
+	srackd_kill();
+	srackd_start();
+	pass_seconds(30);
+	cr_assert(is_out(host(3)));
+}

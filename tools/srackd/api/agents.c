@@ -25,15 +25,9 @@ static void note_sign_of_life(struct node *node)
 	silence_note_life(node);
 }
 
-/* When Slurm ends a run, it sends SIGTERM too. */
-static void take_termination(void *node, json_object *message)
+static void take_task_failure(void *node, json_object *message)
 {
-	bool ok = true;
-	const struct job *job = job_find_run(json_read_u32(message, "job_id", &ok),
-					     json_read_u32(message, "run", &ok));
-
-	if (ok && job && !job->requeue.asked)
-		silence_note_termination(node);
+	exits_take_task_failure(node, message);
 }
 
 void agents_admit(struct connection *connection, json_object *hello)
@@ -49,7 +43,7 @@ void agents_admit(struct connection *connection, json_object *hello)
 	/* It comes from a step whose slurmd is away. */
 	if (json_read_bool(hello, "terminated", &(bool){true})) {
 		if (node_find(name))
-			deferred_handle(node_find(name), hello, take_termination);
+			deferred_handle(node_find(name), hello, take_task_failure);
 		connection_drop(connection, NULL);
 		return;
 	}
@@ -155,7 +149,7 @@ void agents_receive(struct node *node, json_object *message)
 		checkpoints_note_signalled(message);
 	else if (message_is(message, "exiting"))
 		exits_take_report(node, message);
-	else if (message_is(message, "terminated"))
-		deferred_handle(node, message, take_termination);
+	else if (message_is(message, "task_failed"))
+		deferred_handle(node, message, take_task_failure);
 	note_sign_of_life(node);
 }

@@ -14,6 +14,32 @@
 /* Two minutes for old steps to end, ten for the site's program, and one to spare. */
 #define LONGEST_CHECK_MS 780000
 
+/* The journal has the boot time that the node had at its verdict; 0 if it has forgotten. */
+static int64_t boot_time_at_verdict(const struct node *node)
+{
+	for (uint32_t age = 0; journal_recent(age); age++) {
+		bool ok = true;
+		const char *name = json_read_string(journal_recent(age), "node", &ok);
+		int64_t boot_time = json_read_i64(journal_recent(age), "boot_time", &ok);
+
+		if (ok && strcmp(name, node->name) == 0)
+			return boot_time;
+	}
+	return 0;
+}
+
+/* Once for each verdict and connection. Comparing with the reason's time trusts two clocks. */
+static void look_for_reboot(struct node *node)
+{
+	int64_t before = boot_time_at_verdict(node);
+
+	node->comeback.looked_for = node->verdict.applied_count + 1;
+	if (before)
+		node->comeback.rebooted = node->agent.boot_time != before;
+	else
+		node->comeback.rebooted = node->agent.boot_time > node->slurm.reason_time;
+}
+
 static bool is_repaired(const struct node *node, enum verdict applied)
 {
 	if (node->slurm.job_count || node->slurm.state & NODE_STATE_COMPLETING)
@@ -23,13 +49,14 @@ static bool is_repaired(const struct node *node, enum verdict applied)
 		       ms_since(node->comeback.checked_ms) >= RECHECK_MS;
 	if (applied == VERDICT_DEAD)
 		return agent_is_steady(node);
-	return node->agent.boot_time > node->slurm.reason_time;
+	return node->comeback.rebooted;
 }
 
 void bring_back_greet(struct node *node)
 {
 	node->comeback.check_sent_ms = 0;
 	node->comeback.checked_ms = 0;
+	node->comeback.looked_for = 0;
 	cut_off_greet(node);
 	agent_set_resting(node, node_may_rest(node));
 }
@@ -66,13 +93,17 @@ static void watch(struct node *node)
 	enum verdict applied = own_verdict(node);
 
 	follow_wishes(node);
-	if (!node->agent.reports_health || node->update.under_way || node->verdict.pending)
+	if (!node->agent.reports_health || !request_may_update(node) || node->verdict.pending)
 		return;
 	if (node->agent.resting != node_may_rest(node))
 		agent_set_resting(node, node_may_rest(node));
 	if (comeback->check_sent_ms && ms_since(comeback->check_sent_ms) < LONGEST_CHECK_MS)
 		return;
 	comeback->check_sent_ms = 0;
+	if (!applied)
+		comeback->looked_for = 0;
+	else if (comeback->looked_for != node->verdict.applied_count + 1)
+		look_for_reboot(node);
 	if (comeback->wanted ||
 	    (applied && !world_policy()->observe_only && is_repaired(node, applied))) {
 		comeback->check_sent_ms = now_ms();

@@ -101,6 +101,8 @@ static bool was_hit(const struct inquiry *inquiry, const struct job *job, const 
 
 	if (world_policy()->observe_only)
 		return false;
+	if (xid_ms < node->agent.rebooted_ms)
+		xid_ms = 0;
 	return retired_for_xid ||
 	       (xid_ms && xid_ms >= job->slurm.started_ms && inquiry->ended_ms - xid_ms < HIT_MS);
 }

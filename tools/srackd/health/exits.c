@@ -6,6 +6,7 @@
 #include "common/checkpoint/ledger.h"
 #include "tools/srackd/health/evidence.h"
 #include "tools/srackd/health/late_faults.h"
+#include "tools/srackd/health/silence.h"
 #include "tools/srackd/health/take_out.h"
 #include "tools/srackd/jobs/checkpoints.h"
 #include "tools/srackd/jobs/ended.h"
@@ -24,6 +25,8 @@
 
 /* A program that stops to save may take this much longer than its timeout. */
 #define STOP_MARGIN_MS 60000
+
+#define AFTER_CRASH_MS 60000
 
 struct held_exit {
 	LIST_ENTRY(held_exit) entry;
@@ -61,11 +64,28 @@ static bool must_go_on(enum checkpoint_reason why, const struct job *job)
 	       (why == WHY_MANUAL && job->checkpoint.options.after_saving == AFTER_SAVING_EXITS);
 }
 
+/* With --kill-on-bad-exit, srun answers a task's failure with SIGTERM for all others. */
+static bool follows_crash(const struct job *job)
+{
+	return job->ending.crashed_ms && ms_since(job->ending.crashed_ms) < AFTER_CRASH_MS;
+}
+
+/* The other ranks fail of a rank that has gone. */
+static bool follows_termination(const struct job *job)
+{
+	return job->ending.terminated_ms && ms_since(job->ending.terminated_ms) < AFTER_CRASH_MS;
+}
+
 static void decide(struct held_exit *held, struct job *job)
 {
 	struct run_end end = held->end;
 
-	job->ending = (struct job_ending){.reported = true, .broke = run_end_broke(&end)};
+	job->ending.reported = true;
+	job->ending.broke = run_end_broke(&end);
+	if (follows_termination(job))
+		held->inquiry.terminated = true;
+	else if (follows_crash(job))
+		held->inquiry.terminated = false;
 	/* Just after srackd has started, the job's options come behind this report. */
 	if (held->asked_for && !checkpoints_know_options(job))
 		return;
@@ -200,6 +220,26 @@ void exits_take_report(struct node *node, json_object *message)
 
 	if (ok && settle(held ? held : hold(node, job_id, run, message)))
 		agent_send(node, job_message("wait", job_id, run));
+}
+
+void exits_take_task_failure(struct node *node, json_object *message)
+{
+	bool ok = true;
+	struct job *job = job_find_run(json_read_u32(message, "job_id", &ok),
+				       json_read_u32(message, "run", &ok));
+	bool terminated = json_read_bool(message, "terminated", &ok);
+
+	if (job && !job_leads(job))
+		job = job_find(job->slurm.het_id);
+	if (!ok || !job || job->requeue.asked)
+		return;
+	/* srun's signal would have had to come through the node's slurmd. */
+	if (terminated && (!follows_crash(job) || !node->agent.connection)) {
+		silence_note_termination(node);
+		job->ending.terminated_ms = now_ms();
+	} else if (!terminated && !follows_termination(job)) {
+		job->ending.crashed_ms = now_ms();
+	}
 }
 
 void exits_tick(void)

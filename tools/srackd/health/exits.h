@@ -10,6 +10,9 @@
 /* The step repeats its report until it is released. */
 void exits_take_report(struct node *node, json_object *message);
 
+/* A task has failed on the node, and not because Slurm ended its step or its job. */
+void exits_take_task_failure(struct node *node, json_object *message);
+
 void exits_tick(void);
 void exits_clear(void);
 

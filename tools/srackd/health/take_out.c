@@ -115,9 +115,12 @@ static void applied(struct node *node, bool ok)
 	own->sent = VERDICT_NONE;
 	if (!ok)
 		return;
-	journal_add(node_event(event_create(event_kinds[verdict], "%s %s: %s", node->name,
-					    action_of(verdict), own->evidence[verdict]),
-			       node));
+
+	json_object *event = event_create(event_kinds[verdict], "%s %s: %s", node->name,
+					  action_of(verdict), own->evidence[verdict]);
+
+	json_put_int(event, "boot_time", node->agent.boot_time);
+	journal_add(node_event(event, node));
 	own->condemned_ms = own->by_hand ? 0 : now_ms();
 	own->applied_ms = now_ms();
 	own->applied_count++;

@@ -72,6 +72,9 @@ struct job_evacuation {
 
 /* How its script has ended. Written by health/exits.c. */
 struct job_ending {
+	int64_t crashed_ms;    /* when a task last failed of anything but SIGTERM */
+	int64_t terminated_ms; /* and when one last failed of that, of which srun was not the sender
+				*/
 	bool reported;
 	bool broke; /* it, or one of its steps, failed */
 };

@@ -99,6 +99,8 @@ struct node_comeback {
 	bool was_ours; /* at the last tick, it was out under a verdict of ours */
 	bool wanted;
 	uint32_t wanted_after; /* that many verdicts; a later one cancels the wish */
+	bool rebooted;	       /* since its verdict */
+	uint32_t looked_for;   /* the verdict that this was found out for, from 1; 0: none */
 	int64_t check_sent_ms; /* 0: no check is running */
 	int64_t checked_ms;
 	uint64_t terms_edition; /* of what it was told about a cut. Written by health/cut_off.c */
