@@ -70,7 +70,8 @@ static struct readiness_facts gather_job_facts(const struct failover *failover,
 	if (facts.awaited)
 		facts.awaited_ms = now - failover->awaited_since_ms;
 	if (failover->first_refused_ms)
-		facts.refused_ms = failover->last_refused_ms - failover->first_refused_ms;
+		facts.refused_ms = failover->last_refused_ms -
+				   MAX(failover->first_refused_ms, failover->settled_ms);
 	if (failover->record.end_time)
 		facts.time_left_s = failover->record.end_time - time(NULL);
 	return facts;
@@ -185,6 +186,10 @@ static void reconsider(struct failover *failover, struct readiness_facts *facts)
 
 	if (!found_place && !answered)
 		return;
+	/* Slurm tells a node that registers with old steps to abort the job, whichever run it has.
+	 */
+	if (answered)
+		failover->not_before_ms = MAX(failover->not_before_ms, monotonic_ms() + RETRY_MS);
 	failover->awaited_since_ms = failover->first_refused_ms = 0;
 	facts->awaited = false;
 	facts->awaited_ms = facts->refused_ms = 0;

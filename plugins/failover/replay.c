@@ -20,6 +20,9 @@
 #define REGISTER_MS 1000
 #define ABORT_MS 3000
 
+/* For spares to be resumed again, if a crash has made Slurm forget their return. */
+#define SETTLE_MS 20000
+
 static struct {
 	struct failover_record *records;
 	uint32_t count;
@@ -130,6 +133,7 @@ static void resume(struct failover *failover, job_record_t *job)
 	if (!IS_JOB_PENDING(job))
 		return;
 	failover->not_before_ms = monotonic_ms() + REGISTER_MS;
+	failover->settled_ms = monotonic_ms() + SETTLE_MS;
 	if (record->launched || job->restart_cnt < record->run)
 		abort_forgotten_run(failover, job);
 	/* No two runs carry the same restart count or step numbers. */

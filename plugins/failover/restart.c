@@ -211,7 +211,6 @@ static void take_back(const struct components *components, uint32_t count)
 
 		hold_change(failover->held, job->node_bitmap);
 		failover->claim = claim_take(job, job->node_bitmap);
-		failover->record.launched = false;
 		failover->revoked_at = 0;
 		caller_release(failover->aborter);
 		failover->aborter = NULL;
@@ -222,6 +221,9 @@ static void take_back(const struct components *components, uint32_t count)
 
 		job->time_limit = failovers_find(job->job_id)->record.time_limit_min;
 	}
+	for (uint32_t i = 0; i < components->count; i++)
+		failovers_find(components->jobs[i]->job_id)->record.launched = false;
+	failovers_save(NULL);
 }
 
 bool restart_job(const struct components *components, bool anywhere)

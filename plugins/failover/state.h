@@ -50,6 +50,7 @@ struct failover {
 	int64_t first_refused_ms; /* 0 until a restart fails, and again once the outlook is better
 				   */
 	int64_t last_refused_ms;
+	int64_t settled_ms; /* refusals count only from then on */
 	int64_t restarted_ms;
 };
 

@@ -28,15 +28,11 @@ static bool is_reporting(void)
 
 static void *watch_report(void *step)
 {
-	(void)step;
 	for (unsigned reporting_s = 0;; sleep(1)) {
 		reporting_s = is_reporting() ? reporting_s + 1 : 0;
 		if (reporting_s < 2)
 			continue;
-		/* slurmd starts the timer again and again. Stopping one that is off logs an error.
-		 */
-		release_start_unkillable_timer(step);
-		step_terminate_monitor_stop();
+		release_stop_unkillable_timer(step);
 		if (reporting_s % RETRY_S == 0)
 			unblock_cut_sleep();
 	}

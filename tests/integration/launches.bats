@@ -81,3 +81,15 @@ takes_the_second_spare() {
 	runs_again "$job" 3
 	same "$(nodes_of "$job")" "n[02,04-06]"
 }
+
+@test "a spare that is up goes before one that is powered down" {
+	prepare 1 --slurm-conf SuspendProgram=/bin/true --slurm-conf ResumeProgram=/bin/true \
+		--slurm-conf SuspendTime=60000 --slurm-conf SuspendTimeout=1 \
+		--slurm-conf SlurmctldParameters=power_save_interval=1
+	scontrol update nodename=n05 state=power_down
+	is_asleep() { [[ $(sinfo -h -n n05 -o %T) == idle~ ]]; }
+	eventually is_asleep
+	set_down n02
+	runs_again "$job" 1
+	same "$(nodes_of "$job")" "n[01,03-04,06]"
+}

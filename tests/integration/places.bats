@@ -7,12 +7,12 @@ load small
 setup_file() {
 	export GATES=$BATS_FILE_TMPDIR
 	make_gate "$GATES" epilog
-	start_small_lab 2 --slurm-conf "Epilog=$GATES/epilog" --slurm-conf Licenses=solver:2 \
-		--slurm-conf SlurmdDebug=verbose
+	start_small_lab 2 --slurm-conf "Epilog=$GATES/epilog" --slurm-conf Licenses=solver:2
 }
 
 teardown() {
 	rm -f "$GATES/epilog.closed"
+	scontrol update partition=train maxnodes=unlimited
 	reset_lab
 }
 
@@ -38,15 +38,14 @@ mark() {
 # heterogeneous NODES: that many in the first rack and four in the second, with a rival for each.
 heterogeneous() {
 	job=$(train -N"$1" -x 'n[07-12]' : -N4 -x 'n[01-06]' --gpus-per-node=4 --time=60)
-	SIZE=$1
-	runs_again "$job" 0
+	runs_again "$job" 0 "$1"
 	end=$(squeue -h -o %e | xargs)
 	rival=$(occupy -N4 --priority=1000000)
 }
 
 # components_are RUN NODES NODES
 components_are() {
-	runs_again "$job" "$1"
+	runs_again "$job" "$1" "$(hostnames "$2" | wc -l)"
 	same "$(squeue -h -t running -S i -o %N | xargs)" "$2 $3"
 	same "$(squeue -h -t running -o %e | xargs)" "$end"
 	is PENDING "$rival"
@@ -80,6 +79,19 @@ components_are() {
 	components_are 1 "n[01-04]" "n[07,09-11]"
 }
 
+@test "Slurm refuses the second component for a while: the first does not start without it" {
+	heterogeneous 1
+	scontrol update partition=train maxnodes=2
+	set_down n08
+	taken_back() { (($(job_field "$job" RestartCnt) > 1)); }
+	eventually taken_back
+	scontrol update partition=train maxnodes=unlimited
+	started_again() { (($(latest_run "$job") > 0)); }
+	eventually started_again
+	components_are "$(latest_run "$job")" n01 "n[07,09-11]"
+	same "$(wc -l <"$LAB_DIR/jobs/$job.runs")" 2
+}
+
 @test "a marked job restarts in place, or without a marked node that is frozen and in service" {
 	training 4 -x 'n[07-12]'
 	rival=$(occupy -N4 -x 'n[07-12]' --priority=1000000)
@@ -106,8 +118,8 @@ components_are() {
 @test "an array's throttle and a job's licences stay taken, and are free again afterwards" {
 	array=$(TRAIN_MODE=polite train -N2 --array=0-3%2 --licenses=solver -x 'n[07-12]')
 	eventually running_count 2
-	job=$(squeue -h -w n01 -o %A) SIZE=2
-	runs_again "$job" 0
+	job=$(squeue -h -w n01 -o %A)
+	runs_again "$job" 0 2
 	scontrol update "job=${array}_[2-3]" excnodelist= licenses=
 	rival=$(occupy --licenses=solver --priority=1000000)
 	# The old run ends, and the only spare is slow to answer.
@@ -118,12 +130,12 @@ components_are() {
 	keeps_waiting "$rival"
 	running_count 1
 	lab repair n05
-	runs_again "$job" 1
+	runs_again "$job" 1 2
 	running_count 2
 
 	mark "$job" "" "$array"
 	scontrol requeue "$job"
-	runs_again "$job" 2
+	runs_again "$job" 2 2
 	scancel -Q "$job"
 	eventually is RUNNING "$rival"
 	eventually running_count 3

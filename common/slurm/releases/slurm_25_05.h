@@ -25,7 +25,8 @@
 #define release_epilog_complete(job, node) job_epilog_complete((job)->job_id, node, 0)
 #define release_requeue(id, preempt) job_requeue(slurm_conf.slurm_user_id, id, NULL, preempt, 0)
 
-#define release_start_unkillable_timer(step) step_terminate_monitor_start(step)
+/* Once a step's processes are gone, the timer never runs again. */
+#define release_stop_unkillable_timer(step) ((void)(step))
 
 /* Makes a job's only licence no longer one of a choice. False for a hierarchical resource. */
 #define release_pin_license(license, only_one)                                                     \

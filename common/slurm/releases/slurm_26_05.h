@@ -33,7 +33,8 @@
 		&(slurm_step_id_t){.job_id = (id), .step_id = NO_VAL, .step_het_comp = NO_VAL},    \
 		preempt, 0)
 
-#define release_start_unkillable_timer(step) step_terminate_monitor_start()
+/* Once a step's processes are gone, the timer never runs again. */
+#define release_stop_unkillable_timer(step) ((void)(step))
 
 /* Makes a job's only licence no longer one of a choice. False for a hierarchical resource. */
 #define release_pin_license(license, only_one)                                                     \
