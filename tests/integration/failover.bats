@@ -244,7 +244,7 @@ no_failover_of() {
 
 @test "a job that named the failed node is left to Slurm, with all of its components" {
 	named=$(started -w 'n[0001-0002]')
-	het=$(sbatch --parsable -o /dev/null -w n0019 --gpus-per-node=4 : -w n0020 --gpus-per-node=4 : \
+	het=$(sbatch --parsable -o /dev/null -w n0019 --gpus-per-node=4 : -w 'n[0020-0021]' --gpus-per-node=4 : \
 		-N2 --gpus-per-node=4 --wrap 'exec sleep 3000')
 	eventually running_count 4
 	set_down n0002,n0020
