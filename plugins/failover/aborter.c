@@ -1,7 +1,5 @@
 #include "plugins/failover/aborter.h"
 
-#include <signal.h>
-
 #include "common/base/alloc.h"
 
 #define REPLY_TIMEOUT_MS 1000
@@ -57,14 +55,17 @@ static bool abort_script(const struct run *run, struct callee *node)
 	return answered;
 }
 
-/* The answer to a signal for all steps does not say which got it, so a harmless one asks first. */
+/*
+ * The answer to a signal for all steps does not say which got it, so a mere notice asks first. A
+ * real signal would wait for the KillWait of a step that --kill-on-bad-exit is ending.
+ */
 static bool abort_all_steps(const struct run *run, struct callee *node)
 {
 	bool found = false;
 
 	node->notes &= SCRIPT_ABORTED;
 	for (uint32_t i = 0; i < run->starting_count; i++) {
-		if (!send_signal(node, run->starting[i], SIGCONT, &found))
+		if (!send_signal(node, run->starting[i], SIG_REQUEUED, &found))
 			return false;
 		if (!found)
 			node->notes |= 1U << i;

@@ -69,7 +69,7 @@ script_has_ended() {
 
 @test "an Xid during an alarm: the job moves, and the node stays in service" {
 	set_policy 'SliceNodes=4 ReserveRacks=0 AlarmNodes=1'
-	training_with_rival
+	TRAIN_MODE=polite training_with_rival
 	spare=$(sinfo -h -N -t idle -o %N | head -n 1)
 	FROZEN="$victim $spare"
 	printf '%s 79\n' "$spare" "$victim" | xargs -L1 -P2 "$ROOT/lab" fault xid
@@ -111,11 +111,11 @@ shut_down() {
 	TRAIN_MODE=polite training 4
 	scontrol update "nodename=$(sinfo -h -t idle -o %N)" state=drain reason=test
 	victim=$(node_of "$job" 0)
-	batch=$(grep -lsz "^slurmstepd: \[$job.batch" /proc/[0-9]*/cmdline | xargs dirname |
-		while read -r process; do ! grep -qsz "^SLURM_CONF=$SLURM_CONF" "$process/environ" || echo "$process"; done)
+	batch=$LAB_DIR/spool/$victim/${victim}_$job.4294967291
+	[[ -S $batch ]]
 	shut_down "$victim"
 	eventually is PENDING "$job"
-	eventually test ! -e "${batch:?}"
+	eventually test ! -e "$batch"
 	is PENDING "$job"
 }
 
@@ -128,13 +128,13 @@ shut_down() {
 }
 
 @test "a script that fails by itself ends with its own exit code, and one that goes on is completed" {
-	run -7 sbatch --wait -N4 --gpus-per-node=4 -o /dev/null --wrap 'srun -K sh -c "exit 7"'
+	run -7 sbatch --wait -N4 --gpus-per-node=4 -o /dev/null --wrap 'srun -K false; exit 7'
 	run -0 sbatch --wait -N4 --gpus-per-node=4 -o /dev/null --wrap 'srun false; true'
 	prints_nothing nodes_out
 }
 
 @test "evidence that comes after the job has ended has it requeued" {
-	training 4
+	TRAIN_MODE=polite training 4
 	victim=$(node_of "$job" 2)
 	lab crash srackd
 	# As at a site that has not run srackd for a long time.
