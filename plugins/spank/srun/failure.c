@@ -105,15 +105,25 @@ static void retry_after_outage(void)
 		start_again(tries);
 }
 
-/* srun exits with Slurm's error number if a node did not take the step; no task's status is one. */
+/* If a node did not take the step, srun reads Slurm's error number as a signal that ended it. */
 static bool is_launch_failure(int status)
 {
-	return (status >= SLURM_UNEXPECTED_MSG_ERROR &&
-		status <= SLURM_PROTOCOL_INSANE_MSG_LENGTH) ||
-	       status == SLURM_PROTOCOL_SOCKET_IMPL_TIMEOUT ||
-	       status == SLURM_PROTOCOL_SOCKET_ZERO_BYTES_SENT ||
-	       status == ESLURMD_CREDENTIAL_EXPIRED || status == ESLURMD_CREDENTIAL_REVOKED ||
-	       status == ESLURMD_PROLOG_FAILED;
+	static const int errors[] = {
+		SLURM_COMMUNICATIONS_CONNECTION_ERROR,
+		SLURM_COMMUNICATIONS_SEND_ERROR,
+		SLURM_COMMUNICATIONS_RECEIVE_ERROR,
+		SLURM_PROTOCOL_SOCKET_IMPL_TIMEOUT,
+		SLURM_PROTOCOL_SOCKET_ZERO_BYTES_SENT,
+		ESLURMD_CREDENTIAL_EXPIRED,
+		ESLURMD_CREDENTIAL_REVOKED,
+		ESLURMD_PROLOG_FAILED,
+	};
+
+	for (size_t i = 0; i < ARRAY_COUNT(errors); i++) {
+		if (status == 128 + WTERMSIG(errors[i]))
+			return true;
+	}
+	return false;
 }
 
 static void on_srun_exit(int status, void *unused)

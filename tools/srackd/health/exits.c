@@ -13,6 +13,7 @@
 #include "tools/srackd/jobs/evacuate.h"
 #include "tools/srackd/model/agent.h"
 #include "tools/srackd/model/world.h"
+#include "tools/srackd/runtime/journal.h"
 #include "tools/srackd/slurmctld/poll.h"
 #include "tools/srackd/slurmctld/requests.h"
 
@@ -89,6 +90,9 @@ static void decide(struct held_exit *held, struct job *job)
 	/* Just after srackd has started, the job's options come behind this report. */
 	if (held->asked_for && !checkpoints_know_options(job))
 		return;
+	/* A task can exit with the status that srun has for a failed launch. */
+	if (follows_crash(job))
+		end.launch_failed = held->inquiry.launch_failed = false;
 	end.requeueable = job->slurm.requeueable;
 	end.restarted = job->run > 0;
 	end.waited_ms = ms_since(held->reported_ms);
@@ -105,6 +109,11 @@ static void decide(struct held_exit *held, struct job *job)
 		checkpoints_note_stop(job);
 	else if (held->outcome == RUN_ENDS && (end.script_failed || end.save_failed))
 		checkpoints_note_failed_save(job);
+	if (held->outcome == RUN_ENDS && end.requeueable && end.step_failed && !end.script_failed)
+		journal_add(job_event(event_create(EVENT_STEP_FAILED,
+						   "job %u exited with 0 after a step had failed",
+						   job->id),
+				      job->id, job->slurm.user));
 }
 
 static bool has_verdict_due(const struct job *job)

@@ -4,6 +4,7 @@
 
 #include "common/base/number.h"
 #include "common/base/sorted.h"
+#include "tools/srackd/runtime/journal.h"
 #include "tools/srackd/runtime/now.h"
 
 /* As long as a node keeps an Xid for srackd. */
@@ -36,12 +37,15 @@ struct ended_job *ended_find(uint32_t id)
 
 static bool ended_badly(const job_info_t *info, const struct job *job)
 {
+	const struct ledger_job *known = ledger_find(journal_ledger(), info->job_id);
 	uint32_t state = info->job_state & JOB_STATE_BASE;
 
 	if (state != JOB_COMPLETE)
 		return state == JOB_FAILED;
 	if (job && job->ending.reported)
 		return job->ending.broke;
+	if (known && known->step_failed && known->run == info->restart_cnt)
+		return true;
 	/* Slurm keeps the steps' worst exit code through a requeue, so only a first run's is its
 	 * own. */
 	return info->restart_cnt == 0 && info->derived_ec != 0;
