@@ -1,11 +1,26 @@
 #include "common/base/names.h"
 
+#include <ctype.h>
+#include <inttypes.h>
 #include <slurm/slurm.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "common/base/alloc.h"
 #include "common/base/number.h"
+
+#define SEPARATORS ", \t\n"
+
+/* Near 2^64, Slurm's ranges wrap around, and its loops over them never end. */
+#define MOST_NUMBER ((uint64_t)INT64_MAX)
+
+#define TOO_LONG "has a name of more than 255 bytes"
+_Static_assert(NAMES_MAX == 65536 && NAMES_MAX_BYTES == 255, "the errors state these limits");
+
+/* Slurm's library exports it, but slurm.h leaves it out. */
+extern char *slurm_hostlist_pop(hostlist_t *list);
 
 void names_add(struct names *names, const char *name)
 {
@@ -13,38 +28,150 @@ void names_add(struct names *names, const char *name)
 	names->name[names->count++] = alloc_string(name);
 }
 
-/* Slurm's parser takes an unclosed bracket for part of a name. */
-static bool brackets_pair_up(const char *expression)
-{
-	bool open = false;
+/* One item of an expression, such as a[1-2]b[3,5]. */
+struct item {
+	size_t length;
+	uint64_t count;	   /* of its names; it stops growing once it is over NAMES_MAX */
+	size_t name_bytes; /* of its longest name */
+};
 
-	for (const char *c = expression; *c; c++) {
-		if (*c != '[' && *c != ']')
-			continue;
-		if (open == (*c == '['))
-			return false;
-		open = !open;
+/* Reads a number as Slurm does. Returns what follows it, or NULL. */
+static const char *read_number(const char *text, uint64_t *number)
+{
+	char *end = NULL;
+
+	*number = strtoull(text, &end, 10);
+	if (end == text || *number > MOST_NUMBER)
+		return NULL;
+	return end;
+}
+
+/* Reads "7" or "1-18" into `ranges`. Returns what follows it, or NULL. */
+static const char *read_range(const char *text, struct item *ranges)
+{
+	uint64_t low = 0, high = 0;
+	const char *end = read_number(text, &low);
+
+	if (!end)
+		return NULL;
+
+	size_t width = (size_t)(end - text);
+
+	high = low;
+	if (*end == '-') {
+		end++;
+		if (*end != ',' && *end != ']')
+			end = read_number(end, &high);
 	}
-	return !open;
+	if (!end || high < low)
+		return NULL;
+
+	size_t digits = (size_t)snprintf(NULL, 0, "%" PRIu64, high);
+
+	ranges->name_bytes = MAX(ranges->name_bytes, MAX(width, digits));
+	ranges->count = MIN(ranges->count + high - low + 1, NAMES_MAX + 1);
+	return end;
+}
+
+/* Reads "[1-18,20]" as the next part of an item. Returns what follows it, or NULL. */
+static const char *read_brackets(const char *text, struct item *item)
+{
+	struct item ranges = {0};
+
+	do
+		text = read_range(text + 1, &ranges);
+	while (text && *text == ',');
+	if (!text || *text != ']')
+		return NULL;
+	item->count = MIN(item->count * ranges.count, NAMES_MAX + 1);
+	item->name_bytes += ranges.name_bytes;
+	return text + 1;
+}
+
+/* Measures the item at the start of the text. False if it is malformed. */
+static bool read_item(const char *text, struct item *item)
+{
+	const char *end = text;
+
+	*item = (struct item){.count = 1};
+	while (end && *end && !strchr(SEPARATORS, *end)) {
+		if (*end == ']')
+			return false;
+		if (*end == '[') {
+			end = read_brackets(end, item);
+		} else {
+			item->name_bytes++;
+			end++;
+		}
+	}
+	if (!end)
+		return false;
+	item->length = (size_t)(end - text);
+
+	/* Slurm takes the digits that end a name for a number too. */
+	const char *digits = end;
+
+	while (digits > text && isdigit((unsigned char)digits[-1]))
+		digits--;
+	return digits == end || read_number(digits, &(uint64_t){0});
+}
+
+static const char *skip_separators(const char *text)
+{
+	return text + strspn(text, SEPARATORS);
+}
+
+const char *names_count(const char *expression, uint32_t *count)
+{
+	struct item item;
+
+	*count = 0;
+	for (const char *text = skip_separators(expression); *text;
+	     text = skip_separators(text + item.length)) {
+		if (!read_item(text, &item) || *count + item.count > NAMES_MAX)
+			return NAMES_NO_LIST;
+		if (item.name_bytes > NAMES_MAX_BYTES)
+			return TOO_LONG;
+		*count += (uint32_t)item.count;
+	}
+	return NULL;
+}
+
+/* From the end, because Slurm moves all of its list for each name that is taken off the front. */
+static bool expand_item(struct names *names, const char *text, const struct item *item)
+{
+	char *expression = alloc_format("%.*s", (int)item->length, text);
+	hostlist_t *list = slurm_hostlist_create(expression);
+	uint32_t first = names->count;
+
+	free(expression);
+	if (!list)
+		return false;
+	for (char *name; (name = slurm_hostlist_pop(list)); free(name))
+		names_add(names, name);
+	slurm_hostlist_destroy(list);
+	for (uint32_t low = first, high = names->count; low + 1 < high; low++, high--) {
+		char *name = names->name[low];
+
+		names->name[low] = names->name[high - 1];
+		names->name[high - 1] = name;
+	}
+	return true;
 }
 
 bool names_expand(struct names *names, const char *expression)
 {
-	if (!brackets_pair_up(expression))
+	struct item item;
+	uint32_t count = 0;
+
+	if (names_count(expression, &count) || names->count + count > NAMES_MAX_IN_ALL)
 		return false;
-
-	hostlist_t *list = slurm_hostlist_create(expression);
-
-	if (!list)
-		return false;
-
-	int count = slurm_hostlist_count(list);
-	bool fits = count >= 0 && count <= NAMES_MAX;
-
-	for (char *name; fits && (name = slurm_hostlist_shift(list)); free(name))
-		names_add(names, name);
-	slurm_hostlist_destroy(list);
-	return fits;
+	for (const char *text = skip_separators(expression); *text;
+	     text = skip_separators(text + item.length)) {
+		if (!read_item(text, &item) || !expand_item(names, text, &item))
+			return false;
+	}
+	return true;
 }
 
 char *names_compress(char *const *name, uint32_t count)
@@ -66,6 +193,9 @@ char *names_compress(char *const *name, uint32_t count)
 
 bool names_locate(const char *expression, const char *name, uint32_t *position, uint32_t *count)
 {
+	if (names_count(expression, count))
+		return false;
+
 	hostlist_t *list = slurm_hostlist_create(expression);
 
 	if (!list)
@@ -74,7 +204,6 @@ bool names_locate(const char *expression, const char *name, uint32_t *position, 
 	int found = slurm_hostlist_find(list, name);
 
 	*position = (uint32_t)found;
-	*count = (uint32_t)slurm_hostlist_count(list);
 	slurm_hostlist_destroy(list);
 	return found >= 0;
 }

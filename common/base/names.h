@@ -8,6 +8,14 @@
 /* Slurm's own limit on nodes. */
 #define NAMES_MAX 65536
 
+/* Of all the expressions in one file, message or command. */
+#define NAMES_MAX_IN_ALL (16 * NAMES_MAX)
+
+/* Of one name. */
+#define NAMES_MAX_BYTES 255
+
+#define NAMES_NO_LIST "is not a list of at most 65536 names, such as a,b or r[001-004]"
+
 struct names {
 	char **name;
 	uint32_t count;
@@ -15,7 +23,16 @@ struct names {
 
 void names_add(struct names *names, const char *name);
 
-/* Appends every name of an expression. False if it is malformed or has over NAMES_MAX names. */
+/*
+ * Counts the names of an expression without expanding it. Returns NULL, or else the rest of a
+ * sentence that starts with the expression: it is malformed, or over NAMES_MAX or NAMES_MAX_BYTES.
+ */
+const char *names_count(const char *expression, uint32_t *count);
+
+/*
+ * Appends every name of an expression. False if names_count() refuses it, or the list would grow
+ * past NAMES_MAX_IN_ALL.
+ */
 bool names_expand(struct names *names, const char *expression);
 
 /* The expression for these names, in their order. The caller frees it. */

@@ -17,6 +17,7 @@ struct reader {
 	const char *cluster_name;
 	struct diag *diag;
 	unsigned depth;
+	size_t bytes; /* of all the files so far */
 };
 
 /* A position in one file's text. */
@@ -209,6 +210,7 @@ static bool take_line(struct reader *reader, struct cursor *cursor)
 
 	do {
 		line->pairs = alloc_grow(line->pairs, line->count, sizeof(*line->pairs));
+		line->pairs[line->count].file = file;
 		if (!take_pair(cursor, &line->pairs[line->count++], reader->diag))
 			return false;
 		if (conf_key_is(&line->pairs[line->count - 1], "ClusterName"))
@@ -235,6 +237,13 @@ static bool read_file(struct reader *reader, const char *path, struct origin fro
 
 	if (!text)
 		return false;
+	reader->bytes += strlen(text);
+	if (reader->depth && reader->bytes > (size_t)MAX_FILE_MB << 20) {
+		free(text);
+		return diag_fail_at(reader->diag, from,
+				    "with the files that it includes, %s is larger than %d MB",
+				    paths->name[0], MAX_FILE_MB);
+	}
 	names_add(paths, path);
 
 	struct cursor cursor = {text, {paths->name[paths->count - 1], 0}};
@@ -255,7 +264,7 @@ static bool read_file(struct reader *reader, const char *path, struct origin fro
 
 struct conffile *conffile_read(const char *path, const char *cluster_name, struct diag *diag)
 {
-	struct reader reader = {alloc_array(1, sizeof(*reader.file)), cluster_name, diag, 0};
+	struct reader reader = {alloc_array(1, sizeof(*reader.file)), cluster_name, diag, 0, 0};
 
 	if (read_file(&reader, path, NOWHERE))
 		return reader.file;
@@ -286,11 +295,23 @@ bool conf_key_is(const struct conf_pair *pair, const char *key)
 
 bool conf_names(const struct conf_pair *pair, struct names *names, struct diag *diag)
 {
+	uint32_t count = 0;
+	const char *problem = names_count(pair->value, &count);
+
 	/* A blank after '=' is allowed, so an empty value swallows the pair that follows it. */
-	if (!strchr(pair->value, '=') && names_expand(names, pair->value))
-		return true;
-	return diag_fail_at(
-		diag, pair->at,
-		"%s=%.200s is not a list of at most %d names, such as a,b or r[001-004]", pair->key,
-		pair->value, NAMES_MAX);
+	if (strchr(pair->value, '='))
+		problem = NAMES_NO_LIST;
+	if (!problem && pair->file->expanded + count > NAMES_MAX_IN_ALL)
+		return diag_fail_at(
+			diag, pair->at,
+			"the lists up to here have more than %d names in all; Slurm has "
+			"at most %d nodes",
+			NAMES_MAX_IN_ALL, NAMES_MAX);
+	if (!problem && !names_expand(names, pair->value))
+		problem = NAMES_NO_LIST;
+	if (problem)
+		return diag_fail_at(diag, pair->at, "%s=%.200s %s", pair->key, pair->value,
+				    problem);
+	pair->file->expanded += count;
+	return true;
 }

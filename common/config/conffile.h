@@ -12,6 +12,7 @@ struct conf_pair {
 	char *key;
 	char *value;
 	struct origin at;
+	struct conffile *file;
 };
 
 /* One line, with its continuations. It has at least one pair. */
@@ -25,6 +26,7 @@ struct conffile {
 	uint32_t count;
 	struct names paths;   /* the file itself first; origins point into this */
 	const char *has_mark; /* a file that starts with a byte-order mark, which Slurm refuses */
+	uint32_t expanded;    /* how many names conf_names() has made of its values */
 };
 
 /* In Include lines, %c is `cluster_name` or the file's own ClusterName. NULL on an error. */
@@ -33,7 +35,10 @@ void conffile_destroy(struct conffile *file);
 
 bool conf_key_is(const struct conf_pair *pair, const char *key);
 
-/* Appends the names in the pair's value, or says why it is no list of names. */
+/*
+ * Appends the names in the pair's value, or says why it is no list of names. One file, with those
+ * that it includes, gives at most NAMES_MAX_IN_ALL.
+ */
 bool conf_names(const struct conf_pair *pair, struct names *names, struct diag *diag);
 
 #endif

@@ -20,6 +20,7 @@ struct reader {
 	yaml_document_t document;
 	struct conffile *file;
 	struct diag *diag;
+	size_t bytes; /* of the pairs so far */
 };
 
 static struct origin origin_of(const struct reader *reader, yaml_mark_t mark)
@@ -69,8 +70,10 @@ static void add_pair(struct reader *reader, const char *key, const char *value,
 	struct conf_line *line = &reader->file->lines[reader->file->count - 1];
 
 	line->pairs = alloc_grow(line->pairs, line->count, sizeof(*line->pairs));
-	line->pairs[line->count++] = (struct conf_pair){alloc_string(key), alloc_string(value),
-							origin_of(reader, node->start_mark)};
+	line->pairs[line->count++] =
+		(struct conf_pair){alloc_string(key), alloc_string(value),
+				   origin_of(reader, node->start_mark), reader->file};
+	reader->bytes += strlen(key) + strlen(value);
 }
 
 static void add_line(struct reader *reader, const char *key, const char *value,
@@ -124,6 +127,11 @@ static bool add_blocks(struct reader *reader, const yaml_node_t *topology)
 			return fail_at(reader, nodes, "nodes takes one text, such as n[0001-0018]");
 		if (i == NAMES_MAX)
 			return fail_at(reader, block, "more blocks than Slurm can have nodes");
+		if (reader->bytes > (size_t)MAX_FILE_MB << 20)
+			return diag_fail_at(
+				reader->diag, origin_of(reader, block->start_mark),
+				"with its aliases written out, the file is larger than %d MB",
+				MAX_FILE_MB);
 		add_line(reader, "BlockName", text_of(name), name);
 		if (nodes && text_of(nodes))
 			add_pair(reader, "Nodes", text_of(nodes), nodes);

@@ -95,7 +95,8 @@ static void decode_rack(struct cluster *cluster, json_object *object, bool *ok)
 	};
 
 	json_read_names(object, "nodes", &nodes, ok);
-	*ok = *ok && rack.platform && nodes.count <= RACK_MAX_NODES;
+	*ok = *ok && rack.platform && nodes.count <= RACK_MAX_NODES &&
+	      cluster->nodes.count + nodes.count <= NAMES_MAX_IN_ALL;
 	if (*ok) {
 		cluster_add_rack(cluster, rack, json_read_string(object, "fabric", ok), &nodes);
 		cluster->pools[cluster->racks[cluster->rack_count - 1].pool].reserve_racks =
@@ -173,13 +174,15 @@ bool report_decode_state(const struct cluster *cluster, const char *text, struct
 	state->holds = alloc_array(state->hold_count, sizeof(*state->holds));
 	for (uint32_t r = 0; ok && r < cluster->rack_count; r++)
 		state->kept[r] = kept[r] == '1';
-	for (uint32_t i = 0; i < state->hold_count; i++) {
+	for (uint32_t i = 0, listed = 0; ok && i < state->hold_count; i++) {
 		json_object *hold = json_object_array_get_idx(holds, i);
 
 		state->holds[i].job_id = json_read_u32(hold, "job_id", &ok);
 		state->holds[i].age_ms = json_read_u32(hold, "age_ms", &ok);
 		json_read_names(hold, "failed", &state->holds[i].failed, &ok);
 		json_read_names(hold, "held", &state->holds[i].held, &ok);
+		listed += state->holds[i].failed.count + state->holds[i].held.count;
+		ok = ok && listed <= NAMES_MAX_IN_ALL;
 	}
 	json_object_put(root);
 	if (!ok)
