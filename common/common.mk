@@ -82,6 +82,8 @@ COMMON_FILES = \
 	common/power/lease.h \
 	common/power/meter.c \
 	common/power/meter.h \
+	common/power/node_files.c \
+	common/power/node_files.h \
 	common/power/overrides.c \
 	common/power/overrides.h \
 	common/power/tree.c \

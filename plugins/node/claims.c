@@ -13,13 +13,10 @@
 #include "common/base/clock.h"
 #include "common/base/file.h"
 #include "common/base/number.h"
+#include "common/power/node_files.h"
 #include "plugins/node/identity.h"
 
 #define BELL CLAIMS_FOLDER "/bell"
-
-/* A file, named for its job, is "1 GPUS NODES TIME": the version first. Steps add lines of watts.
- */
-#define VERSION 1
 
 static int bell = -1;
 
@@ -81,8 +78,7 @@ void claims_wait(int timeout_ms)
 bool claims_add(uint32_t job_id, uint32_t gpus, uint32_t nodes, struct diag *diag)
 {
 	char *path = path_of(job_id);
-	char *text =
-		alloc_format("%d %u %u %lld\n", VERSION, gpus, nodes, (long long)monotonic_ms());
+	char *text = claim_encode(gpus, nodes, monotonic_ms());
 	bool ok = !path || file_replace(path, text, false, diag);
 
 	free(text);
@@ -108,19 +104,8 @@ static bool read_claim(uint32_t job_id, struct claim *claim)
 	if (path)
 		text = file_read(path, 1, &(size_t){0}, NOWHERE, &(struct diag){0});
 
-	char *next = text;
-	bool ok = text && strtoul(next, &next, 10) == VERSION;
+	bool ok = text && claim_decode(text, job_id, monotonic_ms(), claim);
 
-	*claim = (struct claim){.job_id = job_id};
-	if (ok) {
-		claim->gpus = (uint32_t)strtoul(next, &next, 10);
-		claim->nodes = (uint32_t)strtoul(next, &next, 10);
-		claim->age_ms = monotonic_ms() - strtoll(next, &next, 10);
-		for (uint32_t watts; (watts = (uint32_t)strtoul(next, &next, 10));) {
-			if (!claim->ceiling_w || watts < claim->ceiling_w)
-				claim->ceiling_w = watts;
-		}
-	}
 	free(text);
 	free(path);
 	return ok;

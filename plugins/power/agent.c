@@ -198,6 +198,7 @@ static void *run_agent(void *unused)
 	int64_t began_ms = monotonic_ms(), report_ms = 0;
 
 	(void)unused;
+	saved_limits_lock(agent.folder, true);
 	if (!saved_limits_load(agent.folder, &agent.memory))
 		claims_drop_older(monotonic_ms() - began_ms);
 	for (uint32_t g = 0; g < POWER_MAX_GPUS; g++)

@@ -1,5 +1,6 @@
 #include "plugins/power/saved_limits.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <slurm/spank.h>
 #include <stdio.h>
@@ -9,8 +10,6 @@
 
 #include "common/base/file.h"
 
-#define VERSION 1
-
 static struct {
 	char *path;
 	char boot_id[64];
@@ -18,15 +17,21 @@ static struct {
 	bool failing;
 } file;
 
-/* The lock is the process's: no child inherits it, and it ends with an exit or exec. */
-static void wait_for_old_slurmd(const char *folder)
+int saved_limits_lock(const char *folder, bool wait)
 {
 	char *path = alloc_format("%s/lock", folder);
-	int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600), result = -1;
 
-	if (fd >= 0)
-		fcntl(fd, F_SETLKW, &(struct flock){.l_type = F_WRLCK});
 	free(path);
+	if (fd < 0)
+		return -1;
+	do
+		result = fcntl(fd, wait ? F_SETLKW : F_SETLK, &(struct flock){.l_type = F_WRLCK});
+	while (result < 0 && errno == EINTR);
+	if (result == 0)
+		return fd;
+	close(fd);
+	return -1;
 }
 
 static void read_boot_id(void)
@@ -41,31 +46,21 @@ static void read_boot_id(void)
 
 bool saved_limits_load(const char *folder, struct saved_limits *memory)
 {
-	wait_for_old_slurmd(folder);
 	read_boot_id();
+	free(file.path);
 	file.path = alloc_format("%s/limits", folder);
 
 	char *text = file_read(file.path, 1, &(size_t){0}, NOWHERE, &(struct diag){0});
-	json_object *root = text ? json_tokener_parse(text) : NULL;
-	bool ok = true;
-	uint32_t count = 0;
-	json_object *limits = json_read_array(root, "site_mw", &count, &ok);
-	bool same_boot = strcmp(json_read_string(root, "boot_id", &ok), file.boot_id) == 0;
+	enum saved_state state = saved_limits_decode(text ? text : "", file.boot_id, memory);
 
-	ok &= json_read_u32(root, "nvl72_power_limits", &ok) == VERSION;
-	*memory = (struct saved_limits){.fallback_w = json_read_u32(root, "fallback_w", &ok)};
-	for (uint32_t g = 0; ok && same_boot && g < count && g < POWER_MAX_GPUS; g++)
-		memory->site_mw[g] =
-			(uint32_t)json_object_get_int64(json_object_array_get_idx(limits, g));
-	if (text && !ok)
+	if (text && state == SAVED_UNREADABLE)
 		slurm_error("nvl72: %s is damaged, or of a later release; the GPUs' present limits "
 			    "count as the site's",
 			    file.path);
 	/* So that the first save writes. */
 	file.saved.fallback_w = UINT32_MAX;
-	json_object_put(root);
 	free(text);
-	return same_boot || !ok;
+	return state != SAVED_EARLIER_BOOT;
 }
 
 void saved_limits_save(const struct saved_limits *memory)
@@ -73,19 +68,8 @@ void saved_limits_save(const struct saved_limits *memory)
 	if (memcmp(memory, &file.saved, sizeof(*memory)) == 0)
 		return;
 
-	json_object *root = json_object_new_object();
 	struct diag diag = {0};
-
-	json_put_int(root, "nvl72_power_limits", VERSION);
-	json_put_string(root, "boot_id", file.boot_id);
-	json_put_int(root, "fallback_w", memory->fallback_w);
-
-	json_object *limits = json_put_array(root, "site_mw");
-
-	for (uint32_t g = 0; g < POWER_MAX_GPUS; g++)
-		json_object_array_add(limits, json_object_new_int64(memory->site_mw[g]));
-
-	char *text = json_finish(root);
+	char *text = saved_limits_encode(memory, file.boot_id);
 	bool ok = file_replace(file.path, text, false, &diag);
 
 	if (ok)

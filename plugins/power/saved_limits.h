@@ -5,17 +5,15 @@
 #ifndef NVL72_POWER_SAVED_LIMITS_H
 #define NVL72_POWER_SAVED_LIMITS_H
 
-#include "common/power/lease.h"
-
-struct saved_limits {
-	uint32_t site_mw[POWER_MAX_GPUS]; /* of the GPUs that are not at it; else 0 */
-	uint32_t fallback_w;
-};
+#include "common/power/node_files.h"
 
 /*
- * Reads the saved limits, once no other slurmd uses the folder. False if the node has booted since
- * they were saved.
+ * Only the process that has the folder's lock sets limits. Returns a descriptor, or -1. The lock
+ * ends when that is closed, or with an exit or exec; no child inherits it.
  */
+int saved_limits_lock(const char *folder, bool wait);
+
+/* Reads the saved limits. False if the node has booted since they were saved. */
 bool saved_limits_load(const char *folder, struct saved_limits *memory);
 
 /* Writes the limits to disk, if they have changed. */
