@@ -112,6 +112,9 @@ static uint32_t block_of_node(const struct blocks *blocks, uint32_t node)
 static bool find_repeat(const struct names *names, uint32_t start, uint32_t *first,
 			uint32_t *second)
 {
+	if (start == names->count)
+		return false;
+
 	struct names tail = {names->name + start, names->count - start};
 	struct name_index *index = name_index_create(&tail);
 
@@ -244,6 +247,9 @@ static bool apply_lines(struct blocks *blocks, struct diag *diag)
 		return diag_fail_at(
 			diag, (struct origin){source->has_mark, 1},
 			"Slurm cannot read a byte-order mark; save this file as plain UTF-8");
+	if (!source->count)
+		return diag_fail_at(diag, (struct origin){source->paths.name[0], 1},
+				    "no racks: the file has " NO_BLOCK_LINE);
 	do {
 		if (!add_topology(blocks, &line, diag))
 			return false;

@@ -64,8 +64,9 @@ static void apply_rack_rules(struct builder *builder, const struct config *confi
 		if (cluster->racks[r].platform == config->defaults.platform)
 			set_overhead(builder, &cluster->racks[r], config->defaults.overhead_w);
 	}
-	for (const struct rack_rule *rule = config->rack_rules;
-	     rule < config->rack_rules + config->rack_rule_count; rule++) {
+	for (uint32_t line = 0; line < config->rack_rule_count; line++) {
+		const struct rack_rule *rule = &config->rack_rules[line];
+
 		for (uint32_t i = 0; i < rule->racks.count; i++) {
 			int32_t r = name_index_find(racks, rule->racks.name[i]);
 

@@ -325,9 +325,11 @@ struct cluster *cluster_create(const struct blocks *blocks, const struct config 
 		cluster_destroy(cluster);
 		return NULL;
 	}
-	for (struct pool *pool = cluster->pools; pool < cluster->pools + cluster->pool_count;
-	     pool++)
+	for (uint32_t p = 0; p < cluster->pool_count; p++) {
+		struct pool *pool = &cluster->pools[p];
+
 		pool->reserve_racks = reserve_among(config->reserve, pool->rack_count);
+	}
 	cluster->level_count = blocks->level_count;
 	memcpy(cluster->level_blocks, blocks->level_blocks, sizeof(cluster->level_blocks));
 	return cluster;

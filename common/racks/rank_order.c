@@ -48,7 +48,9 @@ uint32_t *rank_order_keys(const struct names *nodes, const struct blocks *blocks
 	for (uint32_t left = blocks ? blocks->names.count : 0; left > 0; left--) {
 		const struct block *block = &blocks->block[left - 1];
 
-		gather(index, blocks->nodes.name + block->first_node, block->node_count, keys);
+		if (block->node_count)
+			gather(index, blocks->nodes.name + block->first_node, block->node_count,
+			       keys);
 	}
 	name_index_destroy(index);
 	free(sorted);

@@ -70,7 +70,8 @@ char *report_encode_layout(const struct cluster *cluster)
 	json_put_int(root, "version", REPORT_VERSION);
 	for (uint32_t i = 0; i < cluster->level_count; i++)
 		json_object_array_add(levels, json_object_new_int64(cluster->level_blocks[i]));
-	for (const struct rack *r = cluster->racks; r < cluster->racks + cluster->rack_count; r++) {
+	for (uint32_t i = 0; i < cluster->rack_count; i++) {
+		const struct rack *r = &cluster->racks[i];
 		json_object *rack = json_append_object(racks);
 
 		json_put_string(rack, "name", r->name);
@@ -95,7 +96,7 @@ static void decode_rack(struct cluster *cluster, json_object *object, bool *ok)
 	};
 
 	json_read_names(object, "nodes", &nodes, ok);
-	*ok = *ok && rack.platform && nodes.count <= RACK_MAX_NODES &&
+	*ok = *ok && rack.platform && nodes.count && nodes.count <= RACK_MAX_NODES &&
 	      cluster->nodes.count + nodes.count <= NAMES_MAX_IN_ALL;
 	if (*ok) {
 		cluster_add_rack(cluster, rack, json_read_string(object, "fabric", ok), &nodes);
@@ -144,7 +145,8 @@ char *report_encode_state(const struct cluster *cluster, const struct rack_state
 		       state->full_rack_partitions.count);
 	json_put_names(root, "lend_partitions", state->lend_partitions.name,
 		       state->lend_partitions.count);
-	for (const struct hold *h = state->holds; h < state->holds + state->hold_count; h++) {
+	for (uint32_t i = 0; i < state->hold_count; i++) {
+		const struct hold *h = &state->holds[i];
 		json_object *hold = json_append_object(holds);
 
 		json_put_int(hold, "job_id", h->job_id);
