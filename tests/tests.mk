@@ -52,6 +52,20 @@ tests_nvml_check_abi_SOURCES = \
 	tests/nvml/check_abi.c plugins/spank/slurmd/gpus.c plugins/spank/slurmd/hardware.c $(NVML_FILES)
 tests_nvml_check_abi_CFLAGS = $(AM_CFLAGS) $(HWLOC_CFLAGS) $(NVML_CFLAGS)
 tests_nvml_check_abi_LDADD = common/libcommon.la $(HWLOC_LIBS) $(SLURM_LIBS) -ldl
+# Only to keep them compiling; tests/fuzz/run.sh builds the programs, with clang.
+EXTRA_LTLIBRARIES += tests/fuzz/libtargets.la
+tests_fuzz_libtargets_la_SOURCES = \
+	tests/fuzz/fuzz.c \
+	tests/fuzz/fuzz.h \
+	tests/fuzz/targets/link.c \
+	tests/fuzz/targets/nvl72_conf.c \
+	tests/fuzz/targets/reports.c \
+	tests/fuzz/targets/slurm_conf.c \
+	tests/fuzz/targets/stored.c \
+	tests/fuzz/targets/texts.c \
+	tests/fuzz/targets/topology_conf.c \
+	tests/fuzz/targets/topology_yaml.c \
+	tests/fuzz/targets/traces.c
 CLEANFILES += $(EXTRA_PROGRAMS) $(EXTRA_LTLIBRARIES)
 
 .PHONY: lab-tools
