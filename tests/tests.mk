@@ -75,6 +75,7 @@ UNIT_FILES = \
 	$(TOPOLOGY_FILES) \
 	tests/unit/checkpoint/test_checkpoint.c \
 	tests/unit/config/test_config.c \
+	tests/unit/config/test_names.c \
 	tests/unit/config/test_topology_file.c \
 	tests/unit/failover/test_failover.c \
 	tests/unit/failover/test_readiness.c \

@@ -41,7 +41,7 @@ static const char *read_number(const char *text, uint64_t *number)
 	char *end = NULL;
 
 	*number = strtoull(text, &end, 10);
-	if (end == text || *number > MOST_NUMBER)
+	if (end == text || memchr(text, '-', (size_t)(end - text)) || *number > MOST_NUMBER)
 		return NULL;
 	return end;
 }

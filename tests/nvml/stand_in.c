@@ -3,6 +3,7 @@
  * Their state is in the folder that LAB_GPU_DIR names:
  *
  *   clique        the NVLink domain's number
+ *   openings      a line for each start of the library
  *   N.lost        exists if GPU N has fallen off the bus
  *   N.remap       exists if it has a memory row to remap
  *   N.recovery    the recovery action that it asks for
@@ -77,7 +78,19 @@ static int status_of(const struct nv_device *device)
 
 int nvmlInit_v2(void)
 {
-	return read_state("clique", "") < 0 ? NV_DRIVER_NOT_LOADED : NV_SUCCESS;
+	char path[PATH_MAX];
+
+	if (read_state("clique", "") < 0)
+		return NV_DRIVER_NOT_LOADED;
+	snprintf(path, sizeof(path), "%s/openings", getenv("LAB_GPU_DIR"));
+
+	FILE *file = fopen(path, "ae");
+
+	if (file) {
+		fprintf(file, "%d\n", (int)getpid());
+		fclose(file);
+	}
+	return NV_SUCCESS;
 }
 
 int nvmlShutdown(void)

@@ -220,13 +220,17 @@ static bool read_json(struct reading *reading, const char *text)
 	json_tokener *tokener = json_tokener_new();
 	json_object *rows = json_tokener_parse_ex(tokener, text, (int)strlen(text) + 1);
 	size_t end = json_tokener_get_parse_end(tokener);
-	bool ok = rows && (end >= strlen(text) || !text[end + strspn(text + end, " \t\r\n")]);
+	/* Of a text that ends inside a comment, json-c returns the value before that. */
+	bool is_array = json_object_is_type(rows, json_type_array);
+	bool ok = is_array && (end >= strlen(text) || !text[end + strspn(text + end, " \t\r\n")]);
 
 	if (!ok) {
 		const char *problem = "more follows it";
 
 		if (!rows)
 			problem = json_tokener_error_desc(json_tokener_get_error(tokener));
+		else if (!is_array)
+			problem = "it is not closed";
 		reading->row.at.line = 1;
 		for (size_t i = 0; i < end && text[i]; i++)
 			reading->row.at.line += text[i] == '\n';

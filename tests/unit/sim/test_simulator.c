@@ -194,3 +194,9 @@ Test(traces, errors_name_the_line_and_the_cause)
 		assert_contains(diag.error, cases[i][1]);
 	}
 }
+
+Test(simulator, a_json_trace_that_ends_inside_a_comment_is_refused)
+{
+	cr_assert_not(read_jobs("[{\"num_gpu\":8 // and then"));
+	assert_contains(diag.error, ":1: this is not one JSON array");
+}
