@@ -224,13 +224,32 @@ plugins_prep_nvl72_power_la_SOURCES = \
 	plugins/power/agent.h \
 	plugins/power/grace_cpu.c \
 	plugins/power/grace_cpu.h \
+	plugins/power/handover.c \
+	plugins/power/handover.h \
 	plugins/power/limits.c \
 	plugins/power/limits.h \
 	plugins/power/prep_nvl72_power.c \
+	plugins/power/rest.c \
+	plugins/power/rest.h \
 	plugins/power/saved_limits.c \
 	plugins/power/saved_limits.h
 plugins_prep_nvl72_power_la_LDFLAGS = $(PLUGIN_FLAGS) $(RESIDENT)
 plugins_prep_nvl72_power_la_LIBADD = $(NODE_LIBS)
+
+# The power plugin looks for it beside libnvl72_node.so.
+watcherdir = $(pkglibdir)
+watcher_PROGRAMS = plugins/power/nvl72_cap_watcher
+plugins_power_nvl72_cap_watcher_SOURCES = \
+	$(NVML_FILES) \
+	plugins/node/claims.c \
+	plugins/node/identity.c \
+	plugins/power/cap_watcher.c \
+	plugins/power/limits.c \
+	plugins/power/saved_limits.c \
+	plugins/power/steps.c \
+	plugins/power/steps.h
+plugins_power_nvl72_cap_watcher_CFLAGS = $(AM_CFLAGS)
+plugins_power_nvl72_cap_watcher_LDADD = common/libcommon.la $(SLURM_LIBS) -ldl
 
 # libtool links the plugins again as it installs them, against the installed library.
 INSTALL_PLUGINS = install-pluginLTLIBRARIES install-yamlLTLIBRARIES

@@ -102,6 +102,12 @@ static inline float dim_want_w(float draw_w, float limit_w, float top_w)
 	return held_back ? top_w : draw_w;
 }
 
+/* Whether a GPU that wants that much has work to do. `min_w` is the lowest limit that it takes. */
+static inline bool dim_is_busy(float want_w, float min_w)
+{
+	return want_w > 1.25F * min_w;
+}
+
 /* Before each step: reset, then add each GPU. */
 static inline void dim_load_reset(struct dim_load *load)
 {

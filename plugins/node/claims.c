@@ -111,6 +111,11 @@ static bool read_claim(uint32_t job_id, struct claim *claim)
 	return ok;
 }
 
+bool claims_has(uint32_t job_id)
+{
+	return read_claim(job_id, &(struct claim){0});
+}
+
 bool claims_lower(uint32_t job_id, uint32_t ceiling_w)
 {
 	struct claim claim;

@@ -26,6 +26,8 @@ void claims_remove(uint32_t job_id);
  */
 bool claims_lower(uint32_t job_id, uint32_t ceiling_w);
 
+bool claims_has(uint32_t job_id);
+
 /* Fills in the latest claim on each GPU. The job id is 0 where there is none. */
 void claims_read(struct claim claims[POWER_MAX_GPUS]);
 

@@ -10,7 +10,9 @@
 #include "plugins/node/thread.h"
 #include "plugins/node/uplink.h"
 #include "plugins/power/grace_cpu.h"
+#include "plugins/power/handover.h"
 #include "plugins/power/limits.h"
+#include "plugins/power/rest.h"
 #include "plugins/power/saved_limits.h"
 
 #define REPORT_MS 1000
@@ -32,6 +34,8 @@ static struct {
 	int64_t started_ms;
 	int64_t open_at_ms;
 	struct limits limits;
+	struct rest rest;
+	uint32_t caps_w[POWER_MAX_GPUS];
 	struct grace_cpu grace;
 	struct saved_limits memory;
 	struct claim claims[POWER_MAX_GPUS];
@@ -81,6 +85,15 @@ static struct lease current_lease(int64_t *age_ms)
 	return lease;
 }
 
+static bool has_saved_limits(void)
+{
+	for (uint32_t g = 0; g < POWER_MAX_GPUS; g++) {
+		if (agent.memory.site_mw[g])
+			return true;
+	}
+	return false;
+}
+
 /* The site's limit is on the disk before a GPU leaves it, and until the GPU is back. */
 static void apply_caps(const uint32_t *caps_w)
 {
@@ -100,6 +113,8 @@ static void apply_caps(const uint32_t *caps_w)
 			agent.memory.site_mw[g] = site_mw;
 	}
 	saved_limits_save(&agent.memory);
+	if (!stopping && has_saved_limits())
+		handover_prepare(agent.folder);
 	for (uint32_t g = 0; g < limits->count; g++) {
 		if (limits->gpus[g].readable)
 			limits_apply(limits, g, wanted_mw[g]);
@@ -111,21 +126,40 @@ static void read_gpus(void)
 	char notice[sizeof(agent.report.notice)] = "";
 
 	limits_read(&agent.limits, notice, sizeof(notice));
+	rest_observe(&agent.rest, &agent.limits);
 	if (!notice[0])
 		return;
 	slurm_info("nvl72: %s", notice);
 	memcpy(agent.report.notice, notice, sizeof(notice));
 }
 
-static void restore_site_limits(void)
+/* Gives the site's limit back to all GPUs but those in `kept`, which has a bit for each. */
+static void restore_site_limits(uint32_t kept)
 {
-	static const uint32_t none[POWER_MAX_GPUS];
-
+	for (uint32_t g = 0; g < POWER_MAX_GPUS; g++) {
+		if (!(kept >> g & 1))
+			agent.caps_w[g] = 0;
+	}
 	/* The second round reads the limits back, and forgets those that are in place. */
 	for (int round = 0; round < 2; round++) {
 		read_gpus();
-		apply_caps(none);
+		apply_caps(agent.caps_w);
 	}
+}
+
+/* A job outlives slurmd, and so does its cap if there is a watcher to lift it in the end. */
+static void leave_gpus(void)
+{
+	uint32_t kept = 0;
+
+	claims_read(agent.claims);
+	for (uint32_t g = 0; g < agent.limits.count; g++) {
+		if (agent.claims[g].job_id && agent.caps_w[g])
+			kept |= 1U << g;
+	}
+	if (kept && !handover_prepare(agent.folder))
+		kept = 0;
+	restore_site_limits(kept);
 }
 
 static void note_fallback(const struct lease *lease, int64_t age_ms)
@@ -139,23 +173,33 @@ static void note_fallback(const struct lease *lease, int64_t age_ms)
 	agent.memory.fallback_w = lease->fallback_w;
 }
 
-static void enforce(void)
+/* Reads the GPUs, unless the node rests; then it leaves NVML closed. */
+static void read_or_rest(bool may_rest)
 {
-	uint32_t caps_w[POWER_MAX_GPUS] = {0};
-	int64_t age_ms = 0;
-	struct lease lease = current_lease(&age_ms);
+	bool was_resting = agent.report.resting;
 
-	/* A GPU cannot be reset, nor its driver unloaded, while NVML has it open. */
-	agent.report.resting = lease.rest && age_ms < LEASE_MS;
-	if (agent.report.resting) {
-		restore_site_limits();
-		limits_close(&agent.limits);
-		agent.open_at_ms = 0;
+	if (may_rest && was_resting) {
+		rest_look(&agent.rest, &agent.limits);
 	} else if (!agent.limits.nvml.library && monotonic_ms() >= agent.open_at_ms) {
 		limits_open(&agent.limits);
 		agent.open_at_ms = monotonic_ms() + REOPEN_MS;
 	}
 	read_gpus();
+	agent.report.resting = may_rest && rest_is_idle(&agent.rest);
+	if (!agent.report.resting)
+		return;
+	if (!was_resting)
+		restore_site_limits(0);
+	limits_close(&agent.limits);
+	agent.open_at_ms = 0;
+}
+
+static void enforce(void)
+{
+	int64_t age_ms = 0;
+	struct lease lease = current_lease(&age_ms);
+
+	read_or_rest(lease.rest && age_ms < LEASE_MS);
 	claims_read(agent.claims);
 	lease = current_lease(&age_ms);
 	note_fallback(&lease, age_ms);
@@ -164,10 +208,10 @@ static void enforce(void)
 
 		if (agent.claims[g].job_id)
 			claim = &agent.claims[g];
-		caps_w[g] =
+		agent.caps_w[g] =
 			lease_cap_w(&lease, age_ms, g, agent.limits.gpus[g].min_mw / 1000, claim);
 	}
-	apply_caps(caps_w);
+	apply_caps(agent.caps_w);
 }
 
 static void send_report(void)
@@ -218,7 +262,7 @@ static void *run_agent(void *unused)
 			left_ms = 0;
 		claims_wait((int)left_ms);
 	}
-	restore_site_limits();
+	leave_gpus();
 	send_report();
 	limits_close(&agent.limits);
 	running = false;

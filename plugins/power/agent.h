@@ -7,7 +7,7 @@
 
 void agent_start(void);
 
-/* Gives the GPUs the site's limits back. */
+/* Gives the site's limit back to the GPUs that have no job. */
 void agent_stop(void);
 
 #endif

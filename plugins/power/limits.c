@@ -4,6 +4,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/number.h"
+#include "common/power/dimmer.h"
 
 /* Devices round a limit. */
 #define SLACK_MW 5000
@@ -42,6 +43,14 @@ void limits_close(struct limits *limits)
 		limits->gpus[g] = (struct gpu){.limit.site_mw = limits->gpus[g].limit.site_mw};
 }
 
+static bool is_busy(const struct gpu *gpu)
+{
+	float want_mw =
+		dim_want_w((float)gpu->draw_mw, (float)gpu->enforced_mw, (float)gpu->limit.site_mw);
+
+	return dim_is_busy(want_mw, (float)gpu->min_mw);
+}
+
 void limits_read(struct limits *limits, char *notice, size_t size)
 {
 	const struct nvml *nvml = &limits->nvml;
@@ -50,6 +59,7 @@ void limits_read(struct limits *limits, char *notice, size_t size)
 		struct gpu *gpu = &limits->gpus[g];
 		uint32_t requested_mw = 0, max_mw = 0, before_mw = gpu->limit.seen_mw;
 
+		gpu->busy = false;
 		gpu->readable =
 			gpu->device && nvml->limit(gpu->device, &requested_mw) == NV_SUCCESS &&
 			nvml->limit_range(gpu->device, &gpu->min_mw, &max_mw) == NV_SUCCESS &&
@@ -58,11 +68,15 @@ void limits_read(struct limits *limits, char *notice, size_t size)
 			continue;
 		if (nvml->enforced_limit(gpu->device, &gpu->enforced_mw) != NV_SUCCESS)
 			gpu->enforced_mw = requested_mw;
-		if (nvml->power(gpu->device, &gpu->draw_mw) != NV_SUCCESS)
+
+		bool has_draw = nvml->power(gpu->device, &gpu->draw_mw) == NV_SUCCESS;
+
+		if (!has_draw)
 			gpu->draw_mw = gpu->enforced_mw;
 
 		enum outside_change change = gpu_limit_observe(&gpu->limit, requested_mw);
 
+		gpu->busy = has_draw && is_busy(gpu);
 		if (change == CHANGE_NONE)
 			continue;
 		gpu->asked_mw = 0;

@@ -11,6 +11,7 @@
 struct gpu {
 	struct nv_device *device;
 	bool readable;
+	bool busy; /* false if its draw cannot be read: a sick GPU needs its reset */
 	struct gpu_limit limit;
 	uint32_t draw_mw, enforced_mw, min_mw;
 	uint32_t asked_mw;

@@ -99,12 +99,14 @@ connections() {
 	for gpu in 0 1 2 3; do echo 1200000 >"$(gpu_file n0002 $gpu.limit)"; done
 }
 
-@test "a slurmd that stops gives the site's limit back, and the others make room" {
+@test "a slurmd that stops gives the site's limit back to GPUs without a job, and the others make room" {
 	overloaded
-	record_limits n0002
-	export CRASHED=n0002
-	kill -TERM "$(<"$LAB_DIR/run/n0002.pid")"
-	eventually limits_are n0002 1200
+	lab load n0017 1200
+	eventually share_a_cap n0017 200 620
+	record_limits n0017
+	export CRASHED=n0017
+	kill -TERM "$(<"$LAB_DIR/run/n0017.pid")"
+	eventually limits_are n0017 1200
 	# The record does show a cap that is lifted.
 	run -1 never_above 620
 	contains "$output" "a limit of 1200 W"

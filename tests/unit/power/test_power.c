@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "common/power/lease.h"
+#include "common/power/node_files.h"
 #include "common/power/overrides.h"
 #include "common/power/tree.h"
 #include "tests/unit/fixture.h"
@@ -180,4 +181,30 @@ Test(overrides, version_1_opens_whole_and_a_later_one_is_refused)
 	cr_assert_not(overrides_decode("{\"nvl72_power_ov", NOWHERE, &overrides, &diag));
 	assert_contains(diag.error, "damaged");
 	free(text);
+}
+
+Test(node_files, those_of_version_1_are_read)
+{
+	static const char limits[] = "{\"nvl72_power_limits\":1,\"boot_id\":\"a\","
+				     "\"fallback_w\":500,\"site_mw\":[0,1000000]}";
+	struct saved_limits saved;
+	struct claim claim;
+
+	cr_assert(claim_decode("1 12 2 5000\n800\n700\n900\n", 7, 6000, &claim));
+	cr_assert(claim.job_id == 7 && claim.gpus == 12 && claim.nodes == 2 &&
+		  claim.age_ms == 1000 && claim.ceiling_w == 700);
+	cr_assert_eq(saved_limits_decode(limits, "a", &saved), SAVED_THIS_BOOT);
+	cr_assert(saved.fallback_w == 500 && !saved.site_mw[0] && saved.site_mw[1] == 1000000);
+	cr_assert_eq(saved_limits_decode(limits, "b", &saved), SAVED_EARLIER_BOOT);
+	cr_assert(saved.fallback_w == 500 && !saved.site_mw[1]);
+}
+
+Test(node_files, damaged_ones_are_not)
+{
+	struct saved_limits saved;
+	struct claim claim;
+
+	cr_assert_not(claim_decode("2 12 2 5000\n", 7, 6000, &claim));
+	cr_assert_not(claim_decode("1 12 2 -9223372036854775808\n", 7, 6000, &claim));
+	cr_assert_eq(saved_limits_decode("", "a", &saved), SAVED_UNREADABLE);
 }

@@ -174,6 +174,38 @@ Test(dimming, a_silent_node_is_budgeted_at_its_last_cap)
 	assert_text(cell(ask("{'type':'power'}"), 1, "unread_nodes"), "1");
 }
 
+static long panel_load_w(void)
+{
+	return strtol(cell(ask("{'type':'power'}"), 1, "load_w"), NULL, 10);
+}
+
+Test(dimming, a_silent_nodes_cap_counts_only_while_its_job_runs)
+{
+	overload(PANEL "\nDeadAfter=600");
+	host(1)->frozen = true;
+	set_demand(2, 4, 0);
+	pass_seconds(5);
+
+	long others_w = 5L * NODE_GPUS * GPU_IDLE_W;
+
+	cr_assert_lt(panel_load_w(), others_w + NODE_GPUS * 800L);
+	slurm_end_job(low, JOB_COMPLETE);
+	pass_seconds(5);
+	cr_assert_eq(panel_load_w(), others_w + (long)NODE_GPUS * GPU_TOP_W);
+}
+
+Test(dimming, a_silent_nodes_cap_on_a_load_without_a_job_does_not_count)
+{
+	site_start(1, PANEL "\nDeadAfter=600");
+	set_demand(1, 4, GPU_TOP_W);
+	pass_seconds(10);
+	assert_cap(1, 950, 980);
+	host(1)->frozen = true;
+	set_demand(2, 4, 0);
+	pass_seconds(5);
+	cr_assert_eq(panel_load_w(), NODE_GPUS * (5L * GPU_IDLE_W + GPU_TOP_W));
+}
+
 Test(dimming, a_gpu_that_refuses_its_cap_is_reported_and_the_others_make_room)
 {
 	start_two_jobs(PANEL);

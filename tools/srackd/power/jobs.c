@@ -104,12 +104,17 @@ static void gather_part(struct job *job, const struct job_part *part, double sec
 	const struct node_power *node = &part->node->power;
 	struct job_power *own = &job->power;
 
-	for (uint32_t g = 0; node->live && g < node->report.gpu_count; g++) {
+	for (uint32_t g = 0; g < node->report.gpu_count; g++) {
 		const struct gpu_report *gpu = &node->report.gpus[g];
 
 		if (!(part->gpus >> g & 1) || node->owners[g])
 			continue;
-		power_nodes_assign_gpu(part->node, g, &own->dim, &own->dim.loads[part->load]);
+		/* A silent node's last report says nothing of a job that came later. */
+		if (node->live || gpu->job_id == job->id)
+			power_nodes_assign_gpu(part->node, g, &own->dim,
+					       &own->dim.loads[part->load]);
+		if (!node->live)
+			continue;
 		if (gpu->job_id == job->id && gpu->ceiling_w)
 			own->dim.ceiling_w = fminf(own->dim.ceiling_w,
 						   (float)max_u32(gpu->ceiling_w, gpu->min_w));

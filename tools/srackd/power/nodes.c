@@ -14,9 +14,8 @@
 
 /* A GPU that has drawn little for this many steps is left out of its job's average. */
 #define BUSY_STEPS 50
-#define IDLE_SHARE_OF_MINIMUM 1.25
 
-/* For a node that has let go of NVML. */
+/* For a node that has let go of NVML, which it does only while its GPUs are idle. */
 #define RESTING_GPU_W 200
 
 /* The fallback cap moves in steps of this, so that it is seldom news. */
@@ -133,13 +132,16 @@ static void add_rest(uint32_t d, double drawn_w, double budget_w, double worst_w
 	power.dimmer.devices[d].worst.rest_w += worst_w;
 }
 
-/* It may be frozen at its last cap, or cut off from us and at its fallback. */
+/*
+ * It may be frozen at its last cap, or cut off from us and at its fallback. But a node without
+ * slurmd keeps a cap only for the job that it was set for.
+ */
 static double silent_gpu_w(const struct node_power *own, uint32_t g)
 {
 	const struct gpu_report *gpu = &own->report.gpus[g];
 	uint32_t cap_w = gpu->site_w;
 
-	if (own->lease.caps_w[g] && own->lease.fallback_w)
+	if (own->owners[g] && own->lease.caps_w[g] && own->lease.fallback_w)
 		cap_w = min_u32(cap_w, max_u32(own->lease.caps_w[g], own->lease.fallback_w));
 	return max_u32(cap_w, gpu->enforced_w);
 }
@@ -179,7 +181,7 @@ static void gather_gpu(struct node_power *own, uint32_t g, uint32_t d)
 	/* A lower limit than we asked for is the BMC's, and raising ours would not lift it. */
 	uint32_t top_w = gpu->enforced_w < gpu->requested_w ? gpu->enforced_w : gpu->site_w;
 	float want_w = dim_want_w((float)gpu->draw_w, (float)gpu->enforced_w, (float)top_w);
-	bool busy = want_w > IDLE_SHARE_OF_MINIMUM * gpu->min_w;
+	bool busy = dim_is_busy(want_w, (float)gpu->min_w);
 
 	if (busy)
 		own->busy_steps[g] = BUSY_STEPS;

@@ -1,0 +1,105 @@
+#include "plugins/power/handover.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <slurm/spank.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "common/base/file.h"
+#include "plugins/node/claims.h"
+
+#define PROGRAM "nvl72_cap_watcher"
+#define RETRY_MS 60000
+
+/* Our end of the watcher's standard input. It closes as this slurmd exits or execs. */
+static int lifeline = -1;
+static int64_t retry_at_ms;
+
+static bool is_watched(void)
+{
+	struct pollfd end = {.fd = lifeline};
+
+	return lifeline >= 0 && poll(&end, 1, 0) <= 0;
+}
+
+/* It is installed beside libnvl72_node.so. The caller frees the path. */
+static char *program_path(void)
+{
+	Dl_info library = {0};
+
+	if (!dladdr((void *)claims_ring, &library))
+		return alloc_string(PROGRAM);
+	return file_beside(library.dli_fname, PROGRAM);
+}
+
+/* Returns 0 or an errno. The program detaches at once, so slurmd is left no child. */
+static int spawn(char *path, char *folder, int input)
+{
+	posix_spawn_file_actions_t files;
+	posix_spawnattr_t attributes;
+	sigset_t none, all;
+	pid_t child = 0;
+
+	sigemptyset(&none);
+	sigfillset(&all);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setsigmask(&attributes, &none);
+	posix_spawnattr_setsigdefault(&attributes, &all);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+	posix_spawn_file_actions_init(&files);
+	posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
+	posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+	posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
+
+	int error = posix_spawn(&child, path, &files, &attributes, (char *[]){path, folder, NULL},
+				environ);
+
+	posix_spawn_file_actions_destroy(&files);
+	posix_spawnattr_destroy(&attributes);
+	while (!error && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+		;
+	return error;
+}
+
+static int start_watcher(char *path, char *folder)
+{
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) != 0)
+		return errno;
+
+	int error = spawn(path, folder, ends[0]);
+
+	close(ends[0]);
+	if (lifeline >= 0)
+		close(lifeline);
+	lifeline = ends[1];
+	return error;
+}
+
+bool handover_prepare(char *folder)
+{
+	if (is_watched())
+		return true;
+	if (monotonic_ms() < retry_at_ms)
+		return false;
+
+	char *path = program_path();
+	int error = start_watcher(path, folder);
+	bool watched = !error && is_watched();
+
+	if (!watched)
+		slurm_error("nvl72: cannot run %s: %s; if slurmd stops, all caps are lifted", path,
+			    error ? strerror(error) : "it ended at once");
+	retry_at_ms = monotonic_ms() + RETRY_MS;
+	free(path);
+	return watched;
+}
