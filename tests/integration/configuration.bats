@@ -123,3 +123,15 @@ checked_with() {
 		contains "$output" "this is Slurm $version; slurm-nvl72 supports 24.11, 25.05, 25.11 and 26.05"
 	done
 }
+
+@test "a list of billions of names, in slurm.conf or as an argument, is refused before it is expanded" {
+	local billions='a[1-60000]b[1-60000]c[1-60000]' racks
+	racks=$(test_file topology.conf 'BlockName=r1 Nodes=n[1-18]')
+	bounded() { (ulimit -v 1000000 && exec timeout 60 "$SUITE_PREFIX/bin/srack" "$@"); }
+	run -1 bounded check "$(test_file slurm.conf ClusterName=lab "NodeName=$billions")"
+	contains "$output" "slurm.conf:2: NodeName=$billions is not a list of at most 65536 names"
+	run ! bounded plan --topology "$racks" -N1 --exclude "$billions"
+	contains "$output" "$billions is not a node"
+	run ! bounded status "$billions"
+	contains "$output" "is not a list of racks"
+}
