@@ -99,6 +99,8 @@ SITE_FILES = \
 	$(LIVE_FILES) \
 	$(TOPOLOGY_FILES) \
 	tests/unit/fixture.c \
+	tests/unit/srackd/disk.c \
+	tests/unit/srackd/disk.h \
 	tests/unit/srackd/hosts.c \
 	tests/unit/srackd/runtime.c \
 	tests/unit/srackd/site.c \
@@ -110,7 +112,9 @@ SRACKD_UNIT_FILES = \
 	tests/unit/srackd/test_checkpoints.c \
 	tests/unit/srackd/test_cut_off.c \
 	tests/unit/srackd/test_dimming.c \
+	tests/unit/srackd/test_disk.c \
 	tests/unit/srackd/test_exits.c \
+	tests/unit/srackd/test_listings.c \
 	tests/unit/srackd/test_returns.c \
 	tests/unit/srackd/test_swaps.c \
 	tests/unit/srackd/test_verdicts.c

@@ -73,6 +73,10 @@ SRACKD_FILES = \
 	tools/srackd/api/metrics.h \
 	tools/srackd/api/power_listing.c \
 	tools/srackd/api/power_listing.h \
+	tools/srackd/api/rations.c \
+	tools/srackd/api/rations.h \
+	tools/srackd/api/reply.c \
+	tools/srackd/api/reply.h \
 	tools/srackd/health/alarm.c \
 	tools/srackd/health/alarm.h \
 	tools/srackd/health/bring_back.c \
@@ -126,6 +130,8 @@ SRACKD_FILES = \
 	tools/srackd/power/step.h \
 	tools/srackd/runtime/journal.c \
 	tools/srackd/runtime/journal.h \
+	tools/srackd/runtime/journal_file.c \
+	tools/srackd/runtime/journal_file.h \
 	tools/srackd/runtime/log.h \
 	tools/srackd/runtime/now.c \
 	tools/srackd/runtime/now.h \

@@ -130,6 +130,7 @@ int main(int argc, char **argv)
 	}
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGHUP, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
 	allow_many_connections();
 	slurm_init(NULL);
 	if (link_site_load(&site, &diag) && primary_init(&site, argv, controller, &diag) &&

@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "tests/unit/srackd/disk.h"
 #include "tests/unit/srackd/site.h"
 #include "tools/srackd/runtime/log.h"
 #include "tools/srackd/runtime/primary.h"
@@ -9,6 +10,7 @@
 #include "tools/srackd/service.h"
 
 #define MAX_TASKS 256
+#define MAX_REPLIES 256
 
 static char lines[1 << 16];
 
@@ -21,6 +23,13 @@ static struct task {
 } tasks[MAX_TASKS];
 static uint32_t task_count;
 static int lingers_ms;
+
+static struct open_reply {
+	struct connection *connection;
+	struct connection_reply reply;
+	uint64_t sent_bytes;
+} replies[MAX_REPLIES];
+static uint32_t reply_count;
 
 PRINTF_LIKE(1, 0)
 static void add_line(const char *format, va_list args)
@@ -95,6 +104,35 @@ static bool advance(struct task *task)
 	return now_ms() >= task->due_ms;
 }
 
+static struct open_reply *reply_of(const struct connection *connection)
+{
+	for (uint32_t i = 0; i < reply_count; i++) {
+		if (replies[i].connection == connection)
+			return &replies[i];
+	}
+	return NULL;
+}
+
+static void end_reply(struct open_reply *open)
+{
+	open->reply.release(open->reply.data);
+	memmove(open, open + 1, (size_t)(replies + --reply_count - open) * sizeof(*open));
+}
+
+/* A disk that works, and a peer that reads, take no time. */
+static void write_and_reply(void)
+{
+	disk_tick();
+	for (uint32_t i = 0; i < reply_count;) {
+		struct open_reply *open = &replies[i];
+
+		if (open->connection->closing)
+			end_reply(open);
+		else if (!open->reply.advance(open->reply.data))
+			i++;
+	}
+}
+
 void workers_tick(void)
 {
 	bool queue_is_busy = false;
@@ -110,6 +148,7 @@ void workers_tick(void)
 		memmove(&tasks[i], &tasks[i + 1], (--task_count - i) * sizeof(task));
 		task.done(task.data);
 	}
+	write_and_reply();
 }
 
 bool workers_are_idle(void)
@@ -128,6 +167,10 @@ struct connection *connection_open(uid_t user, struct host *host)
 
 void connection_close(struct connection *connection)
 {
+	struct open_reply *open = reply_of(connection);
+
+	if (open)
+		end_reply(open);
 	service_hang_up(connection);
 	json_object_put(connection->inbox);
 	free(connection);
@@ -138,6 +181,7 @@ void connection_say(struct connection *connection, json_object *message)
 	if (!connection->closing)
 		service_receive(connection, message);
 	json_object_put(message);
+	write_and_reply();
 }
 
 uid_t connection_user(const struct connection *connection)
@@ -162,7 +206,22 @@ void *connection_node(const struct connection *connection)
 
 void connection_send(struct connection *connection, json_object *message)
 {
+	struct open_reply *open = reply_of(connection);
+
+	if (open)
+		open->sent_bytes += strlen(json_object_to_json_string(message));
 	json_object_array_add(connection->inbox, message);
+}
+
+uint64_t connection_sent_bytes(const struct connection *connection)
+{
+	return reply_of(connection)->sent_bytes;
+}
+
+void connection_start_reply(struct connection *connection, struct connection_reply reply)
+{
+	cr_assert_lt(reply_count, MAX_REPLIES);
+	replies[reply_count++] = (struct open_reply){connection, reply, 0};
 }
 
 void connection_stop_reading(struct connection *connection)

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/base/file.h"
+#include "tests/unit/srackd/disk.h"
 #include "tools/srackd/runtime/journal.h"
 #include "tools/srackd/service.h"
 
@@ -57,7 +58,12 @@ void srackd_start(void)
 
 	read_config();
 	take_log();
-	cr_assert(service_start(site_path("."), site.journal_bytes, &diag), "%s", diag.error);
+	disk_impose_limit();
+
+	bool started = service_start(site_path("."), site.journal_bytes, &diag);
+
+	disk_lift_limit();
+	cr_assert(started, "%s", diag.error);
 	site.srackd_runs = true;
 }
 
@@ -69,6 +75,7 @@ void srackd_kill(void)
 	}
 	for (uint32_t n = 1; n <= site.host_count; n++)
 		host_hang_up(host(n));
+	disk_abandon_writes();
 	service_stop();
 	site.srackd_runs = false;
 }
@@ -99,7 +106,8 @@ void site_start(uint32_t racks, const char *config)
 void site_stop(void)
 {
 	static const char *const files[] = {"nvl72_journal", "nvl72_journal.old",
-					    "nvl72_journal.lock", "nvl72_power_overrides"};
+					    "nvl72_journal.lock", "nvl72_power_overrides",
+					    "nvl72_power_overrides.new"};
 
 	if (site.srackd_runs)
 		srackd_kill();
@@ -117,6 +125,7 @@ void site_tick(void)
 		return;
 	workers_tick();
 	service_tick();
+	disk_tick();
 }
 
 void pass_seconds(double seconds)

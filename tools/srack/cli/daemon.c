@@ -27,6 +27,12 @@ static bool read_answer(struct client *client, json_object *rows, struct diag *d
 	if (json_read_bool(message, "power_alarm", &ok))
 		command_fail(0,
 			     "ALARM: the jobs' floors do not fit a power limit; see 'srack power'");
+	if (json_read_bool(message, "disk_alarm", &ok))
+		command_fail(0, "ALARM: srackd cannot write to StateSaveLocation, and keeps its "
+				"records in memory until it can; see 'srack events'");
+	else if (json_read_bool(message, "unwritten", &ok))
+		command_fail(0, "warning: StateSaveLocation is slow, so srackd has its latest "
+				"records only in memory so far");
 	diag_fail(diag, "%s", json_read_string(message, "error", &ok));
 	json_object_put(message);
 	return !diag->error[0];

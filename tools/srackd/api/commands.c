@@ -5,7 +5,7 @@
 #include "common/base/watts.h"
 #include "tools/srackd/api/listings.h"
 #include "tools/srackd/api/power_listing.h"
-#include "tools/srackd/health/alarm.h"
+#include "tools/srackd/api/reply.h"
 #include "tools/srackd/health/bring_back.h"
 #include "tools/srackd/health/take_out.h"
 #include "tools/srackd/jobs/checkpoints.h"
@@ -129,37 +129,38 @@ static bool change_limit(struct connection *connection, json_object *request, st
 	return true;
 }
 
+/* Each has one of the two. */
 static const struct {
 	const char *type;
 	command_handler *handle;
+	listing_step *list;
 } handlers[] = {
-	{"checkpoint", ask_for_checkpoint},
-	{"confirm", confirm_checkpoint},
-	{"retire", retire},
-	{"events", listings_events},
-	{"jobs", listings_jobs},
-	{"goodput", listings_goodput},
-	{"power", power_listing},
-	{"power_limit", change_limit},
+	{"checkpoint", .handle = ask_for_checkpoint},
+	{"confirm", .handle = confirm_checkpoint},
+	{"retire", .handle = retire},
+	{"power_limit", .handle = change_limit},
+	{"events", .list = listings_events},
+	{"jobs", .list = listings_jobs},
+	{"goodput", .list = listings_goodput},
+	{"power", .list = power_listing},
 };
 
 static void answer(void *connection, json_object *request)
 {
-	json_object *done = message_create("done");
 	struct diag diag = {0};
 	size_t i = 0;
 
 	while (i < ARRAY_COUNT(handlers) && !message_is(request, handlers[i].type))
 		i++;
-	if (i == ARRAY_COUNT(handlers))
+	if (i == ARRAY_COUNT(handlers)) {
 		diag_fail(&diag, "srackd does not know this request");
-	else
+		reply_with_outcome(connection, &diag);
+	} else if (handlers[i].list) {
+		reply_with_listing(connection, request, handlers[i].list);
+	} else {
 		handlers[i].handle(connection, request, &diag);
-	json_put_string(done, "error", diag.error);
-	json_put_bool(done, "alarm", alarm_is_raised());
-	json_put_bool(done, "power_alarm", power.alarm);
-	connection_send(connection, done);
-	connection_finish(connection);
+		reply_with_outcome(connection, &diag);
+	}
 }
 
 void commands_receive(struct connection *connection, json_object *request)

@@ -11,6 +11,7 @@
 #include "tools/srackd/health/alarm.h"
 #include "tools/srackd/model/job.h"
 #include "tools/srackd/model/world.h"
+#include "tools/srackd/power/overrides.h"
 #include "tools/srackd/power/state.h"
 #include "tools/srackd/power/step.h"
 #include "tools/srackd/runtime/journal.h"
@@ -233,7 +234,7 @@ static double controller_age_s(void)
 	time_t now = now_wall_ms() / 1000;
 
 	if (!world_polled_ms())
-		return (double)(now - power.started);
+		return fmax((double)(now - power.started), 0);
 	return (double)ms_since(world_polled_ms()) / 1000;
 }
 
@@ -244,9 +245,12 @@ void exposition_write(struct evbuffer *text)
 	if (!power.stepped)
 		power_step();
 	begin(&page, "alarm", "gauge",
-	      "1 while too many nodes are bad, or while floors do not fit a power limit.");
+	      "1 while too many nodes are bad, floors do not fit a power limit, or the disk "
+	      "fails.");
 	SAMPLE(&page, alarm_is_raised(), "kind", "nodes");
 	SAMPLE(&page, power.alarm, "kind", "power");
+	SAMPLE(&page, journal_alarm_is_raised() || power_overrides_alarm_is_raised(), "kind",
+	       "disk");
 	add_single(&page, "controller_age_seconds", "gauge",
 		   "Since slurmctld last answered srackd.", controller_age_s());
 	write_failovers(&page);

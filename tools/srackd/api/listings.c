@@ -1,9 +1,13 @@
 #include "tools/srackd/api/listings.h"
 
+#include <string.h>
+
 #include "tools/srackd/jobs/checkpoints.h"
 #include "tools/srackd/model/job.h"
 #include "tools/srackd/model/world.h"
 #include "tools/srackd/runtime/journal.h"
+
+#define SLICE_BYTES (16 << 10)
 
 uint32_t listings_job_id(json_object *request)
 {
@@ -28,6 +32,11 @@ bool listings_may_see_job(const struct connection *connection, uint32_t user)
 	return owns(connection, user) || !(slurm_conf.private_data & PRIVATE_DATA_JOBS);
 }
 
+bool listings_slice_is_full(const struct listing *listing)
+{
+	return connection_sent_bytes(listing->connection) - listing->slice_start >= SLICE_BYTES;
+}
+
 void listings_send_row(struct connection *connection, json_object *row)
 {
 	json_object *message = message_create("row");
@@ -48,27 +57,49 @@ static bool is_listed(const struct connection *connection, json_object *event, u
 			   !(slurm_conf.private_data & (PRIVATE_DATA_NODES | PRIVATE_DATA_EVENTS)));
 }
 
-bool listings_events(struct connection *connection, json_object *request, struct diag *diag)
+/* Events are numbered from 0 as they come. NULL for one that is no longer kept. */
+static json_object *event_numbered(uint64_t number)
 {
-	bool ok = true;
-	uint32_t job_id = listings_job_id(request), wanted = json_read_u32(request, "last", &ok),
-		 age = 0;
+	return journal_recent((uint32_t)(journal_recent_count() - 1 - number));
+}
+
+static void choose_events(struct listing *listing, uint32_t job_id)
+{
+	uint32_t wanted = json_read_u32(listing->request, "last", &(bool){true}), age = 0;
 
 	for (; wanted && journal_recent(age); age++)
-		wanted -= is_listed(connection, journal_recent(age), job_id);
-	while (age-- > 0) {
-		json_object *row = NULL;
+		wanted -= is_listed(listing->connection, journal_recent(age), job_id);
+	listing->end = journal_recent_count();
+	listing->next = listing->end - age;
+}
 
-		if (!is_listed(connection, journal_recent(age), job_id) ||
-		    json_object_deep_copy(journal_recent(age), &row, NULL) != 0)
-			continue;
-		/* Where a job keeps its checkpoints is its owner's business. */
-		if (!owns(connection, json_read_u32(row, "user", &ok)))
-			json_object_object_del(row, "path");
-		listings_send_row(connection, row);
+/* Where a job keeps its checkpoints is its owner's business. */
+static void send_event(struct connection *connection, json_object *event)
+{
+	bool shows_path = owns(connection, json_read_u32(event, "user", &(bool){true}));
+	json_object *row = json_object_new_object();
+
+	json_object_object_foreach(event, key, value)
+	{
+		if (shows_path || strcmp(key, "path") != 0)
+			json_object_object_add(row, key, json_object_get(value));
 	}
-	(void)diag;
-	return true;
+	listings_send_row(connection, row);
+}
+
+bool listings_events(struct listing *listing)
+{
+	uint32_t job_id = listings_job_id(listing->request);
+
+	if (!listing->end)
+		choose_events(listing, job_id);
+	for (; listing->next < listing->end && !listings_slice_is_full(listing); listing->next++) {
+		json_object *event = event_numbered(listing->next);
+
+		if (event && is_listed(listing->connection, event, job_id))
+			send_event(listing->connection, event);
+	}
+	return listing->next < listing->end;
 }
 
 static json_object *job_row(const struct ledger_job *known)
@@ -93,19 +124,23 @@ static const char *activity_of(const struct job *job)
 	return job_worst_node(job) ? "awaiting-swap" : "running";
 }
 
-bool listings_jobs(struct connection *connection, json_object *request, struct diag *diag)
+/* `next` is a job's id. */
+bool listings_jobs(struct listing *listing)
 {
+	struct connection *connection = listing->connection;
 	const struct ledger *ledger = journal_ledger();
 
-	(void)request, (void)diag;
 	for (uint32_t i = 0; i < ledger->count; i++) {
 		const struct ledger_job *known = ledger->jobs[i];
-		const struct job *job = job_find(known->id);
 
-		if (!(known->running || known->awaits_restart) ||
+		if (known->id < listing->next || !(known->running || known->awaits_restart) ||
 		    !listings_may_see_job(connection, known->user))
 			continue;
+		listing->next = known->id;
+		if (listings_slice_is_full(listing))
+			return true;
 
+		const struct job *job = job_find(known->id);
 		json_object *row = job_row(known);
 
 		json_put_string(row, "state", activity_of(job));
@@ -117,7 +152,7 @@ bool listings_jobs(struct connection *connection, json_object *request, struct d
 			json_put_string(row, "last_checkpoint", known->checkpoint);
 		listings_send_row(connection, row);
 	}
-	return true;
+	return false;
 }
 
 /* `to_gpu_hours` turns the account's unit into GPU-hours. */
@@ -149,9 +184,10 @@ static void add_unjournalled(struct account *account, const struct job *job, dou
 	account->dimmed += job->power.dimmed_s * weight;
 }
 
-bool listings_goodput(struct connection *connection, json_object *request, struct diag *diag)
+bool listings_goodput(struct listing *listing)
 {
-	uint32_t id = listings_job_id(request);
+	struct connection *connection = listing->connection;
+	uint32_t id = listings_job_id(listing->request);
 	const struct ledger_job *known = ledger_find(journal_ledger(), id);
 
 	if (!id) {
@@ -161,10 +197,10 @@ bool listings_goodput(struct connection *connection, json_object *request, struc
 			add_unjournalled(&total, job_at(i), job_at(i)->slurm.gpus);
 		listings_send_row(connection,
 				  put_account(json_object_new_object(), total, 1.0 / 3600));
-		return true;
+		return false;
 	}
 	if (!known || !listings_may_see_job(connection, known->user))
-		return diag_fail(diag, "the journal has no such job");
+		return diag_fail(&listing->diag, "the journal has no such job");
 
 	const struct job *job = job_find(id);
 	struct account account = ledger_job_account(known, now_wall_ms());
@@ -173,5 +209,5 @@ bool listings_goodput(struct connection *connection, json_object *request, struc
 	add_unjournalled(&account, job, 1);
 	json_put_real(row, "dimmed_s", account.dimmed);
 	listings_send_row(connection, put_account(row, account, known->gpus / 3600.0));
-	return true;
+	return false;
 }

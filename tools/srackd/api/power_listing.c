@@ -3,13 +3,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "tools/srackd/api/listings.h"
 #include "tools/srackd/model/job.h"
 #include "tools/srackd/model/world.h"
 #include "tools/srackd/power/nodes.h"
+#include "tools/srackd/power/state.h"
 #include "tools/srackd/power/step.h"
 
-/* The answer must fit in what a connection may have unsent. */
 #define MAX_JOB_ROWS 10000
 #define MAX_GPU_ROWS 1000
 
@@ -98,15 +97,43 @@ static json_object *device_row(uint32_t d, float cap_w)
 	return row;
 }
 
-static void list_jobs(struct connection *connection)
+static bool list_site(struct listing *listing)
 {
-	for (uint32_t i = 0, rows = 0; i < job_count() && rows < MAX_JOB_ROWS; i++) {
+	json_object *site = row_create("");
+
+	json_put_bool(site, "observe_only", world_config()->power.observe_only);
+	json_put_bool(site, "alarm", power.alarm);
+	listings_send_row(listing->connection, site);
+	return false;
+}
+
+static bool list_devices(struct listing *listing)
+{
+	float *caps_w = lowest_caps();
+	uint32_t d = (uint32_t)listing->next;
+
+	for (; d + 1 < power.tree->count && !listings_slice_is_full(listing); d++)
+		listings_send_row(listing->connection, device_row(d, caps_w[d]));
+	free(caps_w);
+	listing->next = d;
+	return d + 1 < power.tree->count;
+}
+
+/* `next` is a job's id. */
+static bool list_jobs(struct listing *listing)
+{
+	struct connection *connection = listing->connection;
+
+	for (uint32_t i = 0; i < job_count() && listing->rows < MAX_JOB_ROWS; i++) {
 		const struct job *job = job_at(i);
 		const struct dim_job *dim = &job->power.dim;
 
-		if (job->power.tree_number != power.tree_number || dim->cap_w >= dim->top_w ||
-		    !listings_may_see_job(connection, job->slurm.user))
+		if (job->id < listing->next || job->power.tree_number != power.tree_number ||
+		    dim->cap_w >= dim->top_w || !listings_may_see_job(connection, job->slurm.user))
 			continue;
+		listing->next = job->id;
+		if (listings_slice_is_full(listing))
+			return true;
 
 		json_object *row = row_create("jobs");
 
@@ -121,8 +148,9 @@ static void list_jobs(struct connection *connection)
 		json_put_int(row, "gpu_draw_w",
 			     dim->gpus ? llround(job->power.draw_w / dim->gpus) : 0);
 		listings_send_row(connection, row);
-		rows++;
+		listing->rows++;
 	}
+	return false;
 }
 
 /* NULL if all is as it should be. */
@@ -141,13 +169,20 @@ static const char *oddity_of(const struct node_power *own, uint32_t g)
 	return NULL;
 }
 
-static void list_gpus(struct connection *connection)
+static bool list_gpus(struct listing *listing)
 {
-	for (uint32_t i = 0, rows = 0; i < node_count(); i++) {
+	struct connection *connection = listing->connection;
+
+	if (!connection_is_trusted(connection) && slurm_conf.private_data & PRIVATE_DATA_NODES)
+		return false;
+	for (uint32_t i = (uint32_t)listing->next; i < node_count(); i++) {
 		const struct node_power *own = &node_at(i)->power;
 
-		for (uint32_t g = 0; own->live && g < own->report.gpu_count && rows < MAX_GPU_ROWS;
-		     g++) {
+		listing->next = i;
+		if (listings_slice_is_full(listing))
+			return true;
+		for (uint32_t g = 0;
+		     own->live && g < own->report.gpu_count && listing->rows < MAX_GPU_ROWS; g++) {
 			const struct gpu_report *gpu = &own->report.gpus[g];
 
 			if (!oddity_of(own, g))
@@ -163,14 +198,17 @@ static void list_gpus(struct connection *connection)
 			put_watts(row, "enforced_w", gpu->enforced_w);
 			put_watts(row, "draw_w", gpu->draw_w);
 			listings_send_row(connection, row);
-			rows++;
+			listing->rows++;
 		}
 	}
+	return false;
 }
 
-bool power_listing(struct connection *connection, json_object *request, struct diag *diag)
+bool power_listing(struct listing *listing)
 {
-	(void)request;
+	static listing_step *const parts[] = {list_site, list_devices, list_jobs, list_gpus};
+	struct diag *diag = &listing->diag;
+
 	if (!power.stepped)
 		power_step();
 	if (!power.tree)
@@ -179,18 +217,10 @@ bool power_listing(struct connection *connection, json_object *request, struct d
 	if (!power.stepped)
 		return diag_fail(diag, "srackd is still waiting for the nodes' readings; try again "
 				       "in a few seconds");
-
-	json_object *site = row_create("");
-	float *caps_w = lowest_caps();
-
-	json_put_bool(site, "observe_only", world_config()->power.observe_only);
-	json_put_bool(site, "alarm", power.alarm);
-	listings_send_row(connection, site);
-	for (uint32_t d = 0; d + 1 < power.tree->count; d++)
-		listings_send_row(connection, device_row(d, caps_w[d]));
-	free(caps_w);
-	list_jobs(connection);
-	if (connection_is_trusted(connection) || !(slurm_conf.private_data & PRIVATE_DATA_NODES))
-		list_gpus(connection);
-	return true;
+	for (; listing->part < ARRAY_COUNT(parts); listing->part++) {
+		if (parts[listing->part](listing))
+			return true;
+		listing->next = listing->rows = 0;
+	}
+	return false;
 }

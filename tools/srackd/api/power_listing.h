@@ -2,8 +2,8 @@
 #ifndef NVL72_SRACKD_API_POWER_LISTING_H
 #define NVL72_SRACKD_API_POWER_LISTING_H
 
-#include "tools/srackd/power/state.h"
+#include "tools/srackd/api/listings.h"
 
-bool power_listing(struct connection *connection, json_object *request, struct diag *diag);
+bool power_listing(struct listing *listing);
 
 #endif

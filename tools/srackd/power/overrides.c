@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "common/base/duration.h"
@@ -9,13 +10,79 @@
 #include "common/base/watts.h"
 #include "tools/srackd/model/world.h"
 #include "tools/srackd/runtime/journal.h"
+#include "tools/srackd/runtime/workers.h"
 
 #define MAX_OVERRIDES 1000
 
 static char *path;
 
+static struct {
+	bool outdated; /* it lacks a change that no write under way has either */
+	bool writing;
+	bool failing;
+} file;
+
+struct writing {
+	char *text;
+	struct diag diag;
+};
+
+static void write_file(void *data)
+{
+	struct writing *writing = data;
+
+	file_replace(path, writing->text, true, &writing->diag);
+}
+
+static void take_write(void *data);
+
+static void write_if_outdated(void)
+{
+	if (!file.outdated || file.writing)
+		return;
+
+	struct writing *writing = alloc_array(1, sizeof(*writing));
+
+	writing->text = overrides_encode(&power.overrides);
+	file.outdated = false;
+	file.writing = true;
+	workers_use_disk(write_file, take_write, writing);
+}
+
+/* A write that failed is tried again at the next step. */
+static void take_write(void *data)
+{
+	struct writing *writing = data;
+	bool failed = writing->diag.error[0] != '\0';
+
+	if (failed && !file.failing)
+		journal_add(event_create("disk_alarm", "%s; the limits are kept in memory",
+					 writing->diag.error));
+	if (!failed && file.failing)
+		journal_add(event_create("disk_alarm_over", "%s can be written again", path));
+	file.writing = false;
+	file.failing = failed;
+	if (failed)
+		file.outdated = true;
+	else
+		write_if_outdated();
+	free(writing->text);
+	free(writing);
+}
+
+bool power_overrides_are_written(void)
+{
+	return !file.outdated && !file.writing;
+}
+
+bool power_overrides_alarm_is_raised(void)
+{
+	return file.failing;
+}
+
 bool power_overrides_open(const char *folder, struct diag *diag)
 {
+	memset(&file, 0, sizeof(file));
 	free(path);
 	path = alloc_format("%s/nvl72_power_overrides", folder);
 	if (access(path, F_OK) != 0 && errno == ENOENT)
@@ -31,6 +98,7 @@ bool power_overrides_open(const char *folder, struct diag *diag)
 /* One that has ended may stay in the file: it has no effect there. */
 void power_overrides_apply(void)
 {
+	write_if_outdated();
 	for (uint32_t i = power.overrides.count; i-- > 0;) {
 		const struct override *lowered = &power.overrides.items[i];
 		int32_t d = power_tree_find(power.tree, lowered->device);
@@ -50,30 +118,10 @@ void power_overrides_apply(void)
 	}
 }
 
-/* A limit of 0 ends the override. Nothing changes unless it is on the disk. */
-static bool change(const char *device, int64_t limit_w, int64_t until_ms, struct diag *diag)
+static void note_change(void)
 {
-	struct overrides next = {0};
-
-	for (const struct override *o = power.overrides.items;
-	     o < power.overrides.items + power.overrides.count; o++)
-		overrides_set(&next, o->device, o->limit_w, o->until_ms);
-	if (limit_w)
-		overrides_set(&next, device, limit_w, until_ms);
-	else
-		overrides_remove(&next, device);
-
-	char *text = overrides_encode(&next);
-	bool ok = file_replace(path, text, true, diag);
-
-	if (ok) {
-		overrides_clear(&power.overrides);
-		power.overrides = next;
-	} else {
-		overrides_clear(&next);
-	}
-	free(text);
-	return ok;
+	file.outdated = true;
+	write_if_outdated();
 }
 
 bool power_overrides_lower(const char *name, int64_t limit_w, uint32_t seconds, struct diag *diag)
@@ -102,12 +150,16 @@ bool power_overrides_lower(const char *name, int64_t limit_w, uint32_t seconds, 
 				 "at most %d limits can be lowered at once; lower that of a device "
 				 "above them",
 				 MAX_OVERRIDES);
-	return change(name, limit_w, now_wall_ms() + 1000 * (int64_t)seconds, diag);
+	overrides_set(&power.overrides, name, limit_w, now_wall_ms() + 1000 * (int64_t)seconds);
+	note_change();
+	return true;
 }
 
 bool power_overrides_restore(const char *name, struct diag *diag)
 {
 	if (!overrides_find(&power.overrides, name))
 		return diag_fail(diag, "the limit of %.80s is not lowered", name);
-	return change(name, 0, 0, diag);
+	overrides_remove(&power.overrides, name);
+	note_change();
+	return true;
 }

@@ -4,31 +4,57 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
+#include "tools/srackd/runtime/journal_file.h"
 #include "tools/srackd/runtime/log.h"
 #include "tools/srackd/runtime/now.h"
 #include "tools/srackd/runtime/workers.h"
 
-#define FILE_NAME "nvl72_journal"
+/* A disk that takes this long over one call has hung. */
+#define HUNG_MS 10000
 
 static struct {
-	char *path;
-	char *old_path;
-	int fd;
-	int lock_fd;
-	off_t size;
 	off_t full_bytes;
-	bool torn; /* the file does not end in a newline */
-	bool unsynced;
-	bool syncing;
 	struct ledger ledger;
 	json_object *recent[JOURNAL_RECENT_EVENTS];
 	uint64_t recent_count;
-} journal = {.fd = -1};
+	uint64_t added;	  /* events, since srackd started */
+	uint64_t written; /* how many of those are in the file, or made up for by carries */
+	bool alarm;
+} journal;
+
+/* The lines that wait for the next write. */
+static struct {
+	struct evbuffer *text;
+	bool has_gap; /* events were lost; none is kept until carries have made up for them */
+} backlog;
+
+/* While a write is under way, all but `began_ms` belongs to its thread. */
+static struct {
+	int64_t began_ms; /* 0: none is under way */
+	struct journal_file file;
+	struct evbuffer *text;
+	struct evbuffer *carries; /* for a new file to start with; NULL to stay with this one */
+	uint64_t up_to;		  /* what `journal.written` is once the text is written */
+	int error;
+	int rotation_error;
+} writer;
+
+/* A sync has a thread of its own, so that no write waits for it. */
+static struct {
+	int64_t began_ms; /* 0: none is under way */
+	bool wanted;
+	int fd;
+	int error;
+} syncer;
+
+/* The errno of the last write and of the last sync that have ended. */
+static struct {
+	int write;
+	int sync;
+} errors;
 
 /* Every job's first start, its energy and its end are in the file, but would drown the rest. */
 static bool is_routine(json_object *event)
@@ -57,117 +83,30 @@ static void absorb(json_object *event)
 	*place = event;
 }
 
-/* False only for a later format, which this release must neither misread nor add to. */
-static bool replay(const char *path, struct diag *diag)
-{
-	FILE *file = fopen(path, "re");
-	char *line = NULL;
-	size_t size = 0, damaged = 0;
-	uint32_t version = JOURNAL_VERSION;
-
-	journal.torn = false;
-	for (ssize_t length;
-	     file && version <= JOURNAL_VERSION && (length = getline(&line, &size, file)) > 0;) {
-		json_object *event = json_tokener_parse(line);
-		bool is_header = true, is_event = true;
-		uint32_t stated = json_read_u32(event, "nvl72_journal", &is_header);
-
-		json_read_string(event, "event", &is_event);
-		journal.torn = line[length - 1] != '\n';
-		if (is_header)
-			version = stated;
-		damaged += !is_header && !is_event;
-		if (is_event)
-			absorb(event);
-		else
-			json_object_put(event);
-	}
-	free(line);
-	if (file)
-		fclose(file);
-	if (damaged)
-		log_line("%s: skipped %zu damaged lines", path, damaged);
-	return version <= JOURNAL_VERSION ||
-	       diag_fail_at(diag, (struct origin){path, 0},
-			    "it has format version %u, and this release "
-			    "reads %d; move it away to start a new one",
-			    version, JOURNAL_VERSION);
-}
-
-static void append(const char *text)
-{
-	char *line = alloc_format("%s%s\n", journal.torn ? "\n" : "", text);
-	ssize_t wrote = write(journal.fd, line, strlen(line));
-
-	if (wrote != (ssize_t)strlen(line))
-		log_sparingly("cannot write %s: %s", journal.path,
-			      strerror(wrote < 0 ? errno : ENOSPC));
-	if (wrote > 0) {
-		journal.size += wrote;
-		journal.torn = line[wrote - 1] != '\n';
-		journal.unsynced = true;
-	}
-	free(line);
-}
-
-static bool open_file(struct diag *diag)
-{
-	int fd = open(journal.path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-
-	if (fd < 0)
-		return diag_fail(diag, "cannot write %s: %s", journal.path, strerror(errno));
-	if (journal.fd >= 0)
-		close(journal.fd);
-	journal.fd = fd;
-	journal.size = lseek(fd, 0, SEEK_END);
-	if (journal.size == 0) {
-		char *header = alloc_format("{\"nvl72_journal\":%d}", JOURNAL_VERSION);
-
-		journal.torn = false;
-		append(header);
-		free(header);
-	}
-	return true;
-}
-
-/* The descriptor stays open, and the lock held, until the journal is closed. */
-static bool lock_folder(struct diag *diag)
-{
-	char *path = alloc_format("%s.lock", journal.path);
-	int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-	bool ok =
-		fd >= 0 || diag_fail(diag, "cannot write %s: %s; srackd runs as SlurmUser or root",
-				     path, strerror(errno));
-
-	journal.lock_fd = fd;
-	if (ok && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-		log_line("waiting for another srackd to let go of %s", path);
-		flock(fd, LOCK_EX);
-	}
-	free(path);
-	return ok;
-}
-
 bool journal_open(const char *folder, off_t full_bytes, struct diag *diag)
 {
 	journal.full_bytes = full_bytes;
-	journal.path = alloc_format("%s/" FILE_NAME, folder);
-	journal.old_path = alloc_format("%s.old", journal.path);
-	return lock_folder(diag) && replay(journal.old_path, diag) && replay(journal.path, diag) &&
-	       open_file(diag);
+	backlog.text = evbuffer_new();
+	writer.text = evbuffer_new();
+	if (!journal_file_open(&writer.file, folder, absorb, writer.text, diag))
+		return false;
+	errors.write = journal_file_append(&writer.file, writer.text);
+	return true;
 }
 
 void journal_close(void)
 {
-	close(journal.fd);
-	close(journal.lock_fd);
-	free(journal.path);
-	free(journal.old_path);
+	journal_file_close(&writer.file);
+	evbuffer_free(backlog.text);
+	evbuffer_free(writer.text);
 	ledger_clear(&journal.ledger);
 	for (uint32_t i = 0; i < JOURNAL_RECENT_EVENTS; i++)
 		json_object_put(journal.recent[i]);
 	memset(&journal, 0, sizeof(journal));
-	journal.fd = -1;
+	memset(&backlog, 0, sizeof(backlog));
+	memset(&writer, 0, sizeof(writer));
+	memset(&syncer, 0, sizeof(syncer));
+	memset(&errors, 0, sizeof(errors));
 }
 
 json_object *event_create(const char *kind, const char *format, ...)
@@ -185,27 +124,19 @@ json_object *event_create(const char *kind, const char *format, ...)
 	return event;
 }
 
-void journal_add(json_object *event)
+/* Releases the event. */
+static void add_line(struct evbuffer *text, json_object *event)
 {
-	bool ok = true;
-
-	append(json_object_to_json_string_ext(event, JSON_C_TO_STRING_PLAIN |
-							     JSON_C_TO_STRING_NOSLASHESCAPE));
-	if (!is_routine(event))
-		log_line("%s: %s", json_read_string(event, "event", &ok),
-			 json_read_string(event, "text", &ok));
-	absorb(event);
+	evbuffer_add_printf(
+		text, "%s\n",
+		json_object_to_json_string_ext(event, JSON_C_TO_STRING_PLAIN |
+							      JSON_C_TO_STRING_NOSLASHESCAPE));
+	json_object_put(event);
 }
 
-/* The file before the last is dropped, so what unfinished jobs need from it is written again. */
-static void start_new_file(void)
+/* What unfinished jobs need of the events that are not in the file, or will not be for long. */
+static void add_carries(struct evbuffer *text)
 {
-	struct diag diag = {0};
-
-	if (rename(journal.path, journal.old_path) != 0 || !open_file(&diag)) {
-		log_sparingly("cannot start a new %s: %s", journal.path, strerror(errno));
-		return;
-	}
 	for (uint32_t i = 0; i < journal.ledger.count; i++) {
 		const struct ledger_job *job = journal.ledger.jobs[i];
 
@@ -218,32 +149,198 @@ static void start_new_file(void)
 		json_put_string(event, "path", job->checkpoint);
 		json_put_int(event, "checkpoint_ms", job->checkpoint_ms);
 		json_put_int(event, "cost_ms", job->cost_ms);
-		journal_add(event);
+		add_line(text, event);
 	}
+}
+
+/* It is applied to a copy, since an object that has been printed holds on to that text. */
+static void record(json_object *event)
+{
+	json_object *copy = NULL;
+	bool ok = true;
+
+	if (!is_routine(event))
+		log_line("%s: %s", json_read_string(event, "event", &ok),
+			 json_read_string(event, "text", &ok));
+	if (json_object_deep_copy(event, &copy, NULL) == 0)
+		absorb(copy);
+	journal.added++;
+	backlog.has_gap |= evbuffer_get_length(backlog.text) >= JOURNAL_BACKLOG_BYTES;
+	if (backlog.has_gap)
+		json_object_put(event);
+	else
+		add_line(backlog.text, event);
+}
+
+static bool has_hung(int64_t began_ms)
+{
+	return began_ms && ms_since(began_ms) >= HUNG_MS;
+}
+
+/* NULL if the disk works. */
+static const char *disk_problem(void)
+{
+	if (errors.write)
+		return strerror(errors.write);
+	if (errors.sync)
+		return strerror(errors.sync);
+	if (has_hung(writer.began_ms) || has_hung(syncer.began_ms))
+		return "the disk does not answer";
+	return NULL;
+}
+
+static void update_alarm(void)
+{
+	const char *problem = disk_problem();
+
+	if (problem && !journal.alarm)
+		record(event_create("disk_alarm",
+				    "cannot write the journal: %s; its events are kept in memory",
+				    problem));
+	if (!problem && journal.alarm)
+		record(event_create("disk_alarm_over", "the journal can be written again"));
+	journal.alarm = problem != NULL;
+}
+
+/* All that came before the gap goes first, so that the file stays in order. */
+static void take_backlog(void)
+{
+	bool had_gap = backlog.has_gap;
+
+	evbuffer_add_buffer(writer.text, backlog.text);
+	if (had_gap) {
+		backlog.has_gap = false;
+		record(event_create("journal_gap",
+				    "the disk failed, and the file lacks some events before this "
+				    "one; each job's last checkpoint is kept"));
+		evbuffer_add_buffer(writer.text, backlog.text);
+		add_carries(writer.text);
+	}
+	writer.up_to = journal.added;
+}
+
+static void write_file(void *unused)
+{
+	(void)unused;
+	writer.error = journal_file_append(&writer.file, writer.text);
+	writer.rotation_error = 0;
+	if (!writer.error && writer.carries)
+		writer.rotation_error = journal_file_rotate(&writer.file, writer.carries);
+}
+
+static void take_write(void *unused);
+
+/* After a failure only the rest of that write is tried, so what waits stays bounded. */
+static void start_write(bool rotates)
+{
+	if (!errors.write)
+		take_backlog();
+	if (!errors.write && rotates) {
+		writer.carries = evbuffer_new();
+		add_carries(writer.carries);
+	}
+	writer.began_ms = now_ms();
+	workers_use_disk(write_file, take_write, NULL);
+}
+
+static void write_if_wanted(void)
+{
+	bool has_news = backlog.has_gap || evbuffer_get_length(backlog.text);
+
+	if (has_news && !writer.began_ms && !errors.write)
+		start_write(false);
+}
+
+static void take_write(void *unused)
+{
+	(void)unused;
+	writer.began_ms = 0;
+	errors.write = writer.error;
+	if (!writer.error) {
+		journal.written = writer.up_to;
+		syncer.wanted = true;
+	}
+	if (writer.rotation_error)
+		log_sparingly("cannot start a new %s: %s", writer.file.path,
+			      strerror(writer.rotation_error));
+	if (writer.carries)
+		evbuffer_free(writer.carries);
+	writer.carries = NULL;
+	update_alarm();
+	write_if_wanted();
+}
+
+void journal_add(json_object *event)
+{
+	record(event);
+	write_if_wanted();
 }
 
 static void sync_file(void *unused)
 {
 	(void)unused;
-	fdatasync(journal.fd);
+	syncer.error = fdatasync(syncer.fd) == 0 ? 0 : errno;
+	close(syncer.fd);
 }
 
-static void synced(void *unused)
+/* A network disk may take a write and lose it, which only the sync tells. */
+static void take_sync(void *unused)
 {
 	(void)unused;
-	journal.syncing = false;
+	syncer.began_ms = 0;
+	errors.sync = syncer.error;
+	if (syncer.error)
+		backlog.has_gap = syncer.wanted = true;
+}
+
+/* On a descriptor of its own, which a rotation does not close. */
+static void start_sync(void)
+{
+	syncer.fd = fcntl(writer.file.fd, F_DUPFD_CLOEXEC, 0);
+	if (syncer.fd < 0)
+		return;
+	if (!workers_spawn(sync_file, take_sync, NULL)) {
+		close(syncer.fd);
+		return;
+	}
+	syncer.began_ms = now_ms();
+	syncer.wanted = false;
 }
 
 void journal_tend(void)
 {
-	if (journal.syncing)
+	update_alarm();
+	if (writer.began_ms)
 		return;
-	if (journal.size >= journal.full_bytes)
-		start_new_file();
-	if (journal.unsynced) {
-		journal.syncing = workers_spawn(sync_file, synced, NULL);
-		journal.unsynced = !journal.syncing;
-	}
+	if (syncer.wanted && !syncer.began_ms)
+		start_sync();
+
+	bool is_full = writer.file.size >= journal.full_bytes;
+
+	if (errors.write || is_full)
+		start_write(is_full);
+	else
+		write_if_wanted();
+}
+
+uint64_t journal_mark(void)
+{
+	return journal.added;
+}
+
+bool journal_has_written(uint64_t mark)
+{
+	return journal.written >= mark;
+}
+
+bool journal_alarm_is_raised(void)
+{
+	return journal.alarm;
+}
+
+uint64_t journal_recent_count(void)
+{
+	return journal.recent_count;
 }
 
 const struct ledger *journal_ledger(void)

@@ -6,6 +6,7 @@
 #include <event2/listener.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,7 @@
 
 #include "tools/srackd/runtime/log.h"
 #include "tools/srackd/runtime/now.h"
+#include "tools/srackd/runtime/workers.h"
 
 #define GREETING_S 3
 #define REQUEST_S 20
@@ -21,12 +23,39 @@
 #define MAX_GUESTS 2048
 #define MAX_UNSENT_BYTES (8 << 20)
 
-/* A stranger has not proved who it is; a guest has, and is not a node. */
+/* For munge to check a greeting, and how many may wait for that. */
+#define CHECK_S 10
+#define MAX_GREETINGS 16384
+
+/* A reply goes on while less than this is unsent. */
+#define REPLY_UNSENT_BYTES (32 << 10)
+
+/* Replies hold the loop for about this long at a time, and rest when none of them can go on. */
+#define REPLY_TURN_MS 2
+#define REPLY_REST_MS 5
+
+/*
+ * A stranger has not said who it is, and munge has yet to check what a claimant has said. A guest
+ * has proved who it is, and is not a node.
+ */
 enum trust {
 	STRANGER,
+	CLAIMANT,
 	GUEST,
 	MEMBER,
 	TRUST_LEVELS
+};
+
+/* It outlives a connection that closes while munge has it. */
+struct greeting {
+	struct connection *connection;
+	atomic_bool abandoned;
+	uint8_t bytes[LINK_MAX_GREETING_BYTES];
+	size_t size;
+	bool accepted;
+	struct link link;
+	struct frame answer;
+	struct diag diag;
 };
 
 struct connection {
@@ -38,7 +67,11 @@ struct connection {
 	struct link link;
 	void *node;
 	char address[INET6_ADDRSTRLEN];
+	struct greeting *greeting; /* a claimant's */
+	uint64_t sent_bytes;
+	struct connection_reply reply;
 	TAILQ_ENTRY(connection) entry;
+	TAILQ_ENTRY(connection) reply_entry;
 };
 
 static struct {
@@ -47,7 +80,15 @@ static struct {
 	struct server_listener listener;
 	TAILQ_HEAD(, connection) lists[TRUST_LEVELS];
 	uint32_t counts[TRUST_LEVELS];
+	uint32_t greeting_count;
 } server;
+
+/* The connections that have a reply under way; the first is the next to advance. */
+static struct {
+	TAILQ_HEAD(, connection) turns;
+	uint32_t count;
+	struct event *timer;
+} replies;
 
 static void set_deadline(struct connection *connection, int seconds)
 {
@@ -67,10 +108,23 @@ static void leave(struct connection *connection)
 	server.counts[connection->trust]--;
 }
 
+static void end_reply(struct connection *connection)
+{
+	if (!connection->reply.advance)
+		return;
+	TAILQ_REMOVE(&replies.turns, connection, reply_entry);
+	replies.count--;
+	connection->reply.release(connection->reply.data);
+	connection->reply = (struct connection_reply){0};
+}
+
 static void destroy(struct connection *connection)
 {
 	now_update();
-	if (connection->trust != STRANGER)
+	end_reply(connection);
+	if (connection->greeting)
+		connection->greeting->abandoned = true;
+	if (connection->trust >= GUEST)
 		server.listener.closed(connection);
 	leave(connection);
 	bufferevent_free(connection->stream);
@@ -123,10 +177,15 @@ void connection_finish(struct connection *connection)
 	connection_stop_reading(connection);
 }
 
+static size_t unsent_bytes(const struct connection *connection)
+{
+	return evbuffer_get_length(bufferevent_get_output(connection->stream));
+}
+
 /* A node's frame goes out at once if it can, which saves two changes of the poll set. */
 static void send_frame(struct connection *connection, struct frame frame)
 {
-	size_t unsent = evbuffer_get_length(bufferevent_get_output(connection->stream));
+	size_t unsent = unsent_bytes(connection);
 	ssize_t sent = 0;
 
 	if (unsent > MAX_UNSENT_BYTES)
@@ -141,6 +200,7 @@ static void send_frame(struct connection *connection, struct frame frame)
 			bufferevent_write(connection->stream, frame.bytes + sent,
 					  frame.size - (size_t)sent);
 	}
+	connection->sent_bytes += frame.size;
 	free(frame.bytes);
 }
 
@@ -148,6 +208,58 @@ void connection_send(struct connection *connection, json_object *message)
 {
 	send_frame(connection, link_seal(&connection->link, message));
 	json_object_put(message);
+}
+
+uint64_t connection_sent_bytes(const struct connection *connection)
+{
+	return connection->sent_bytes;
+}
+
+/* Returns whether it has sent anything. A peer that keeps reading gets more time. */
+static bool advance_reply(struct connection *connection)
+{
+	bool advanced = !connection->closing && unsent_bytes(connection) < REPLY_UNSENT_BYTES &&
+			connection->reply.advance(connection->reply.data);
+
+	if (connection->closing)
+		end_reply(connection);
+	else if (advanced)
+		set_deadline(connection, REQUEST_S);
+	return advanced;
+}
+
+static void advance_replies_in(int ms)
+{
+	evtimer_add(replies.timer, &(struct timeval){.tv_usec = ms * 1000L});
+}
+
+static void advance_replies(evutil_socket_t fd, short events, void *unused)
+{
+	bool advanced = false;
+
+	(void)fd, (void)events, (void)unused;
+	now_update();
+
+	int64_t began_ms = now_ms();
+
+	for (uint32_t left = replies.count; left && ms_since(began_ms) < REPLY_TURN_MS; left--) {
+		struct connection *connection = TAILQ_FIRST(&replies.turns);
+
+		TAILQ_REMOVE(&replies.turns, connection, reply_entry);
+		TAILQ_INSERT_TAIL(&replies.turns, connection, reply_entry);
+		advanced |= advance_reply(connection);
+		now_update();
+	}
+	if (replies.count)
+		advance_replies_in(advanced ? 0 : REPLY_REST_MS);
+}
+
+void connection_start_reply(struct connection *connection, struct connection_reply reply)
+{
+	connection->reply = reply;
+	TAILQ_INSERT_HEAD(&replies.turns, connection, reply_entry);
+	replies.count++;
+	advance_replies_in(0);
 }
 
 static bool has_room_for(uid_t user)
@@ -162,22 +274,71 @@ static bool has_room_for(uid_t user)
 	return own < MAX_PER_USER && server.counts[GUEST] < MAX_GUESTS;
 }
 
-static void take_greeting(struct connection *connection, const uint8_t *bytes, size_t size)
+static void check_greeting(void *data)
 {
-	struct frame answer = {0};
-	struct diag diag = {0};
+	struct greeting *greeting = data;
 
-	if (!link_accept(&connection->link, server.site, bytes, size, &answer, &diag) ||
-	    !(has_room_for(connection->link.peer) ||
-	      diag_fail(&diag, "user %u has too many", (unsigned)connection->link.peer))) {
-		free(answer.bytes);
-		connection_drop(connection, diag.error);
+	greeting->accepted = !greeting->abandoned &&
+			     link_accept(&greeting->link, server.site, greeting->bytes,
+					 greeting->size, &greeting->answer, &greeting->diag);
+}
+
+static void answer_greeting(struct connection *connection, struct greeting *greeting)
+{
+	uid_t user = greeting->link.peer;
+
+	connection->greeting = NULL;
+	if (greeting->accepted && !has_room_for(user))
+		greeting->accepted =
+			diag_fail(&greeting->diag, "user %u has too many", (unsigned)user);
+	if (!greeting->accepted) {
+		connection_drop(connection, greeting->diag.error);
 		return;
 	}
+	connection->link = greeting->link;
 	leave(connection);
 	join(connection, GUEST);
 	set_deadline(connection, REQUEST_S);
-	send_frame(connection, answer);
+	send_frame(connection, greeting->answer);
+	greeting->answer.bytes = NULL;
+	bufferevent_setwatermark(connection->stream, EV_READ, 0,
+				 LINK_HEADER_BYTES + LINK_MAX_FRAME_BYTES);
+	bufferevent_enable(connection->stream, EV_READ);
+	/* For what has come meanwhile. */
+	bufferevent_trigger(connection->stream, EV_READ, 0);
+}
+
+static void take_checked_greeting(void *data)
+{
+	struct greeting *greeting = data;
+
+	server.greeting_count--;
+	if (!greeting->abandoned)
+		answer_greeting(greeting->connection, greeting);
+	free(greeting->answer.bytes);
+	sodium_memzero(greeting, sizeof(*greeting));
+	free(greeting);
+}
+
+static void take_greeting(struct connection *connection, const uint8_t *bytes, size_t size)
+{
+	if (server.greeting_count >= MAX_GREETINGS) {
+		connection_drop(connection, "too many wait for munge");
+		return;
+	}
+
+	struct greeting *greeting = alloc_array(1, sizeof(*greeting));
+
+	greeting->connection = connection;
+	greeting->size = size;
+	memcpy(greeting->bytes, bytes, size);
+	connection->greeting = greeting;
+	server.greeting_count++;
+	leave(connection);
+	join(connection, CLAIMANT);
+	set_deadline(connection, CHECK_S);
+	bufferevent_disable(connection->stream, EV_READ);
+	workers_use_munge(check_greeting, take_checked_greeting, greeting);
 }
 
 static void take_message(struct connection *connection, const uint8_t *bytes, size_t size)
@@ -198,7 +359,7 @@ static void on_readable(struct bufferevent *stream, void *context)
 	struct evbuffer *input = bufferevent_get_input(stream);
 	uint8_t header[LINK_HEADER_BYTES];
 
-	while (!connection->closing && !connection->heard_out &&
+	while (!connection->closing && !connection->heard_out && connection->trust != CLAIMANT &&
 	       evbuffer_copyout(input, header, sizeof(header)) == sizeof(header)) {
 		bool stranger = connection->trust == STRANGER;
 		size_t size = link_frame_size(header), whole = sizeof(header) + size;
@@ -240,7 +401,7 @@ static void on_accept(struct evconnlistener *listener, evutil_socket_t fd, struc
 	set_deadline(connection, GREETING_S);
 	bufferevent_setcb(connection->stream, on_readable, on_written, on_hangup, connection);
 	bufferevent_setwatermark(connection->stream, EV_READ, 0,
-				 LINK_HEADER_BYTES + LINK_MAX_FRAME_BYTES);
+				 LINK_HEADER_BYTES + LINK_MAX_GREETING_BYTES);
 	bufferevent_enable(connection->stream, EV_READ);
 }
 
@@ -269,6 +430,8 @@ bool server_start(struct event_base *base, const struct link_site *site, const c
 	server.base = base;
 	server.site = site;
 	server.listener = listener;
+	TAILQ_INIT(&replies.turns);
+	replies.timer = evtimer_new(base, advance_replies, NULL);
 	for (int i = 0; i < TRUST_LEVELS; i++)
 		TAILQ_INIT(&server.lists[i]);
 	snprintf(port, sizeof(port), "%u", site->port);

@@ -30,6 +30,23 @@ void *connection_node(const struct connection *connection);
 /* Releases the message. */
 void connection_send(struct connection *connection, json_object *message);
 
+/* The bytes of all that has been sent on it, or waits to be. */
+uint64_t connection_sent_bytes(const struct connection *connection);
+
+/* An answer that is too long to send at once, or that has to wait. */
+struct connection_reply {
+	/* Sends a slice and returns true, or returns false to be asked again a little later. */
+	bool (*advance)(void *data);
+	void (*release)(void *data);
+	void *data;
+};
+
+/*
+ * Has the reply advance whenever the peer has taken most of what was sent, in turn with those of
+ * the other connections. It is released once the connection is finished or gone.
+ */
+void connection_start_reply(struct connection *connection, struct connection_reply reply);
+
 /* It has said all that it may. */
 void connection_stop_reading(struct connection *connection);
 

@@ -10,6 +10,9 @@
 #include "common/base/alloc.h"
 #include "tools/srackd/runtime/now.h"
 
+#define MUNGE_THREADS 2
+#define RESULTS_AT_ONCE 64
+
 struct task {
 	task_step *run;
 	task_step *done;
@@ -17,9 +20,14 @@ struct task {
 	STAILQ_ENTRY(task) entry;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t queued = PTHREAD_COND_INITIALIZER;
-static STAILQ_HEAD(, task) queue = STAILQ_HEAD_INITIALIZER(queue);
+/* Tasks that wait for the same threads. */
+struct lane {
+	pthread_mutex_t lock;
+	pthread_cond_t queued;
+	STAILQ_HEAD(, task) queue;
+};
+
+static struct lane slurmctld_lane, disk_lane, munge_lane;
 static int finished[2]; /* carries the addresses of tasks that have run */
 
 static struct task *task_create(task_step *run, task_step *done, void *data)
@@ -40,36 +48,37 @@ static void *run_task(void *context)
 	return NULL;
 }
 
-static void *run_queue(void *unused)
+static void *run_lane(void *context)
 {
-	(void)unused;
+	struct lane *lane = context;
+
 	for (;;) {
-		pthread_mutex_lock(&lock);
-		while (STAILQ_EMPTY(&queue))
-			pthread_cond_wait(&queued, &lock);
+		pthread_mutex_lock(&lane->lock);
+		while (STAILQ_EMPTY(&lane->queue))
+			pthread_cond_wait(&lane->queued, &lane->lock);
 
-		struct task *task = STAILQ_FIRST(&queue);
+		struct task *task = STAILQ_FIRST(&lane->queue);
 
-		STAILQ_REMOVE_HEAD(&queue, entry);
-		pthread_mutex_unlock(&lock);
+		STAILQ_REMOVE_HEAD(&lane->queue, entry);
+		pthread_mutex_unlock(&lane->lock);
 		run_task(task);
 	}
 	return NULL;
 }
 
-static void take_result(evutil_socket_t fd, short events, void *unused)
+static void take_results(evutil_socket_t fd, short events, void *unused)
 {
-	void *address = NULL;
+	void *addresses[RESULTS_AT_ONCE];
+	ssize_t size = read(fd, addresses, sizeof(addresses));
 
 	(void)events, (void)unused;
-	if (read(fd, &address, sizeof(address)) != sizeof(address))
-		return;
+	for (ssize_t i = 0; i < size / (ssize_t)sizeof(*addresses); i++) {
+		struct task *task = addresses[i];
 
-	struct task *task = address;
-
-	now_update();
-	task->done(task->data);
-	free(task);
+		now_update();
+		task->done(task->data);
+		free(task);
+	}
 }
 
 static bool start_thread(void *(*run)(void *), void *context)
@@ -79,22 +88,48 @@ static bool start_thread(void *(*run)(void *), void *context)
 	return pthread_create(&thread, NULL, run, context) == 0 && pthread_detach(thread) == 0;
 }
 
+static bool start_lane(struct lane *lane, int threads)
+{
+	bool ok = true;
+
+	pthread_mutex_init(&lane->lock, NULL);
+	pthread_cond_init(&lane->queued, NULL);
+	STAILQ_INIT(&lane->queue);
+	for (int i = 0; ok && i < threads; i++)
+		ok = start_thread(run_lane, lane);
+	return ok;
+}
+
 bool workers_start(struct event_base *base)
 {
 	return pipe2(finished, O_CLOEXEC) == 0 &&
-	       event_add(event_new(base, finished[0], EV_READ | EV_PERSIST, take_result, NULL),
+	       event_add(event_new(base, finished[0], EV_READ | EV_PERSIST, take_results, NULL),
 			 NULL) == 0 &&
-	       start_thread(run_queue, NULL);
+	       start_lane(&slurmctld_lane, 1) && start_lane(&disk_lane, 1) &&
+	       start_lane(&munge_lane, MUNGE_THREADS);
+}
+
+static void enter(struct lane *lane, struct task *task)
+{
+	pthread_mutex_lock(&lane->lock);
+	STAILQ_INSERT_TAIL(&lane->queue, task, entry);
+	pthread_cond_signal(&lane->queued);
+	pthread_mutex_unlock(&lane->lock);
 }
 
 void workers_queue(task_step *run, task_step *done, void *data)
 {
-	struct task *task = task_create(run, done, data);
+	enter(&slurmctld_lane, task_create(run, done, data));
+}
 
-	pthread_mutex_lock(&lock);
-	STAILQ_INSERT_TAIL(&queue, task, entry);
-	pthread_cond_signal(&queued);
-	pthread_mutex_unlock(&lock);
+void workers_use_disk(task_step *run, task_step *done, void *data)
+{
+	enter(&disk_lane, task_create(run, done, data));
+}
+
+void workers_use_munge(task_step *run, task_step *done, void *data)
+{
+	enter(&munge_lane, task_create(run, done, data));
 }
 
 bool workers_spawn(task_step *run, task_step *done, void *data)
