@@ -164,7 +164,9 @@ tools_srackd_srackd_SOURCES = \
 	tools/srackd/runtime/server.c \
 	tools/srackd/runtime/workers.c \
 	tools/srackd/slurmctld/calls.c \
-	tools/srackd/slurmctld/look.c
+	tools/srackd/slurmctld/look.c \
+	tools/srackd/slurmctld/look_jobs.c \
+	tools/srackd/slurmctld/look_jobs.h
 tools_srackd_srackd_CFLAGS = $(AM_CFLAGS) $(EVENT_CFLAGS) $(CURL_CFLAGS)
 tools_srackd_srackd_LDADD = tools/libsrackd.la common/liblink.la common/libcommon.la \
 	$(EVENT_LIBS) $(CURL_LIBS) $(SLURM_LIBS)

@@ -5,6 +5,7 @@
 
 #include "common/base/clock.h"
 #include "tools/srackd/runtime/primary.h"
+#include "tools/srackd/slurmctld/look_jobs.h"
 
 static bool load_partitions(struct partitions *partitions, struct priorities *priorities)
 {
@@ -64,15 +65,61 @@ static bool check_load(int result, struct diag *diag)
 	return diag_fail(diag, "cannot ask slurmctld: %s", slurm_strerror(errno));
 }
 
+static bool is_just_waiting(uint32_t state)
+{
+	return (state & JOB_STATE_BASE) == JOB_PENDING && !(state & JOB_COMPLETING);
+}
+
+static void find_jobs(struct look *look)
+{
+	job_state_response_msg_t *states = NULL;
+	int error = slurm_load_job_state(0, NULL, &states);
+
+	if (error || !states) {
+		diag_fail(&look->diag, "cannot ask slurmctld: %s",
+			  slurm_strerror(error > 0 ? error : errno));
+		return;
+	}
+	for (uint32_t i = 0; i < states->jobs_count; i++) {
+		if (!is_just_waiting(states->jobs[i].state))
+			look_add_job(look, states->jobs[i].job_id);
+	}
+	slurm_free_job_state_response_msg(states);
+}
+
+/* Asking for no job at all tells whether any has changed, and slurmctld's time. */
+void look_survey(struct look *look)
+{
+	job_info_msg_t *none = NULL;
+
+	look->began_ms = monotonic_ms();
+	look->in_charge = primary_is_local(true);
+	if (check_load(look_jobs_load(look->jobs_since, NULL, 0, &none), &look->diag) && none) {
+		look->surveyed_at = none->last_update;
+		slurm_free_job_info_msg(none);
+		find_jobs(look);
+	}
+	look->surveyed_ms = monotonic_ms();
+}
+
+/* They are dated by the survey, so that the next look finds a job that has started since. */
+static bool load_jobs(struct look *look)
+{
+	if (!check_load(look_jobs_load(0, look->job_ids, look->job_id_count, &look->jobs),
+			&look->diag))
+		return false;
+	if (look->jobs)
+		look->jobs->last_update = look->surveyed_at;
+	return true;
+}
+
 /* Nodes come second: a job that has just ended is then seen with the node that ended it. */
 void look_take(struct look *look)
 {
 	uint16_t shown = SHOW_ALL | SHOW_LOCAL;
 
-	look->began_ms = monotonic_ms();
-	look->in_charge = primary_is_local(true);
-	if (!check_load(slurm_load_jobs(look->jobs_since, &look->jobs, shown | SHOW_DETAIL),
-			&look->diag))
+	look->waited_ms = monotonic_ms() - look->surveyed_ms;
+	if (look->diag.error[0] || (look->surveyed_at && !load_jobs(look)))
 		return;
 	if (!check_load(slurm_load_node(look->nodes_since, &look->nodes, shown), &look->diag))
 		return;

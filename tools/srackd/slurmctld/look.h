@@ -15,8 +15,15 @@ struct look {
 	time_t nodes_since, jobs_since; /* the time of the last answer; 0 for everything */
 	bool wants_racks;
 
+	/* The survey: */
+	time_t surveyed_at; /* on slurmctld's clock; 0 if no job has changed */
+	uint32_t *job_ids;  /* the jobs to load; the caller adds its own, and frees them */
+	uint32_t job_id_count;
+	int64_t surveyed_ms;
+
 	/* The answer: */
 	int64_t began_ms;
+	int64_t waited_ms;	/* between the two steps */
 	bool in_charge;		/* this host's controller is the one that answers */
 	node_info_msg_t *nodes; /* NULL: no change */
 	job_info_msg_t *jobs;
@@ -26,7 +33,17 @@ struct look {
 	struct diag diag; /* with an error if the look failed */
 };
 
+/* The first step finds the jobs that are not just waiting. It takes longer the more do wait. */
+void look_survey(struct look *look);
+
+/* The second loads those jobs, and all else. After a failed survey it does nothing. */
 void look_take(struct look *look);
+
+static inline void look_add_job(struct look *look, uint32_t id)
+{
+	look->job_ids = alloc_grow(look->job_ids, look->job_id_count, sizeof(*look->job_ids));
+	look->job_ids[look->job_id_count++] = id;
+}
 
 /* Frees the nodes and the jobs. */
 void look_end(struct look *look);

@@ -5,6 +5,7 @@
 
 #include "tools/srackd/model/node.h"
 #include "tools/srackd/model/world.h"
+#include "tools/srackd/runtime/journal.h"
 #include "tools/srackd/runtime/log.h"
 #include "tools/srackd/runtime/primary.h"
 #include "tools/srackd/runtime/workers.h"
@@ -12,6 +13,13 @@
 
 #define POLL_MS 1000
 #define RACKS_MS 30000
+
+/* A change of the wall clock beyond this is a step. Everything is loaded this often anyway. */
+#define CLOCK_STEP_MS 20
+#define EVERYTHING_MS 30000
+
+/* A job that has ended is followed for this long, even if it is requeued. */
+#define ENDED_JOBS_MS 600000
 
 /* The pause between polls, in multiples of the time that the last one took. */
 #define PAUSE_FACTOR 10
@@ -27,12 +35,19 @@ static struct {
 	int64_t ended_ms;
 	int64_t took_ms;
 	time_t nodes_at, jobs_at;
+	int64_t everything_ms;
+	int64_t clock_lead_ms; /* of the wall clock over the steady one, at the last poll */
 } state;
 
 void poll_start(struct poll_listener listener)
 {
 	memset(&state, 0, sizeof(state));
 	state.listener = listener;
+}
+
+static void survey(void *look)
+{
+	look_survey(look);
 }
 
 static void ask(void *look)
@@ -50,7 +65,7 @@ static void take_failure(void)
 
 static void take_news(const struct look *look)
 {
-	state.took_ms = ms_since(look->began_ms);
+	state.took_ms = ms_since(look->began_ms) - look->waited_ms;
 	if (look->nodes) {
 		nodes_take_states(look->nodes);
 		state.nodes_at = look->nodes->last_update;
@@ -86,7 +101,25 @@ static void take_answer(void *data)
 	else
 		take_news(look);
 	look_end(look);
+	free(look->job_ids);
 	free(look);
+}
+
+/*
+ * What is loaded takes its turn among the requests, so it is never older than a drain or requeue
+ * that has been taken in. Only the survey, which a long queue makes slow, runs beside them.
+ */
+static void take_survey(void *look)
+{
+	const struct ledger *ledger = journal_ledger();
+
+	for (uint32_t i = 0; i < ledger->count; i++) {
+		const struct ledger_job *job = ledger->jobs[i];
+
+		if (!job->finished || now_wall_ms() - job->ended_ms < ENDED_JOBS_MS)
+			look_add_job(look, job->id);
+	}
+	workers_queue(ask, take_answer, look);
 }
 
 static bool is_due(void)
@@ -100,6 +133,22 @@ static bool is_due(void)
 	return waited_ms >= POLL_MS && waited_ms >= state.took_ms * PAUSE_FACTOR;
 }
 
+/*
+ * slurmctld dates its changes by the wall clock, which is this host's too. Once that has stepped
+ * back, they seem older than the last answer, and slurmctld says that there are none.
+ */
+static void distrust_old_dates(void)
+{
+	int64_t lead_ms = now_wall_ms() - now_ms();
+
+	if (lead_ms < state.clock_lead_ms - CLOCK_STEP_MS ||
+	    ms_since(state.everything_ms) >= EVERYTHING_MS) {
+		state.nodes_at = state.jobs_at = 0;
+		state.everything_ms = now_ms();
+	}
+	state.clock_lead_ms = lead_ms;
+}
+
 void poll_tick(void)
 {
 	if (state.running || !is_due())
@@ -107,13 +156,15 @@ void poll_tick(void)
 
 	struct look *look = alloc_array(1, sizeof(*look));
 
+	distrust_old_dates();
 	look->nodes_since = state.nodes_at;
 	look->jobs_since = state.jobs_at;
 	look->wants_racks = state.racks_wanted || !world_racks()->cluster ||
 			    ms_since(world_racks_ms()) > RACKS_MS;
 	state.running = true;
 	state.hurried = state.racks_wanted = false;
-	workers_queue(ask, take_answer, look);
+	if (!workers_spawn(survey, take_survey, look))
+		workers_queue(survey, take_survey, look);
 }
 
 void poll_soon(void)

@@ -5,7 +5,10 @@
 #include "common/racks/cluster.h"
 #include "common/slurm/libslurm.h"
 
-/* Who takes in each answer. */
+/*
+ * Who takes in each answer. The jobs are all but those that just wait; of these, only the ones that
+ * the journal knows. So an unfinished job of the journal's that is missing is gone from slurmctld.
+ */
 struct poll_listener {
 	void (*racks)(const struct cluster *cluster);
 	void (*jobs)(const job_info_msg_t *jobs);
