@@ -6,6 +6,8 @@
 #include <event2/http.h>
 #include <event2/listener.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
 
 #include "tools/srackd/api/exposition.h"
 #include "tools/srackd/model/world.h"
@@ -21,11 +23,55 @@
 
 /* So that scrapers cannot use up the descriptors that the nodes need. */
 #define CONNECTIONS_A_SECOND 50
+#define MAX_CONNECTIONS 64
+
+/* libevent does not tell when a connection closes, so each is known by its socket's inode. */
+struct visitor {
+	int fd;
+	ino_t inode;
+	uint64_t number; /* in the order of their coming; 0: none */
+};
 
 static struct {
 	struct evconnlistener *listener;
 	uint32_t accepted; /* in this second */
+	struct visitor visitors[MAX_CONNECTIONS];
+	uint64_t visits;
 } door;
+
+static bool is_open(const struct visitor *visitor)
+{
+	struct stat status;
+
+	return visitor->number && fstat(visitor->fd, &status) == 0 && S_ISSOCK(status.st_mode) &&
+	       status.st_ino == visitor->inode;
+}
+
+/* Hanging up on the oldest, rather than refusing, keeps idle ones from locking Prometheus out. */
+static struct visitor *make_room(void)
+{
+	struct visitor *oldest = door.visitors;
+
+	for (struct visitor *v = door.visitors; v < door.visitors + MAX_CONNECTIONS; v++) {
+		if (!is_open(v))
+			return v;
+		if (v->number < oldest->number)
+			oldest = v;
+	}
+	shutdown(oldest->fd, SHUT_RDWR);
+	return oldest;
+}
+
+static void note_visitor(evutil_socket_t no_fd, short what, void *stream)
+{
+	int fd = bufferevent_getfd(stream);
+	struct stat status;
+
+	(void)no_fd, (void)what;
+	if (fstat(fd, &status) == 0)
+		*make_room() = (struct visitor){fd, status.st_ino, ++door.visits};
+	bufferevent_decref(stream);
+}
 
 static void reopen_door(evutil_socket_t fd, short what, void *unused)
 {
@@ -44,7 +90,16 @@ static struct bufferevent *on_connection(struct event_base *base, void *unused)
 				&(struct timeval){.tv_sec = 1});
 	if (door.accepted == CONNECTIONS_A_SECOND)
 		evconnlistener_disable(door.listener);
-	return bufferevent_socket_new(base, -1, 0);
+
+	struct bufferevent *stream = bufferevent_socket_new(base, -1, 0);
+
+	if (!stream)
+		return NULL;
+	bufferevent_setwatermark(stream, EV_READ, 0, (size_t)2 * MAX_HEADER_BYTES);
+	/* It gets its socket only after this call. */
+	bufferevent_incref(stream);
+	event_base_once(base, -1, EV_TIMEOUT, note_visitor, stream, NULL);
+	return stream;
 }
 
 static void on_request(struct evhttp_request *request, void *unused)
@@ -64,6 +119,8 @@ static void on_request(struct evhttp_request *request, void *unused)
 	poll_racks_soon();
 	evhttp_add_header(evhttp_request_get_output_headers(request), "Content-Type",
 			  "text/plain; version=0.0.4; charset=utf-8");
+	/* So that the rate of connections is that of pages too. */
+	evhttp_add_header(evhttp_request_get_output_headers(request), "Connection", "close");
 	evbuffer_add_buffer_reference(evhttp_request_get_output_buffer(request), page);
 	evhttp_send_reply(request, HTTP_OK, "OK", NULL);
 }
