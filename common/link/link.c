@@ -8,7 +8,6 @@
 #include "common/slurm/libslurm.h"
 
 #define DEFAULT_PORT 6872
-#define CREDENTIAL_TTL_S 60
 #define MAX_JSON_DEPTH 8
 #define KEY_BYTES crypto_kx_PUBLICKEYBYTES
 #define TAG_BYTES crypto_aead_chacha20poly1305_ietf_ABYTES
@@ -83,6 +82,10 @@ static struct frame frame_create(size_t size)
 	return frame;
 }
 
+/*
+ * A credential has munge's default lifetime, which is also how far two hosts' clocks may differ.
+ * A shorter one would add no safety: it is useless without the secret key.
+ */
 static munge_ctx_t munge_context(const struct link_site *site)
 {
 	munge_ctx_t context = munge_ctx_create();
@@ -91,7 +94,6 @@ static munge_ctx_t munge_context(const struct link_site *site)
 		abort();
 	if (site->munge_socket)
 		munge_ctx_set(context, MUNGE_OPT_SOCKET, site->munge_socket);
-	munge_ctx_set(context, MUNGE_OPT_TTL, CREDENTIAL_TTL_S);
 	return context;
 }
 
