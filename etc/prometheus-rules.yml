@@ -18,6 +18,11 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: Many nodes went bad at once, and srackd takes none out; see 'srack events'
+      - alert: SrackdCannotWrite
+        expr: nvl72_alarm{kind="disk"} == 1
+        labels: {severity: critical}
+        annotations:
+          summary: StateSaveLocation is full or hangs, so srackd has new checkpoints only in memory; do not restart it
       - alert: RackOutOfSpares
         expr: nvl72_rack_spares < 1 and on (instance, rack) nvl72_rack_nodes{role="down"} > 0
         for: 30m
