@@ -5,7 +5,7 @@
 #ifndef NVL72_SRACKD_SLURMCTLD_LOOK_JOBS_H
 #define NVL72_SRACKD_SLURMCTLD_LOOK_JOBS_H
 
-#include "common/slurm/libslurm.h"
+#include <slurm/slurm.h>
 
 /* As slurm_load_jobs(), for those of the ids that slurmctld knows. The ids may repeat. */
 int look_jobs_load(time_t since, uint32_t *ids, uint32_t count, job_info_msg_t **jobs);
