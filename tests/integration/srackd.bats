@@ -179,6 +179,55 @@ only_a_good_report_drains() {
 	lab start srackd
 }
 
+@test "a checkpoint that a full disk refuses is written later, with an alarm meanwhile" {
+	journal=$LAB_DIR/state/nvl72_journal
+	pid=$(<"$LAB_DIR/run/srackd.pid")
+	job=$(started -N1)
+	SLURM_JOB_ID=$job srack checkpoint --done /before
+	prlimit --pid "$pid" --fsize=$(($(stat -Lc %s "$journal") + 10)):
+	SLURM_JOB_ID=$job run -0 srack checkpoint --done /meanwhile
+	prlimit --pid "$pid" --fsize=unlimited:
+	contains "$output" "ALARM: srackd cannot write to StateSaveLocation"
+	eventually happened disk_alarm_over
+	same "$(events checkpoint | jq -r .path | xargs)" "/before /meanwhile"
+	run -0 srack jobs
+	lacks "$output" ALARM
+}
+
+@test "a fault is handled during one user's flood of listings, and root's full one comes whole" {
+	((EUID == 0)) || skip "only root can become another user"
+	lab crash srackd
+	cp "$LAB_DIR/state/nvl72_journal" "$BATS_TEST_TMPDIR/journal"
+	jq -nc --argjson user "$(id -u nobody)" \
+		'range(10000) | {event: "note", text: "\(.)", job_id: 1, $user, path: ("x" * 4000)}' >>"$LAB_DIR/state/nvl72_journal"
+	lab start srackd
+	training 4
+	shells=()
+	for _ in {1..16}; do
+		timeout 120 "${NOBODY[@]}" srack events --last=10000 >/dev/null 2>>"$BATS_TEST_TMPDIR/refusals" 3>&- &
+		shells+=($!)
+	done
+	lab fault xid "$(node_of "$job" 1)" 79
+	same "$(srack events --last=10000 | wc -l)" 10001
+	runs_again "$job" 1
+	eventually grep -q "you ask for too much at once" "$BATS_TEST_TMPDIR/refusals"
+	kill "${shells[@]}" 2>/dev/null || true
+	lab crash srackd
+	cp "$BATS_TEST_TMPDIR/journal" "$LAB_DIR/state/nvl72_journal"
+	lab start srackd
+}
+
+@test "a job that waits again is not taken for one that slurmctld has forgotten" {
+	job=$(started -N1)
+	SLURM_JOB_ID=$job srack checkpoint --done /kept
+	scontrol requeuehold "$job"
+	eventually is PENDING "$job"
+	lab crash srackd
+	lab start srackd
+	srack jobs
+	same "$(events run_end | jq -r "select(.job_id == $job).cause")" requeue
+}
+
 @test "with srackd gone, jobs start and end as usual" {
 	lab crash srackd
 	run -1 srack jobs
