@@ -10,19 +10,21 @@ lab=$here/../../lab
 # shellcheck source=tests/jobs/jobs.sh
 . "$here/../jobs/jobs.sh"
 
-readonly GIVE_UP_S=700 RIVALS=100
+readonly GIVE_UP_S=700 RIVALS=100 ARRAY_TASKS=1000
 cases=(worker batch-host worker-after-crash batch-host-after-crash xid-79 silent lent-spare)
-rounds=20 nodes=32 stock=0 job_options=() stock_options=()
+rounds=20 nodes=32 queued=0 stock=0 job_options=() stock_options=()
 
 usage() {
 	cat <<END
 Usage: ./lab bench failover [--rounds N] [--nodes N] [--cases LIST] [--stock | --expedite]
+       ./lab bench failover [--rounds N] [--nodes N] --queued N
 
   --rounds N   failovers of each kind (default $rounds)
   --nodes N    size of the job, a multiple of 16 (default $nodes)
   --cases LIST some of these, with commas: ${cases[*]}
   --stock      also one failover of each kind on stock Slurm, which takes up to $GIVE_UP_S s
   --expedite   the same, with --requeue=expedite there; Slurm 25.11 or later
+  --queued N   instead, xid-79 in turns on two clusters: one with N jobs waiting, one with none
 END
 }
 
@@ -117,16 +119,64 @@ measure_stock() {
 	wait
 }
 
+# queue_jobs N. Changing an array's tasks gives each a record of its own, as if submitted alone,
+# at many times the speed of sbatch.
+queue_jobs() {
+	local left array size
+	for ((left = $1; left > 0; left -= size)); do
+		size=$((left < ARRAY_TASKS ? left : ARRAY_TASKS))
+		array=$(sbatch --parsable --array="1-$size" -N16 --gpus-per-node=4 --time=60 -o /dev/null --wrap 'sleep 3000')
+		((size == 1)) || scontrol update "job=${array}_[2-$size]" comment=queued
+	done
+	left=$(scontrol -o show job | grep -c ' JobState=PENDING ')
+	((left == $1)) || die "slurmctld has records of $left waiting jobs, not $1"
+}
+
+# The two take turns, so that whatever else loads the machine slows both alike.
+measure_queued() {
+	local side round
+	local -A jobs
+	for side in empty queued; do
+		start_cluster "$work/$side" --conf "AlarmNodes=1000 MaxFailovers=0" \
+			--slurm-conf MaxJobCount=$((queued + 1000))
+		jobs[$side]=$job
+	done
+	say "queueing $queued jobs"
+	queue_jobs "$queued"
+	for ((round = 0; round < rounds; round++)); do
+		for side in empty queued; do
+			export LAB_DIR=$work/$side
+			eval "$("$lab" env)"
+			job=${jobs[$side]}
+			fail_once xid-79 >>"$work/$side.suite"
+			"$lab" repair "$victim"
+		done
+		say "round $((round + 1)): $(tail -qn 1 "$work"/{empty,queued}.suite | xargs)"
+	done
+}
+
+# median_and_worst NAME
+median_and_worst() {
+	sed 's/never/inf/' "$work/$1.suite" | sort -g |
+		awk '{ s[NR] = $1 } END { print (s[int((NR + 1) / 2)] + s[int(NR / 2) + 1]) / 2, s[NR] }'
+}
+
+report_queued() {
+	echo "Seconds from Xid 79 until all $nodes tasks run; $rounds failovers each"
+	{ echo "0 $(median_and_worst empty)" && echo "$queued $(median_and_worst queued)"; } | awk '
+		NR == 1 { printf "%-8s %7s %7s %7s\n", "queued", "median", "worst", "ratio"; empty = $2 }
+		{ printf "%-8d %7.2f %7.2f %7.2f\n", $1, $2, $3, $2 / empty }'
+	echo "Load average: $(cut -d' ' -f1-3 /proc/loadavg)"
+}
+
 report_case() {
 	local stock_s=- drained=0
 	[[ ! -e $work/$1.stock ]] || stock_s=$(<"$work/$1.stock") drained=$(<"$work/$1.drained")
-	sed 's/never/inf/' "$work/$1.suite" | sort -g | awk -v name="$1" -v stock="$stock_s" \
-		-v drained="$drained" -v limit=$GIVE_UP_S '
-		{ s[NR] = $1 }
-		END {
-			median = (s[int((NR + 1) / 2)] + s[int(NR / 2) + 1]) / 2
+	median_and_worst "$1" | awk -v name="$1" -v stock="$stock_s" -v drained="$drained" -v limit=$GIVE_UP_S '
+		{
+			median = $1
 			ratio = stock == "-" ? "-" : stock == "never" ? sprintf("> %d", limit / median) : sprintf("%d", stock / median)
-			printf "%-24s %7.2f %7s %7s %7s%s\n", name, median, s[NR], stock == "never" ? "> " limit : stock,
+			printf "%-24s %7.2f %7s %7s %7s%s\n", name, median, $2, stock == "never" ? "> " limit : stock,
 				ratio, drained ? "  stock drained " drained " healthy nodes" : ""
 		}'
 }
@@ -144,6 +194,7 @@ while (($#)); do
 	--rounds) rounds=${2:-} && shift ;;
 	--nodes) nodes=${2:-} && shift ;;
 	--cases) IFS=, read -ra cases <<<"${2:-}" && shift ;;
+	--queued) queued=${2:-} && shift ;;
 	--stock) stock=1 ;;
 	--expedite) stock=1 stock_options=(--slurm-conf SlurmctldParameters=enable_expedited_requeue) ;;
 	--help) usage && exit ;;
@@ -152,6 +203,7 @@ while (($#)); do
 	shift || true
 done
 [[ $rounds =~ ^[1-9][0-9]*$ ]] || die "--rounds takes a positive number"
+[[ $queued =~ ^(0|[1-9][0-9]*)$ ]] || die "--queued takes a number"
 if [[ ! $nodes =~ ^[1-9][0-9]*$ ]] || ((nodes % 16)); then
 	die "--nodes takes a multiple of 16"
 fi
@@ -161,6 +213,11 @@ RANDOM=1
 work=$(mktemp -d)
 chmod 755 "$work"
 trap clean_up EXIT
+if ((queued)); then
+	measure_queued
+	report_queued
+	exit
+fi
 measure_suite
 ((stock == 0)) || measure_stock
 echo "Seconds until all $nodes tasks run; $rounds failovers each"
