@@ -100,3 +100,14 @@ holds_true() {
 	same "$(curl -s --noproxy '*' -H 'Connection: close' --max-time 60 -o /dev/null -w '%{http_code}\n' \
 		"http://127.0.0.1:$METRICS_PORT/metrics?[1-120]" | sort | uniq -c | xargs)" "120 200"
 }
+
+@test "idle connections beyond the limit are hung up on, oldest first, and a scrape still works" {
+	exec {oldest}<>"/dev/tcp/127.0.0.1/$METRICS_PORT"
+	for _ in {1..100}; do
+		exec {newest}<>"/dev/tcp/127.0.0.1/$METRICS_PORT"
+	done
+	contains "$(page)" 'nvl72_alarm{kind="disk"} 0'
+	# With no time to wait, 'read' tells whether the other end has hung up.
+	read -r -t 0 -u "$oldest"
+	run ! read -r -t 0 -u "$newest"
+}
