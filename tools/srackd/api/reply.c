@@ -72,14 +72,23 @@ static bool send_slice(struct reply *reply)
 	return true;
 }
 
+/* During an alarm, waiting would be in vain. */
+static bool is_worth_waiting(const struct reply *reply)
+{
+	if (ms_since(reply->since_ms) >= DISK_WAIT_MS)
+		return false;
+	if (!journal_has_written(reply->journal_mark) && !journal_alarm_is_raised())
+		return true;
+	return !power_overrides_are_written() && !power_overrides_alarm_is_raised();
+}
+
 static bool send_end(struct reply *reply)
 {
-	bool is_written = journal_has_written(reply->journal_mark) && power_overrides_are_written();
-	bool has_alarm = journal_alarm_is_raised() || power_overrides_alarm_is_raised();
-
-	if (!is_written && !journal_alarm_is_raised() && ms_since(reply->since_ms) < DISK_WAIT_MS)
+	if (is_worth_waiting(reply))
 		return false;
 
+	bool is_written = journal_has_written(reply->journal_mark) && power_overrides_are_written();
+	bool has_alarm = journal_alarm_is_raised() || power_overrides_alarm_is_raised();
 	json_object *done = message_create("done");
 
 	json_put_string(done, "error", reply->listing.diag.error);

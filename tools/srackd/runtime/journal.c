@@ -286,11 +286,17 @@ static void sync_file(void *unused)
 /* A network disk may take a write and lose it, which only the sync tells. */
 static void take_sync(void *unused)
 {
+	bool has_recovered = errors.sync && !syncer.error;
+
 	(void)unused;
 	syncer.began_ms = 0;
 	errors.sync = syncer.error;
 	if (syncer.error)
-		backlog.has_gap = syncer.wanted = true;
+		syncer.wanted = true;
+	if (has_recovered) {
+		backlog.has_gap = true;
+		write_if_wanted();
+	}
 }
 
 /* On a descriptor of its own, which a rotation does not close. */
