@@ -258,15 +258,17 @@ static bool add_fabric_rule(struct config *config, const struct conf_line *line,
 static bool check_partitions(const struct config *config, struct diag *diag)
 {
 	const struct name_setting *lend = &config->lend_partitions;
+	struct name_index *full_rack = name_index_create(&config->full_rack_partitions.names);
+	uint32_t i = 0;
 
-	for (uint32_t i = 0; i < lend->names.count; i++) {
-		if (names_contain(&config->full_rack_partitions.names, lend->names.name[i]))
-			return diag_fail_at(
-				diag, lend->at,
-				"partition %.80s is in both LendPartitions and FullRackPartitions",
-				lend->names.name[i]);
-	}
-	return true;
+	while (i < lend->names.count && name_index_find(full_rack, lend->names.name[i]) < 0)
+		i++;
+	name_index_destroy(full_rack);
+	if (i == lend->names.count)
+		return true;
+	return diag_fail_at(diag, lend->at,
+			    "partition %.80s is in both LendPartitions and FullRackPartitions",
+			    lend->names.name[i]);
 }
 
 static bool apply_lines(struct config *config, struct diag *diag)

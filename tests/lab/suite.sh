@@ -20,12 +20,12 @@ judge_coverage() {
 }
 
 run_unit_tests() {
-	local folder program programs=(unit unit_sanitized daemon daemon_sanitized meters_sanitized)
+	local folder program programs=(unit unit_sanitized daemon daemon_sanitized meters_sanitized soak)
 	logged "$BUILD_DIR/unit.log" make -C "$BUILD_DIR/objects" -j"$(nproc)" "${programs[@]/#/tests/unit/}"
 	find "$BUILD_DIR/objects" -name '*.gcda' -delete
 	for program in "${programs[@]}"; do
 		# Slurm's own parser remarks on each malformed list of names that the tests feed it.
-		"$BUILD_DIR/objects/tests/unit/$program" --timeout 120 --tap="$1/$program.tap" \
+		"$BUILD_DIR/objects/tests/unit/$program" --timeout 600 --tap="$1/$program.tap" \
 			2> >(grep -av 'error: _parse_single_range' >&2) || grep -q '^not ok' "$1/$program.tap" ||
 			echo "not ok $program did not finish" >>"$1/$program.tap"
 	done

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 
+#include "tests/unit/srackd/disk.h"
 #include "tests/unit/srackd/site.h"
 #include "tools/srackd/health/alarm.h"
 
@@ -161,6 +162,8 @@ static void set_trouble(enum trouble trouble, bool on)
 		set_alarm(on);
 	else if (trouble == CLOCK_STEP)
 		now_set(now_ms(), now_wall_ms() + (on ? -120000 : 120000));
+	else
+		site_break_disk(on);
 }
 
 static void plan_troubles(void)
