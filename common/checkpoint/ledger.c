@@ -132,7 +132,6 @@ static void start_run(struct ledger *ledger, json_object *event, uint32_t id, in
 	job->run = run;
 	job->running = true;
 	job->answered_ms = 0;
-	job->step_failed = false;
 	job->finished = job->awaits_restart = false;
 	job->started_ms = job->saved_ms = time_ms;
 	if (job->checkpoint_ms > time_ms)
@@ -226,8 +225,6 @@ void ledger_apply(struct ledger *ledger, json_object *event)
 		note_checkpoint(find_or_add(ledger, id), event, time_ms);
 	else if (job && strcmp(kind, EVENT_CHECKPOINT_REQUEST) == 0)
 		job->runs_on |= job->answered_ms != 0;
-	else if (job && strcmp(kind, EVENT_STEP_FAILED) == 0)
-		job->step_failed = true;
 	else if (job && strcmp(kind, EVENT_ENERGY) == 0)
 		add_energy(&job->account, event);
 }

@@ -12,7 +12,6 @@
 #define EVENT_RUN_END "run_end"
 #define EVENT_CHECKPOINT "checkpoint"
 #define EVENT_CHECKPOINT_REQUEST "checkpoint_request"
-#define EVENT_STEP_FAILED "step_failed"
 #define EVENT_CARRY "carry"   /* a running job's last checkpoint, repeated in a new file */
 #define EVENT_ENERGY "energy" /* since the last such event */
 #define END_FAULT "fault"
@@ -41,7 +40,6 @@ struct ledger_job {
 	uint32_t run;
 	char *name;
 	bool running;
-	bool step_failed; /* in this run, though its script exited with 0 */
 	bool finished;
 	bool awaits_restart;
 	int64_t started_ms;

@@ -12,6 +12,9 @@
 /* The longest wait for evidence. What comes later still has the ended job requeued. */
 #define RUN_END_WAIT_MS 30000
 
+/* A driver may log its error this long after the program has died of it. */
+#define RUN_END_LATEST_CAUSE_MS 5000
+
 struct run_end {
 	bool requeueable;
 	bool restarted; /* it is not the job's first run */

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "common/health/run_end.h"
 #include "common/link/client.h"
 #include "plugins/node/identity.h"
 #include "plugins/node/thread.h"
@@ -25,10 +26,18 @@
 /* By then an operator may have dealt with it. What still ails a GPU is in the node's health. */
 #define XID_KEPT_MS 600000
 
+/* The last task that failed on the node. */
+struct failed_task {
+	uint32_t job_id; /* 0: none */
+	uint32_t run;
+	int64_t at_ms;
+};
+
 struct kept_xid {
 	struct xid xid;
 	uint32_t sequence; /* 0: dealt with */
 	int64_t at_ms;
+	struct failed_task after;
 };
 
 static struct {
@@ -46,6 +55,7 @@ static struct {
 	json_object *health;
 	struct kept_xid xids[KEPT_XIDS];
 	uint32_t kept_count;
+	struct failed_task failed_task;
 	uint32_t sequence;
 	int64_t harmless_second;
 	uint32_t harmless_count;
@@ -64,6 +74,13 @@ void uplink_send(json_object *message)
 {
 	pthread_mutex_lock(&uplink.lock);
 	send_locked(message);
+	pthread_mutex_unlock(&uplink.lock);
+}
+
+void uplink_note_failed_task(uint32_t job_id, uint32_t run)
+{
+	pthread_mutex_lock(&uplink.lock);
+	uplink.failed_task = (struct failed_task){job_id, run, monotonic_ms()};
 	pthread_mutex_unlock(&uplink.lock);
 }
 
@@ -93,6 +110,10 @@ static json_object *xid_message(const struct kept_xid *kept)
 	json_put_int(message, "gpu", kept->xid.gpu);
 	json_put_bool(message, "fatal_link", kept->xid.fatal_link);
 	json_put_int(message, "recovery", kept->xid.recovery);
+	if (kept->after.job_id) {
+		json_put_int(message, "after_job_id", kept->after.job_id);
+		json_put_int(message, "after_run", kept->after.run);
+	}
 	return message;
 }
 
@@ -102,8 +123,10 @@ void uplink_send_xid(const struct xid *xid)
 
 	pthread_mutex_lock(&uplink.lock);
 
-	struct kept_xid kept = {*xid, ++uplink.sequence, monotonic_ms()};
+	struct kept_xid kept = {*xid, ++uplink.sequence, monotonic_ms(), {0}};
 
+	if (matters && kept.at_ms - uplink.failed_task.at_ms <= RUN_END_LATEST_CAUSE_MS)
+		kept.after = uplink.failed_task;
 	/* An application can log Xids without end. */
 	if (kept.at_ms / 1000 != uplink.harmless_second)
 		uplink.harmless_count = 0;

@@ -41,6 +41,9 @@ bool uplink_is_up(void);
 /* Sends the message and releases it. It is lost if the connection is down. */
 void uplink_send(json_object *message);
 
+/* An Xid in the next seconds names this run, which may have ended by the time srackd hears. */
+void uplink_note_failed_task(uint32_t job_id, uint32_t run);
+
 /* Sends a heartbeat with power readings, in place of the next plain one. Releases the message. */
 void uplink_send_report(json_object *beat);
 

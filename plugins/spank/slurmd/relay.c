@@ -120,6 +120,9 @@ static void read_step(uint32_t i)
 		relay.pids[i] = relay.pids[relay.count];
 	}
 	pthread_mutex_unlock(&relay.lock);
+	if (message && message_is(message, "task_failed"))
+		uplink_note_failed_task(json_read_u32(message, "job_id", &ok),
+					json_read_u32(message, "run", &ok));
 	if (message && !message_is(message, "attach"))
 		uplink_send(message);
 	else

@@ -46,7 +46,8 @@ bool downlink_send(json_object *message)
 {
 	pthread_mutex_lock(&line.lock);
 
-	bool sent = line.reach != REACH_DOWN && step_socket_send(line.fd, message);
+	/* slurmd takes note of some, even if it cannot pass them on. */
+	bool sent = line.fd >= 0 && step_socket_send(line.fd, message) && line.reach != REACH_DOWN;
 
 	pthread_mutex_unlock(&line.lock);
 	json_object_put(message);

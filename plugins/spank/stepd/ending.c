@@ -132,6 +132,8 @@ static json_object *describe_exit(const struct failed_steps *steps, int64_t ende
 	json_put_bool(message, "step_failed", steps->last_ms != 0);
 	json_put_bool(message, "launch_failed", steps->launch_failed);
 	json_put_bool(message, "terminated", steps->terminated || is_termination(ending.status));
+	if (steps->last_ms)
+		json_put_int(message, "step_failed_before_ms", ended_ms - steps->last_ms);
 	if (ending.asked_for) {
 		json_put_string(message, "asked_for", checkpoint_reason_name(ending.asked_for));
 		json_put_int(message, "asked_before_ms", ended_ms - ending.asked_ms);

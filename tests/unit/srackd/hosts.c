@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "common/base/number.h"
+#include "common/health/run_end.h"
 #include "tests/unit/srackd/site.h"
 
 struct host *host(uint32_t number)
@@ -20,6 +21,7 @@ void host_send(struct host *host, json_object *message)
 static void send_xid(struct host *host, uint32_t sequence)
 {
 	const struct xid *xid = &host->xids[sequence % KEPT_XIDS];
+	int64_t after_ms = host->xid_ms[sequence % KEPT_XIDS] - host->failed_ms;
 	json_object *message = message_create("xid");
 
 	json_put_int(message, "sequence", sequence);
@@ -28,6 +30,11 @@ static void send_xid(struct host *host, uint32_t sequence)
 	json_put_int(message, "gpu", xid->gpu);
 	json_put_bool(message, "fatal_link", xid->fatal_link);
 	json_put_int(message, "recovery", xid->recovery);
+	if (host->failed_ms && xid_classify(xid) >= XID_DEGRADED && after_ms >= 0 &&
+	    after_ms <= RUN_END_LATEST_CAUSE_MS) {
+		json_put_int(message, "after_job_id", host->failed_job_id);
+		json_put_int(message, "after_run", host->failed_run);
+	}
 	host_send(host, message);
 }
 

@@ -54,6 +54,8 @@ struct host {
 	struct inventory inventory;
 	struct xid xids[KEPT_XIDS]; /* by sequence, until srackd has dealt with them */
 	int64_t xid_ms[KEPT_XIDS];
+	uint32_t failed_job_id, failed_run; /* the last task that failed here */
+	int64_t failed_ms;
 	uint32_t xid_count, xids_acked;
 
 	uint32_t demand_w;

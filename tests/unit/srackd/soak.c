@@ -110,8 +110,10 @@ static void strike(void)
 	if (turn.event == OWN_XID)
 		host_log_xid(turn.victim, (struct xid){.number = 31});
 	if (turn.event == LOST_GPU || turn.event == LATE_XID || turn.event == OWN_FAILURE ||
-	    turn.event == OWN_XID)
+	    turn.event == OWN_XID) {
+		step_crash(turn.job, turn.victim);
 		end_program(1);
+	}
 	if (turn.event == SHUTDOWN) {
 		step_terminate(turn.job, turn.victim);
 		end_program(143);

@@ -54,6 +54,9 @@ void step_crash(const struct site_job *job, struct host *host)
 {
 	json_object *message = job_message("task_failed", job->id, job->run);
 
+	host->failed_job_id = job->id;
+	host->failed_run = job->run;
+	host->failed_ms = now_ms();
 	json_put_bool(message, "terminated", false);
 	host_send(host, message);
 }

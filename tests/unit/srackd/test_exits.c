@@ -127,7 +127,7 @@ Test(exits, on_healthy_nodes_such_a_script_is_completed)
 {
 	job->step_failed = true;
 	step_exit(job, 0);
-	within_seconds(1.5, job->state == JOB_COMPLETE);
+	within_seconds(5.5, job->state == JOB_COMPLETE);
 }
 
 Test(exits, a_script_that_has_finished_is_not_run_again_for_a_fault)

@@ -230,8 +230,7 @@ Test(swaps, a_save_that_dies_is_a_failed_save_though_the_script_exits_with_0)
 	pass_seconds(10);
 	assert_log(
 		"checkpoint_request: job 1 is asked for a checkpoint: manual\n"
-		"checkpoint_failed: job 1 has no new checkpoint: its step failed while it saved\n"
-		"step_failed: job 1 exited with 0 after a step had failed\n");
+		"checkpoint_failed: job 1 has no new checkpoint: its step failed while it saved\n");
 	cr_assert_eq(job->run, 0);
 }
 

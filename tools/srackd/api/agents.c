@@ -97,6 +97,13 @@ static void take_xid(struct node *node, json_object *message)
 	agent_note_xid(node, json_read_u32(message, "sequence", &ok));
 	if (ok)
 		incidents_add(node, &xid, json_read_u32(message, "age_ms", &(bool){true}));
+
+	bool has_victim = ok;
+	uint32_t job_id = json_read_u32(message, "after_job_id", &has_victim);
+	uint32_t run = json_read_u32(message, "after_run", &has_victim);
+
+	if (has_victim)
+		incidents_note_victim(node, job_id, run);
 }
 
 static void take_health(struct node *node, json_object *message)

@@ -7,11 +7,8 @@
 #include "tools/srackd/model/agent.h"
 #include "tools/srackd/model/world.h"
 
-/* For an Xid to get from the driver to the node's agent. */
-#define EVIDENCE_MS 1000
-
-/* A node that is silent this long after its job failed is probed without waiting for DeadAfter. */
-#define SUSPECT_MS 2500
+/* A node whose answer is this late is probed without waiting for DeadAfter. */
+#define SUSPECT_MS 1500
 
 /* Every node tries to connect to a new srackd within this time. */
 #define CONNECT_MS 8000
@@ -29,7 +26,7 @@
 static bool has_answered(const struct inquiry *inquiry, const struct node *node)
 {
 	return node->agent.reports_health && node->agent.health_known &&
-	       node->agent.heard_ms >= inquiry->ended_ms + EVIDENCE_MS;
+	       node->agent.heard_ms >= inquiry->answer_ms;
 }
 
 /* Its slurmd ran the SPANK plugin, and has gone. */
@@ -72,16 +69,15 @@ static void question(const struct inquiry *inquiry, const struct job *job, struc
 			      now_wall_ms());
 	if (inquiry->terminated && is_absent(node))
 		silence_note_termination(node);
-	if (!has_answered(inquiry, node) && ms_since(inquiry->ended_ms) >= SUSPECT_MS &&
-	    node->silence.alive_ms < inquiry->ended_ms &&
-	    node->agent.heard_ms < inquiry->ended_ms + EVIDENCE_MS)
+	if (!has_answered(inquiry, node) && ms_since(inquiry->answer_ms) >= SUSPECT_MS &&
+	    node->silence.alive_ms < inquiry->ended_ms && node->agent.heard_ms < inquiry->answer_ms)
 		silence_suspect(node);
 }
 
 void evidence_seek(struct inquiry *inquiry, const struct job *job)
 {
 	struct job_nodes nodes = {job, 0};
-	bool pings = !inquiry->pinged_ms && ms_since(inquiry->ended_ms) >= EVIDENCE_MS;
+	bool pings = !inquiry->pinged_ms && now_ms() >= inquiry->answer_ms;
 
 	for (struct node *node; (node = job_next_node(&nodes));) {
 		if (pings && !has_answered(inquiry, node))

@@ -6,7 +6,8 @@
 #include "tools/srackd/model/job.h"
 
 struct inquiry {
-	int64_t ended_ms; /* when the script ended */
+	int64_t ended_ms;  /* when the script ended */
+	int64_t answer_ms; /* a node's word counts from then on */
 	int64_t pinged_ms;
 	bool terminated; /* it, or a step, ended of SIGTERM */
 	bool launch_failed;

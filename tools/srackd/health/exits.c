@@ -13,7 +13,6 @@
 #include "tools/srackd/jobs/evacuate.h"
 #include "tools/srackd/model/agent.h"
 #include "tools/srackd/model/world.h"
-#include "tools/srackd/runtime/journal.h"
 #include "tools/srackd/slurmctld/poll.h"
 #include "tools/srackd/slurmctld/requests.h"
 
@@ -27,6 +26,10 @@
 /* A program that stops to save may take this much longer than its timeout. */
 #define STOP_MARGIN_MS 60000
 
+/* For an Xid to get from the driver to the node's agent, as a rule. */
+#define EVIDENCE_MS 1000
+
+/* For this long, a task's failure explains the end of the others. */
 #define AFTER_CRASH_MS 60000
 
 struct held_exit {
@@ -109,11 +112,6 @@ static void decide(struct held_exit *held, struct job *job)
 		checkpoints_note_stop(job);
 	else if (held->outcome == RUN_ENDS && (end.script_failed || end.save_failed))
 		checkpoints_note_failed_save(job);
-	if (held->outcome == RUN_ENDS && end.requeueable && end.step_failed && !end.script_failed)
-		journal_add(job_event(event_create(EVENT_STEP_FAILED,
-						   "job %u exited with 0 after a step had failed",
-						   job->id),
-				      job->id, job->slurm.user));
 }
 
 static bool has_verdict_due(const struct job *job)
@@ -188,6 +186,14 @@ static struct held_exit *find(uint32_t job_id, uint32_t run)
 	return NULL;
 }
 
+/* A job that ends FAILED can be requeued later, but one that is COMPLETED looks like any other. */
+static int64_t evidence_ms(const struct held_exit *held, int64_t step_failed_before_ms)
+{
+	int64_t latest_ms = RUN_END_LATEST_CAUSE_MS - step_failed_before_ms;
+
+	return held->end.script_failed || latest_ms < EVIDENCE_MS ? EVIDENCE_MS : latest_ms;
+}
+
 /* A node of an earlier release says only whether the script succeeded. */
 static struct held_exit *hold(struct node *node, uint32_t job_id, uint32_t run,
 			      json_object *message)
@@ -212,6 +218,9 @@ static struct held_exit *hold(struct node *node, uint32_t job_id, uint32_t run,
 		.outcome = RUN_WAITS,
 	};
 	held->inquiry.launch_failed = held->end.launch_failed;
+	held->inquiry.answer_ms =
+		held->inquiry.ended_ms +
+		evidence_ms(held, json_read_u32(message, "step_failed_before_ms", &optional));
 	LIST_INSERT_HEAD(&exits, held, entry);
 	if (run_end_broke(&held->end) || held->asked_for) {
 		poll_soon();

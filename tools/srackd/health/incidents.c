@@ -162,3 +162,9 @@ void incidents_clear(void)
 	}
 	LIST_INIT(&incidents);
 }
+
+void incidents_note_victim(struct node *node, uint32_t job_id, uint32_t run)
+{
+	node->xids.after_job_id = job_id;
+	node->xids.after_run = run;
+}

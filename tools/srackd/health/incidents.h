@@ -5,6 +5,10 @@
 #include "tools/srackd/model/node.h"
 
 void incidents_add(struct node *node, const struct xid *xid, int64_t age_ms);
+
+/* A task of that run had failed on the node just before its Xid. */
+void incidents_note_victim(struct node *node, uint32_t job_id, uint32_t run);
+
 void incidents_tick(void);
 void incidents_clear(void);
 

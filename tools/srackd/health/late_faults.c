@@ -1,12 +1,10 @@
 #include "tools/srackd/health/late_faults.h"
 
+#include "common/health/run_end.h"
 #include "tools/srackd/jobs/ended.h"
 #include "tools/srackd/model/world.h"
 #include "tools/srackd/runtime/journal.h"
 #include "tools/srackd/slurmctld/requests.h"
-
-/* A driver may log its error this long after the program has died of it. */
-#define CAUSE_MS 5000
 
 /* Slurm forgets an ended job after MinJobAge, five minutes by default. */
 #define LONGEST_WAIT_MS 120000
@@ -22,11 +20,18 @@ static int64_t failed_from_ms(const struct node *node)
 	return now_ms() - (now_wall_ms() - node->slurm.reason_time * 1000);
 }
 
+/* The node's own word needs no wall clock, which may have been set since the job ended. */
+static bool failed_in_time(const struct node *node, const struct ended_job *job)
+{
+	if (node->xids.after_job_id == job->id && node->xids.after_run == job->run)
+		return true;
+	return job->is_dated && failed_from_ms(node) <= job->ended_ms + RUN_END_LATEST_CAUSE_MS;
+}
+
 static const struct node *find_cause(const struct ended_job *job)
 {
 	for (uint32_t n = 0; n < job->node_count; n++) {
-		if (node_has_failed(job->nodes[n]) &&
-		    failed_from_ms(job->nodes[n]) <= job->ended_ms + CAUSE_MS)
+		if (node_has_failed(job->nodes[n]) && failed_in_time(job->nodes[n], job))
 			return job->nodes[n];
 	}
 	return NULL;

@@ -4,7 +4,6 @@
 
 #include "common/base/number.h"
 #include "common/base/sorted.h"
-#include "tools/srackd/runtime/journal.h"
 #include "tools/srackd/runtime/now.h"
 
 /* As long as a node keeps an Xid for srackd. */
@@ -37,15 +36,12 @@ struct ended_job *ended_find(uint32_t id)
 
 static bool ended_badly(const job_info_t *info, const struct job *job)
 {
-	const struct ledger_job *known = ledger_find(journal_ledger(), info->job_id);
 	uint32_t state = info->job_state & JOB_STATE_BASE;
 
 	if (state != JOB_COMPLETE)
 		return state == JOB_FAILED;
 	if (job && job->ending.reported)
 		return job->ending.broke;
-	if (known && known->step_failed && known->run == info->restart_cnt)
-		return true;
 	/* Slurm keeps the steps' worst exit code through a requeue, so only a first run's is its
 	 * own. */
 	return info->restart_cnt == 0 && info->derived_ec != 0;
@@ -84,8 +80,8 @@ void ended_take(const job_info_t *info, const struct job *job)
 	/* The clock may have been set since; srackd's own knowledge does not depend on it. */
 	if (job && (age_ms < 0 || age_ms > ms_since(job->slurm.seen_ms)))
 		age_ms = ms_since(job->slurm.seen_ms);
-	if (!info->batch_flag || !info->requeue || age_ms < 0 || age_ms >= KEPT_MS ||
-	    !ended_badly(info, job) || ended_find(info->job_id))
+	if (!info->batch_flag || !info->requeue || age_ms >= KEPT_MS || !ended_badly(info, job) ||
+	    ended_find(info->job_id))
 		return;
 
 	struct ended_job *added = alloc_array(1, sizeof(*added));
@@ -93,7 +89,8 @@ void ended_take(const job_info_t *info, const struct job *job)
 	*added = (struct ended_job){.id = info->job_id,
 				    .run = info->restart_cnt,
 				    .user = info->user_id,
-				    .ended_ms = now_ms() - age_ms};
+				    .ended_ms = now_ms() - (age_ms > 0 ? age_ms : 0),
+				    .is_dated = age_ms >= 0};
 	add_nodes(added, info->nodes);
 	ended.by_id = (struct ended_job **)sorted_insert((void **)ended.by_id, &ended.count,
 							 &added->id, added, compare_id);

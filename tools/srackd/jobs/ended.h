@@ -13,6 +13,7 @@ struct ended_job {
 	uint32_t user;
 	uint32_t last_component;
 	int64_t ended_ms;
+	bool is_dated; /* false if Slurm's time of its end lies ahead; `ended_ms` is then a guess */
 	struct node **nodes; /* of all its components */
 	uint32_t node_count;
 

@@ -63,7 +63,9 @@ struct node_agent {
 /* Written by health/incidents.c. */
 struct node_xids {
 	bool unjudged; /* it has an Xid that is not judged yet, and could take it out of service */
-	int64_t serious_ms; /* when it last had one that can end a program */
+	int64_t serious_ms;    /* when it last had one that can end a program */
+	uint32_t after_job_id; /* the job and run whose task had failed just before that one */
+	uint32_t after_run;
 };
 
 /* The decision to take the node out of service. Written by health/take_out.c. */
