@@ -71,9 +71,12 @@ void host_hang_up(struct host *host)
 
 void host_reboot(struct host *host)
 {
+	int64_t now_s = now_wall_ms() / 1000;
+
 	host_hang_up(host);
 	host->frozen = host->slurmd_away = host->resting = false;
-	host->boot_time = now_wall_ms() / 1000 + 1;
+	/* After a step of the clock, the same second may come round again. */
+	host->boot_time = now_s + (host->boot_time == now_s + 1 ? 2 : 1);
 	host->xids_acked = host->xid_count;
 	host_set_health(host, VERDICT_NONE, "");
 }

@@ -45,6 +45,7 @@ struct host {
 	struct connection *connection;
 	bool frozen;
 	bool slurmd_away;
+	bool unregistered; /* with a slurmctld that has restarted */
 	bool power_only;
 	bool resting;
 	int64_t boot_time;

@@ -197,6 +197,7 @@ void slurm_recover(int64_t crashed_ms)
 		if (host->state == (NODE_STATE_IDLE | NODE_STATE_DRAIN) &&
 		    host->drained_ms > crashed_ms - SAVES_MS && host->job)
 			slurm_set_node(host, NODE_RESUME, NULL);
+		host->unregistered = true;
 	}
 	site.slurmctld_away = false;
 	site.slurmctld_boot_time = now_wall_ms() / 1000;
@@ -216,6 +217,15 @@ void slurm_tick(void)
 	}
 }
 
+static uint32_t state_shown(struct host *host)
+{
+	if (!host->frozen && !host->slurmd_away)
+		host->unregistered = false;
+	if (host->unregistered && (host->state & NODE_STATE_BASE) != NODE_STATE_DOWN)
+		return (host->state & NODE_STATE_FLAGS) | NODE_STATE_UNKNOWN;
+	return host->state;
+}
+
 static node_info_msg_t *list_nodes(void)
 {
 	node_info_msg_t *list = alloc_array(1, sizeof(*list));
@@ -227,7 +237,7 @@ static node_info_msg_t *list_nodes(void)
 
 		list->node_array[n] = (node_info_t){
 			.name = host->name,
-			.node_state = host->state,
+			.node_state = state_shown(host),
 			.reason = host->reason[0] ? host->reason : NULL,
 			.reason_time = host->reason_time,
 		};

@@ -44,9 +44,28 @@ Test(exits, an_xid_that_only_retires_its_node_keeps_the_job_too)
 
 Test(exits, a_node_that_is_silent_after_the_exit_is_probed_at_once)
 {
+	site_configure("PauseCutOff=no");
 	host(3)->frozen = true;
 	step_exit(job, 1);
 	within_seconds(7, runs(job, 1));
+	assert_text(nodes_out(), "n3");
+}
+
+Test(exits, but_it_is_given_the_time_to_pause_in_case_it_is_only_cut_off)
+{
+	host(3)->frozen = true;
+	step_exit(job, 1);
+	pass_seconds(10);
+	assert_text(nodes_out(), "");
+	within_seconds(5, runs(job, 1));
+	assert_text(nodes_out(), "n3");
+}
+
+Test(exits, a_node_that_dies_while_slurmctld_restarts_is_found)
+{
+	host(3)->frozen = true;
+	slurm_recover(now_ms());
+	within_seconds(16, runs(job, 1));
 	assert_text(nodes_out(), "n3");
 }
 

@@ -20,9 +20,17 @@ static int64_t boot_time_at_verdict(const struct node *node)
 	for (uint32_t age = 0; journal_recent(age); age++) {
 		bool ok = true;
 		const char *name = json_read_string(journal_recent(age), "node", &ok);
+		const char *kind = json_read_string(journal_recent(age), "event", &ok);
+
+		if (!ok || strcmp(name, node->name) != 0)
+			continue;
+		/* What lies further back belongs to an earlier verdict. */
+		if (strcmp(kind, "return") == 0)
+			return 0;
+
 		int64_t boot_time = json_read_i64(journal_recent(age), "boot_time", &ok);
 
-		if (ok && strcmp(name, node->name) == 0)
+		if (ok)
 			return boot_time;
 	}
 	return 0;

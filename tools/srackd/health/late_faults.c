@@ -5,6 +5,7 @@
 #include "tools/srackd/model/world.h"
 #include "tools/srackd/runtime/journal.h"
 #include "tools/srackd/slurmctld/requests.h"
+#include "tools/srackd/health/silence.h"
 
 /* Slurm forgets an ended job after MinJobAge, five minutes by default. */
 #define LONGEST_WAIT_MS 120000
@@ -82,6 +83,8 @@ void late_faults_tick(void)
 	for (uint32_t i = 0; !world_policy()->observe_only && i < ended_count(); i++) {
 		struct ended_job *job = ended_at(i);
 
+		for (uint32_t n = 0; !job->asked && n < job->node_count; n++)
+			silence_miss(job->nodes[n]);
 		if (job->asked || now_ms() < job->backoff.until_ms || !is_due(job))
 			continue;
 		job->asked = true;

@@ -10,6 +10,7 @@
 #include "tools/srackd/slurmctld/calls.h"
 
 #define PROBE_MS 2500
+#define PAUSE_MS 1500
 #define MAX_PROBES 256
 
 /* A node that answers a probe has no agent, or a stuck one; it is asked again after this long. */
@@ -96,11 +97,14 @@ static void start_probe(struct node *node)
 static bool should_answer(const struct node *node)
 {
 	uint32_t base = node->slurm.state & NODE_STATE_BASE;
+	bool has_registered = base == NODE_STATE_IDLE || base == NODE_STATE_ALLOCATED ||
+			      base == NODE_STATE_MIXED;
+	/* A slurmctld that has restarted calls each node UNKNOWN until it hears from it. */
+	bool is_missed = base == NODE_STATE_UNKNOWN &&
+			 (node->slurm.job_count || now_ms() < node->silence.missed_until_ms);
 
 	return node->slurm.known && node->slurm.rack >= 0 &&
-	       !(node->slurm.state & NOT_EXPECTED_TO_ANSWER) &&
-	       (base == NODE_STATE_IDLE || base == NODE_STATE_ALLOCATED ||
-		base == NODE_STATE_MIXED) &&
+	       !(node->slurm.state & NOT_EXPECTED_TO_ANSWER) && (has_registered || is_missed) &&
 	       /* Whoever drained an idle node may well be switching it off. */
 	       (!node_is_out(node) || node->slurm.job_count);
 }
@@ -123,6 +127,15 @@ static bool is_overdue(const struct node *node)
 	if (node->silence.alive_ms > since_ms)
 		since_ms = node->silence.alive_ms + ALIVE_FOR_MS;
 	return ms_since(since_ms) >= (int64_t)world_policy()->dead_after_s * 1000;
+}
+
+/* It may only be cut off, and then its steps run on until it has noticed. */
+static bool has_had_time_to_pause(const struct node *node)
+{
+	const struct fault_policy *policy = world_policy();
+
+	return !policy->pause_cut_off ||
+	       ms_since(last_sign_ms(node)) >= (int64_t)policy->dead_after_s * 1000 + PAUSE_MS;
 }
 
 static void declare_dead(struct node *node)
@@ -151,7 +164,8 @@ static void watch(struct node *node)
 			      "it is shutting down: slurmd has stopped, and its tasks got SIGTERM",
 			      now_wall_ms() - ms_since(silence->terminated_ms));
 	} else if (unanswered && ms_since(silence->probed_ms) >= PROBE_MS) {
-		declare_dead(node);
+		if (has_had_time_to_pause(node))
+			declare_dead(node);
 	} else if (!unanswered && !silence->probing && probes < MAX_PROBES && is_overdue(node)) {
 		start_probe(node);
 	}
@@ -173,6 +187,11 @@ void silence_tick(void)
 void silence_suspect(struct node *node)
 {
 	node->silence.suspected = true;
+}
+
+void silence_miss(struct node *node)
+{
+	node->silence.missed_until_ms = now_ms() + PROBE_MS;
 }
 
 void silence_note_life(struct node *node)

@@ -15,6 +15,9 @@ void silence_tick(void);
 /* Has the node probed now, without waiting for DeadAfter. */
 void silence_suspect(struct node *node);
 
+/* A job has failed on it. Repeat this each second for as long as its silence would matter. */
+void silence_miss(struct node *node);
+
 /* A task of a running job has ended of SIGTERM there. If slurmd stops too, it is shutting down. */
 void silence_note_termination(struct node *node);
 

@@ -92,6 +92,7 @@ struct node_silence {
 	bool suspected;	       /* its job is ending, and it has stopped answering */
 	int64_t expected_ms;   /* since when a heartbeat has been owed */
 	int64_t terminated_ms; /* when a task on it last ended of SIGTERM */
+	int64_t missed_until_ms; /* it is watched, though it has no job and has not registered */
 	int64_t probed_ms;
 	int64_t alive_ms; /* when a probe last found it alive */
 };
