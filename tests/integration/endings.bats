@@ -107,6 +107,14 @@ shut_down() {
 	failed_over
 }
 
+@test "and one that is shut down while srackd is away" {
+	TRAIN_MODE=hanging training_with_rival
+	lab crash srackd
+	shut_down "$victim"
+	lab start srackd
+	failed_over
+}
+
 @test "the batch host is shut down, and there is no spare: the job waits, and is not cancelled" {
 	TRAIN_MODE=polite training 4
 	scontrol update "nodename=$(sinfo -h -t idle -o %N)" state=drain reason=test

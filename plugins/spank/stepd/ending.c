@@ -85,19 +85,19 @@ static bool is_termination(int status)
 	return WIFEXITED(status) && WEXITSTATUS(status) == 128 + SIGTERM;
 }
 
-/* A node that shuts down may have stopped its slurmd already. */
-static void tell_of_termination_directly(void)
+/* A node that shuts down may have stopped its slurmd already. False if it is worth another try. */
+static bool tell_of_termination_directly(void)
 {
 	static struct link_site site;
 	struct diag ignored = {0};
 	struct client client;
 
 	if (downlink_has_slurmd() || !srackd_is_expected() || !identity_step_node_name())
-		return;
+		return true;
 	if (!site.host_count && !link_site_load(&site, &ignored))
-		return;
+		return true;
 	if (!client_connect(&client, &site, &ignored))
-		return;
+		return false;
 
 	json_object *message = downlink_message("node");
 
@@ -105,6 +105,7 @@ static void tell_of_termination_directly(void)
 	json_put_bool(message, "terminated", true);
 	client_send(&client, message);
 	client_close(&client);
+	return true;
 }
 
 /* srackd hears of the first failure before srun does, which may then end the other tasks. */
@@ -119,8 +120,13 @@ void ending_note_task_exit(spank_t spank)
 	json_object *message = downlink_message("task_failed");
 
 	json_put_bool(message, "terminated", is_termination(ending.status));
-	if (!downlink_send(message) && is_termination(ending.status))
-		tell_of_termination_directly();
+	if (downlink_send(message) || !is_termination(ending.status))
+		return;
+
+	int64_t until_ms = monotonic_ms() + SILENCE_MS;
+
+	while (!tell_of_termination_directly() && monotonic_ms() < until_ms)
+		sleep(1);
 }
 
 static json_object *describe_exit(const struct failed_steps *steps, int64_t ended_ms)

@@ -153,6 +153,16 @@ Test(dimming, without_srackd_the_nodes_fall_back_to_a_safe_cap)
 		"power_fault: n[1-6]: went without a lease, and fell back to a safe cap\n"));
 }
 
+Test(dimming, a_srackd_that_has_restarted_does_not_wait_long_for_a_dead_node)
+{
+	start_two_jobs(PANEL);
+	srackd_kill();
+	host(6)->frozen = true;
+	set_demand(1, 4, GPU_TOP_W);
+	srackd_start();
+	within_seconds(3, gpus_draw_w() <= PANEL_W);
+}
+
 Test(dimming, without_slurmctld_it_goes_on)
 {
 	start_two_jobs(PANEL);

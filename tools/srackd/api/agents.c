@@ -34,17 +34,11 @@ void agents_admit(struct connection *connection, json_object *hello)
 {
 	bool ok = true;
 	const char *name = json_read_string(hello, "name", &ok);
-	int64_t boot_time = json_read_i64(hello, "boot_time", &ok);
+	bool is_from_step = json_read_bool(hello, "terminated", &(bool){true});
+	int64_t boot_time = is_from_step ? 0 : json_read_i64(hello, "boot_time", &ok);
 
 	if (!connection_is_trusted(connection)) {
 		connection_drop(connection, "only root and SlurmUser may report for a node");
-		return;
-	}
-	/* It comes from a step whose slurmd is away. */
-	if (json_read_bool(hello, "terminated", &(bool){true})) {
-		if (node_find(name))
-			deferred_handle(node_find(name), hello, take_task_failure);
-		connection_drop(connection, NULL);
 		return;
 	}
 	if (!ok || strlen(name) > MAX_NAME_BYTES ||
@@ -56,6 +50,12 @@ void agents_admit(struct connection *connection, json_object *hello)
 	struct node *node = node_find_or_add(name);
 	bool reports_health = !json_read_bool(hello, "power_only", &(bool){true});
 
+	/* Its slurmd is away. */
+	if (is_from_step) {
+		deferred_handle(node, hello, take_task_failure);
+		connection_drop(connection, NULL);
+		return;
+	}
 	agent_connect(node, connection, reports_health, boot_time);
 	power_nodes_greet(node);
 	/* Without the SPANK plugin nothing could check it after a verdict, so it gets none. */

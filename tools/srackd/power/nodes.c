@@ -77,16 +77,19 @@ static bool is_switched_off(const struct node *node)
 	       (node->slurm.state & NODE_STATE_BASE) == NODE_STATE_FUTURE;
 }
 
-bool power_nodes_all_heard(void)
+double power_nodes_heard(void)
 {
+	uint32_t expected = 0, heard = 0;
+
 	for (uint32_t i = 0; i < node_count(); i++) {
 		const struct node *node = node_at(i);
 
-		if (node->feed && !node->power.reported_ms && !is_switched_off(node) &&
-		    !node_is_down(node))
-			return false;
+		if (!node->feed || is_switched_off(node) || node_is_down(node))
+			continue;
+		expected++;
+		heard += node->power.reported_ms != 0;
 	}
-	return true;
+	return expected ? (double)heard / expected : 1;
 }
 
 /* One event for them all, since thousands may change at once. It clears the names. */

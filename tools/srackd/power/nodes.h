@@ -18,8 +18,8 @@ void power_nodes_assign_gpu(struct node *node, uint32_t gpu, struct dim_job *job
 
 void power_nodes_take_report(struct node *node, json_object *beat);
 
-/* Whether every node of the tree that should report has. */
-bool power_nodes_all_heard(void);
+/* Of the nodes of the tree that should report, the fraction that have. */
+double power_nodes_heard(void);
 
 /* In the order of a step. The jobs are gathered after the first, and dimmed before the last. */
 void power_nodes_begin(void);

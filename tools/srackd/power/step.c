@@ -14,6 +14,10 @@
 /* A node that has not connected yet would be budgeted at full power; meanwhile all fall back. */
 #define GATHER_NODES_MS 8000
 
+/* But a few dead nodes must not leave an overload alone until the others' leases run out. */
+#define GATHER_MOST_MS 1500
+#define MOST_NODES 0.75
+
 /* A state must have been over for this many steps before the journal says so. */
 #define QUIET_STEPS 10
 
@@ -129,13 +133,20 @@ static void follow_stages(void)
 	}
 }
 
+static bool has_heard_enough(void)
+{
+	int64_t waited_ms = ms_since(power.first_racks_ms);
+
+	return waited_ms >= GATHER_NODES_MS ||
+	       power_nodes_heard() >= (waited_ms >= GATHER_MOST_MS ? MOST_NODES : 1);
+}
+
 void power_step(void)
 {
 	int64_t now = now_ms();
 	double seconds = power.step_ms ? (double)(now - power.step_ms) / 1000 : 0;
 
-	if (!power.tree || (!power.step_ms && now - power.first_racks_ms < GATHER_NODES_MS &&
-			    !power_nodes_all_heard()))
+	if (!power.tree || (!power.step_ms && !has_heard_enough()))
 		return;
 	power.step_ms = now;
 	power.dimmer.job_count = 0;
