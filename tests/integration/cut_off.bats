@@ -106,7 +106,7 @@ cut_off() {
 	eventually has_writers "$job" 1 3
 	lab repair "$victim"
 	printf '#!/bin/sh\n' >"$LAB_DIR/etc/check"
-	lacks "$(<"$BATS_TEST_TMPDIR/spool")" "${victim}_$job."
+	output_lacks "${victim}_$job." cat "$BATS_TEST_TMPDIR/spool"
 	same "$(pauses)" "$before"
 	writers_are_gone "$job"
 	same "$(job_field "$job" State)/$(job_field "$job" RestartCnt)" RUNNING/1
