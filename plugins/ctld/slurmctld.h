@@ -44,5 +44,6 @@
 #pragma weak slurmctld_diag_stats
 #pragma weak slurmctld_primary
 #pragma weak slurmctld_tres_cnt
+#pragma weak up_node_bitmap
 
 #endif

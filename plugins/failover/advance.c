@@ -262,6 +262,7 @@ static bool advance_watch(struct failover *failover, job_record_t *job)
 	if (components_are_configuring(&components))
 		return true;
 	restart_set_end_time(failover, job, true);
+	restart_wake_steps(failover, job);
 	return age_ms < WATCH_MS;
 }
 

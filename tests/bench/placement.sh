@@ -84,7 +84,7 @@ run() {
 	say "topology/$1, $2 racks"
 	start_controller "$1" "$2"
 	awk -v name="topology/$1" -v racks="$2" '/VmRSS/ { printf "%d racks: slurmctld starts with %.1f MB under %s\n", racks, $2 / 1024, name }' \
-		"/proc/$(<"$LAB_DIR/run/slurmctld.pid")/status" >>"$work/notes"
+		"/proc/$(head -n 1 "$LAB_DIR/run/slurmctld.pid")/status" >>"$work/notes"
 	for state in idle fragmented; do
 		if [[ $state == fragmented ]]; then
 			fragment "$1"

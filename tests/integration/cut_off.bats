@@ -119,7 +119,7 @@ cut_off() {
 	victim=$(node_of "$job" 1)
 	lab crash srackd
 	# Killed, it would forget a job as young as this.
-	controller=$(<"$LAB_DIR/run/slurmctld.pid")
+	controller=$(head -n 1 "$LAB_DIR/run/slurmctld.pid")
 	kill -TERM "$controller"
 	eventually test ! -e "/proc/$controller"
 	goes_on "$job"

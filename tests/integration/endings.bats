@@ -88,7 +88,7 @@ script_has_ended() {
 # shut_down NODE: its slurmd stops, and then its tasks get SIGTERM.
 shut_down() {
 	local slurmd
-	slurmd=$(<"$LAB_DIR/run/$1.pid")
+	slurmd=$(head -n 1 "$LAB_DIR/run/$1.pid")
 	kill -TERM "$slurmd"
 	eventually test ! -e "/proc/$slurmd"
 	kill -TERM "$(awk -v node="$1" '$2 == node { print $5 }' "$(tasks_file "$job" 0)")"
@@ -183,7 +183,7 @@ shut_down() {
 		"touch $folder/ready; until [ -e $folder/go ]; do sleep 0.1; done; unset NVL72_RUN; srun -v echo ran")
 	eventually test -e "$folder/ready"
 	reconfigure
-	kill -STOP "$(<"$LAB_DIR/run/slurmctld.pid")"
+	kill -STOP "$(head -n 1 "$LAB_DIR/run/slurmctld.pid")"
 	touch "$folder/go"
 	eventually output_has "$job" "end of defined options"
 	lab crash slurmctld

@@ -105,7 +105,7 @@ connections() {
 	eventually share_a_cap n0017 200 620
 	record_limits n0017
 	export CRASHED=n0017
-	kill -TERM "$(<"$LAB_DIR/run/n0017.pid")"
+	kill -TERM "$(head -n 1 "$LAB_DIR/run/n0017.pid")"
 	eventually limits_are n0017 1200
 	# The record does show a cap that is lifted.
 	run -1 never_above 620

@@ -168,5 +168,6 @@ teardown_file() {
 	lab fault xid n0003 79
 	has_run_on_the_other() { [[ $(nodes_of "$job") == *0018* ]] && tasks_started "$job" "$(latest_run "$job")" 16; }
 	eventually has_run_on_the_other
-	has_reason n0017 "slurmd is away"
+	same "$(latest_run "$job")" 1
+	same "$(sinfo -h -t no_respond -o %N)" n0017
 }

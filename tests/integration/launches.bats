@@ -93,3 +93,24 @@ takes_the_second_spare() {
 	runs_again "$job" 1
 	same "$(nodes_of "$job")" "n[01,03-04,06]"
 }
+
+
+@test "a step that a restarted slurmctld has put off begins once the spare has registered" {
+	start_small_lab 1
+	job=$(sbatch --parsable -N4 --gpus-per-node=4 -o "$LAB_DIR/jobs/%j.out" --wrap "
+		touch $GATES/run.\${SLURM_RESTART_COUNT:-0}
+		until [ -e $GATES/go ]; do sleep 0.1; done
+		srun true")
+	eventually test -e "$GATES/run.0"
+	set_down n02
+	eventually test -e "$GATES/run.1"
+	reconfigure
+	freeze n05
+	lab crash slurmctld
+	lab start slurmctld
+	touch "$GATES/go"
+	is_put_off() { contains "$(scontrol show step)" "StepId=$job.TBD"; }
+	eventually is_put_off
+	lab repair n05
+	eventually is COMPLETED "$job"
+}

@@ -31,7 +31,7 @@ teardown_file() {
 
 # has_let_go NODE: its slurmd does not have NVML loaded.
 has_let_go() {
-	prints_nothing matches -m1 libnvidia-ml "/proc/$(<"$LAB_DIR/run/$1.pid")/maps"
+	prints_nothing matches -m1 libnvidia-ml "/proc/$(head -n 1 "$LAB_DIR/run/$1.pid")/maps"
 }
 
 # openings NODE: how often NVML has been started there.
@@ -46,7 +46,7 @@ watchers() {
 
 stop_slurmd() {
 	local pid
-	pid=$(<"$LAB_DIR/run/$1.pid")
+	pid=$(head -n 1 "$LAB_DIR/run/$1.pid")
 	kill -TERM "$pid"
 	eventually test ! -e "/proc/$pid"
 }

@@ -64,11 +64,11 @@ def note(text):
         print(time.strftime("%T"), text, file=log)
 
 
-def is_alive(pid, job):
-    """A paused or frozen process does no work."""
+def is_alive(pid, mark):
+    """A paused or frozen process does no work. The mark tells it from a later one of its id."""
     try:
         state = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
-        return state not in "TZ" and f"/{job}." in Path(f"/proc/{pid}/cmdline").read_text()
+        return state not in "TtZ" and mark in Path(f"/proc/{pid}/cmdline").read_text()
     except OSError:
         return False
 
@@ -84,7 +84,8 @@ class Job:
         return {line.split()[1]: int(line.split()[4]) for line in lines}
 
     def live(self, number):
-        return [node for node, pid in self.tasks(number).items() if is_alive(pid, self.id)]
+        mark = f"{folder}/{self.id}.{number}."
+        return [node for node, pid in self.tasks(number).items() if is_alive(pid, mark)]
 
     def runs(self):
         path = folder / f"{self.id}.runs"
@@ -191,7 +192,8 @@ class PowerWatch(threading.Thread):
 
 
 def daemon_pid(name):
-    return int((lab_dir / f"run/{name}.pid").read_text())
+    """A reconfigure writes over the file, and may leave the end of a longer number behind."""
+    return int((lab_dir / f"run/{name}.pid").read_text().split()[0])
 
 
 def strike(kind, node, job):
@@ -202,8 +204,8 @@ def strike(kind, node, job):
         return
     slurmd = daemon_pid(node)
     os.kill(slurmd, signal.SIGTERM)
-    wait_until(lambda: not Path(f"/proc/{slurmd}").exists(), f"the slurmd of {node} goes on")
-    if is_alive(task, job.id):
+    wait_until(lambda: not is_alive(slurmd, node), f"the slurmd of {node} goes on")
+    if node in job.live(job.run):
         os.kill(task, signal.SIGTERM)
 
 

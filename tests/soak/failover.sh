@@ -100,7 +100,7 @@ round() {
 # Prints slurmctld's memory in kB, its threads and its descriptors: the least of a few looks.
 measure() {
 	local pid look descriptors
-	pid=$(<"$LAB_DIR/run/slurmctld.pid")
+	pid=$(head -n 1 "$LAB_DIR/run/slurmctld.pid")
 	for ((look = 0; look < 10; look++)); do
 		descriptors=("/proc/$pid/fd"/*)
 		echo "$(awk '/^(RssAnon|Threads)/ { print $2 }' "/proc/$pid/status" | xargs) ${#descriptors[@]}"
@@ -153,7 +153,7 @@ controller_is_gone() {
 
 check_sanitizer() {
 	local pid
-	pid=$(<"$LAB_DIR/run/slurmctld.pid")
+	pid=$(head -n 1 "$LAB_DIR/run/slurmctld.pid")
 	scontrol shutdown slurmctld
 	wait_until 120 controller_is_gone "$pid" || die "slurmctld did not stop"
 	# A leak is ours if our code is on its stack; any other error counts, wherever it is.

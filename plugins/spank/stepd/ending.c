@@ -85,7 +85,15 @@ static bool is_termination(int status)
 	return WIFEXITED(status) && WEXITSTATUS(status) == 128 + SIGTERM;
 }
 
-/* A node that shuts down may have stopped its slurmd already. False if it is worth another try. */
+/* As when Slurm itself has ended the script. */
+static bool run_is_over(void)
+{
+	struct run_state state;
+
+	return run_state_load(ending.job_id, &state) && (!state.running || state.run != ending.run);
+}
+
+/* A node that shuts down may have stopped its slurmd already. False if it is no use trying. */
 static bool tell_of_termination_directly(void)
 {
 	static struct link_site site;
@@ -93,11 +101,11 @@ static bool tell_of_termination_directly(void)
 	struct client client;
 
 	if (downlink_has_slurmd() || !srackd_is_expected() || !identity_step_node_name())
-		return true;
-	if (!site.host_count && !link_site_load(&site, &ignored))
-		return true;
-	if (!client_connect(&client, &site, &ignored))
 		return false;
+	if (!site.host_count && !link_site_load(&site, &ignored))
+		return false;
+	if (!client_connect(&client, &site, &ignored))
+		return true;
 
 	json_object *message = downlink_message("node");
 
@@ -125,7 +133,8 @@ void ending_note_task_exit(spank_t spank)
 
 	int64_t until_ms = monotonic_ms() + SILENCE_MS;
 
-	while (!tell_of_termination_directly() && monotonic_ms() < until_ms)
+	/* srackd may be away, or restart before it has acted. */
+	while (tell_of_termination_directly() && !run_is_over() && monotonic_ms() < until_ms)
 		sleep(1);
 }
 
@@ -146,14 +155,6 @@ static json_object *describe_exit(const struct failed_steps *steps, int64_t ende
 		json_put_bool(message, "save_failed", steps->last_ms >= ending.asked_ms);
 	}
 	return message;
-}
-
-/* As when Slurm itself has ended the script. */
-static bool run_is_over(void)
-{
-	struct run_state state;
-
-	return run_state_load(ending.job_id, &state) && (!state.running || state.run != ending.run);
 }
 
 /*
