@@ -197,8 +197,14 @@ static bool place_beside_holds(struct question *q)
 	uint8_t *all = memcpy(alloc_array(count, 1), q->flags, count);
 
 	for (uint32_t n = 0; n < count; n++) {
-		if (q->racks->holds[q->racks->slurm_index[n]])
-			q->flags[n] &= ~NODE_OFFERED;
+		int index = q->racks->slurm_index[n];
+
+		if (!q->racks->holds[index])
+			continue;
+		q->flags[n] &= ~NODE_OFFERED;
+		/* Its place in the slice is for the spare that the failover is about to take. */
+		if (racks_node_is_out(node_record_table_ptr[index]))
+			q->flags[n] |= NODE_IN_USE;
 	}
 
 	bool placed = place_in_racks(q, false);

@@ -109,7 +109,7 @@ takes_the_second_spare() {
 	lab crash slurmctld
 	lab start slurmctld
 	touch "$GATES/go"
-	is_put_off() { contains "$(scontrol show step)" "StepId=$job.TBD"; }
+	is_put_off() { contains "$(scontrol show step)" State=PENDING; }
 	eventually is_put_off
 	lab repair n05
 	eventually is COMPLETED "$job"

@@ -27,6 +27,7 @@ PATIENCE_S = 100
 MOST_OVERLOAD_S = 5
 MOST_GROWTH_KB = 4096
 KINDS = ["xid 79", "xid 119", "remap", "silent", "cut", "shutdown"]
+TROUBLES = ["slurmctld", "srackd", "slurmd", "reconfigure", None, None]
 
 faults_wanted, seed = int(sys.argv[1]), int(sys.argv[2])
 dice = random.Random(seed)
@@ -209,15 +210,14 @@ def strike(kind, node, job):
         os.kill(task, signal.SIGTERM)
 
 
-def disturb(victims):
+def disturb(what, victims):
     """Returns what it did."""
-    what = dice.choice(["slurmctld", "srackd", "slurmd", "reconfigure", None, None])
     daemon = dice.choice(sorted(set(NODES) - victims)) if what == "slurmd" else what
     time.sleep(dice.uniform(0, 2.5))
     note(f"disturbing: {daemon}")
     if what == "reconfigure":
         run("scontrol", "reconfigure", check=False)
-    elif what:
+    else:
         lab("crash", daemon)
         lab("start", daemon)
     return daemon
@@ -233,7 +233,10 @@ def repair(node):
 
 
 def play_round(jobs, calm, tally):
-    stir_other_jobs()
+    trouble = None if calm else dice.choice(TROUBLES)
+    # A crash makes Slurm give out the ids of unsaved jobs again, and drain the nodes that had them.
+    if trouble != "slurmctld":
+        stir_other_jobs()
     lab("load", ALL, dice.randrange(600, 1201))
     hits = []
     for job in dice.sample(jobs, 3):
@@ -249,7 +252,7 @@ def play_round(jobs, calm, tally):
     note(f"faults: {[(kind, node, job.id) for kind, node, job in hits]}; sick: {sorted(sick)}")
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda hit: strike(*hit), hits))
-    disturbed = None if calm else disturb(sick)
+    disturbed = disturb(trouble, sick) if trouble else None
     victims = {job: node for _, node, job in hits}
     for job in jobs:
         wait_until(lambda: job.is_whole(victims.get(job)), f"job {job.id} has lost its place")
