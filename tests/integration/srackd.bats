@@ -112,7 +112,7 @@ only_a_good_report_drains() {
 
 @test "a changed or replayed message ends its connection" {
 	speak_for n0018
-	same "$(hello n0018 | peer plain | jq -r .type)" rest
+	same "$(hello n0018 | peer plain | jq -rs '.[0].type')" rest
 	same "$(xid_report n0018 79 | peer changed)" "hung up"
 	contains "$(xid_report n0018 79 | peer changed 1)" "hung up"
 	contains "$(xid_report n0018 79 | peer twice)" "hung up"
