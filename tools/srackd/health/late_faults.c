@@ -1,11 +1,11 @@
 #include "tools/srackd/health/late_faults.h"
 
 #include "common/health/run_end.h"
+#include "tools/srackd/health/silence.h"
 #include "tools/srackd/jobs/ended.h"
 #include "tools/srackd/model/world.h"
 #include "tools/srackd/runtime/journal.h"
 #include "tools/srackd/slurmctld/requests.h"
-#include "tools/srackd/health/silence.h"
 
 /* Slurm forgets an ended job after MinJobAge, five minutes by default. */
 #define LONGEST_WAIT_MS 120000

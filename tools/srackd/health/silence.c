@@ -97,8 +97,8 @@ static void start_probe(struct node *node)
 static bool should_answer(const struct node *node)
 {
 	uint32_t base = node->slurm.state & NODE_STATE_BASE;
-	bool has_registered = base == NODE_STATE_IDLE || base == NODE_STATE_ALLOCATED ||
-			      base == NODE_STATE_MIXED;
+	bool has_registered =
+		base == NODE_STATE_IDLE || base == NODE_STATE_ALLOCATED || base == NODE_STATE_MIXED;
 	/* A slurmctld that has restarted calls each node UNKNOWN until it hears from it. */
 	bool is_missed = base == NODE_STATE_UNKNOWN &&
 			 (node->slurm.job_count || now_ms() < node->silence.missed_until_ms);

@@ -89,9 +89,9 @@ struct node_verdict {
 /* Whether a node without a heartbeat is dead. Written by health/silence.c. */
 struct node_silence {
 	bool probing;
-	bool suspected;	       /* its job is ending, and it has stopped answering */
-	int64_t expected_ms;   /* since when a heartbeat has been owed */
-	int64_t terminated_ms; /* when a task on it last ended of SIGTERM */
+	bool suspected;		 /* its job is ending, and it has stopped answering */
+	int64_t expected_ms;	 /* since when a heartbeat has been owed */
+	int64_t terminated_ms;	 /* when a task on it last ended of SIGTERM */
 	int64_t missed_until_ms; /* it is watched, though it has no job and has not registered */
 	int64_t probed_ms;
 	int64_t alive_ms; /* when a probe last found it alive */
