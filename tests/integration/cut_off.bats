@@ -94,6 +94,14 @@ cut_off() {
 	same "$(cut -d' ' -f1 "$LAB_DIR/jobs/$job.lines" | uniq | xargs)" "0 1"
 	same "$(job_field "$job" State)/$(job_field "$job" RestartCnt)" RUNNING/1
 	prints_nothing events quarantine
+
+	# Its slurmd has forgotten the old run too, or it would refuse the job as a duplicate.
+	others=$(sinfo -h -N -t idle -o %N | grep -vx "$victim" | paste -sd,)
+	scontrol update nodename="$others" state=drain reason=test
+	lab fault xid "$(node_of "$job" 0)" 79
+	eventually has_writers "$job" 2 3
+	contains "$(scontrol show hostnames "$(nodes_of "$job")")" "$victim"
+	scontrol update nodename="$others" state=resume
 }
 
 @test "a node that was frozen pauses nothing, and returns only once its old steps have gone" {

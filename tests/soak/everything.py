@@ -234,9 +234,7 @@ def repair(node):
 
 def play_round(jobs, calm, tally):
     trouble = None if calm else dice.choice(TROUBLES)
-    # A crash makes Slurm give out the ids of unsaved jobs again, and drain the nodes that had them.
-    if trouble != "slurmctld":
-        stir_other_jobs()
+    stir_other_jobs()
     lab("load", ALL, dice.randrange(600, 1201))
     hits = []
     for job in dice.sample(jobs, 3):

@@ -5,6 +5,7 @@
 #include <config.h>
 #include <src/common/slurm_protocol_api.h>
 #include <src/common/stepd_api.h>
+#include <src/slurmd/slurmd/slurmd.h>
 // clang-format on
 
 #include <errno.h>
@@ -19,6 +20,7 @@
 #include "plugins/node/thread.h"
 
 #define VISIT_MS 5000
+#define SLURM_ABORTS_MS 2000
 #define CLEAR_MS 120000
 #define POLL_US 20000
 #define RETRY_US 250000
@@ -185,9 +187,29 @@ static uint32_t visit_steps(const struct job_ids *jobs, bool aborts, int64_t unt
 	return ended || job_id ? job_id : jobs->at[0];
 }
 
+/* Returns as visit_steps() does. */
+static uint32_t await_end(const struct job_ids *jobs, int64_t until_ms)
+{
+	uint32_t job_id = visit_steps(jobs, false, until_ms + VISIT_MS);
+
+	while (job_id && monotonic_ms() < until_ms) {
+		usleep(RETRY_US);
+		job_id = visit_steps(jobs, false, until_ms + VISIT_MS);
+	}
+	return job_id;
+}
+
+/*
+ * slurmctld aborts the jobs that a node should not have registered, and only that makes slurmd
+ * forget them. It would otherwise take a later run here for a duplicate, and have the node drained.
+ */
 void leftovers_abort(const struct job_ids *leftovers)
 {
-	visit_steps(leftovers, true, monotonic_ms() + VISIT_MS);
+	if (!leftovers->count)
+		return;
+	send_registration_msg(SLURM_SUCCESS);
+	if (await_end(leftovers, monotonic_ms() + SLURM_ABORTS_MS))
+		visit_steps(leftovers, true, monotonic_ms() + VISIT_MS);
 }
 
 bool leftovers_clear(struct diag *diag)
@@ -202,12 +224,10 @@ bool leftovers_clear(struct diag *diag)
 		sleep(1);
 	}
 
-	uint32_t job_id = visit_steps(&leftovers, true, until_ms + VISIT_MS);
+	leftovers_abort(&leftovers);
 
-	while (job_id && monotonic_ms() < until_ms) {
-		usleep(RETRY_US);
-		job_id = visit_steps(&leftovers, false, until_ms + VISIT_MS);
-	}
+	uint32_t job_id = await_end(&leftovers, until_ms);
+
 	free(leftovers.at);
 	return !job_id || diag_fail(diag, "a step of job %u does not end", job_id);
 }
