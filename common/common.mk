@@ -37,6 +37,8 @@ COMMON_FILES = \
 	common/config/power_keys.h \
 	common/config/reserve.c \
 	common/config/reserve.h \
+	common/config/xid_rules.c \
+	common/config/xid_rules.h \
 	common/failover/failover.c \
 	common/failover/failover.h \
 	common/failover/mark.c \
@@ -45,12 +47,27 @@ COMMON_FILES = \
 	common/failover/readiness.h \
 	common/failover/record.c \
 	common/failover/record.h \
+	common/health/advice.c \
+	common/health/advice.h \
+	common/health/cause.c \
+	common/health/cause.h \
 	common/health/cut_off.c \
 	common/health/cut_off.h \
+	common/health/diagnosis.c \
+	common/health/diagnosis.h \
+	common/health/fault_record.c \
+	common/health/fault_record.h \
+	common/health/health.c \
+	common/health/health.h \
 	common/health/inventory.c \
 	common/health/inventory.h \
+	common/health/kernel_line.c \
+	common/health/kernel_line.h \
+	common/health/readings.h \
 	common/health/run_end.c \
 	common/health/run_end.h \
+	common/health/symptoms.c \
+	common/health/symptoms.h \
 	common/health/verdict.c \
 	common/health/verdict.h \
 	common/health/xid.c \

@@ -11,7 +11,7 @@ _srack_words() {
 	case $command in
 	why) squeue --noheader --states=pending --format=%A ;;
 	checkpoint | goodput) squeue --noheader --states=running --format=%A ;;
-	retire) sinfo --noheader --Node --format=%N ;;
+	retire | nodes | events) sinfo --noheader --Node --format=%N ;;
 	esac
 }
 

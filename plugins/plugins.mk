@@ -88,6 +88,8 @@ plugins_prep_nvl72_failover_la_SOURCES = \
 	plugins/failover/aborter.h \
 	plugins/failover/advance.c \
 	plugins/failover/advance.h \
+	plugins/failover/advice.c \
+	plugins/failover/advice.h \
 	plugins/failover/caller.c \
 	plugins/failover/caller.h \
 	plugins/failover/claim.c \
@@ -121,6 +123,8 @@ plugins_prep_nvl72_failover_la_SOURCES = \
 	plugins/failover/sweep.h \
 	plugins/failover/teardown.c \
 	plugins/failover/teardown.h \
+	plugins/failover/wake.c \
+	plugins/failover/wake.h \
 	plugins/failover/worker.c \
 	plugins/failover/worker.h
 plugins_prep_nvl72_failover_la_LDFLAGS = $(PLUGIN_FLAGS)
@@ -138,29 +142,30 @@ plugins_task_nvl72_la_LDFLAGS = $(PLUGIN_FLAGS)
 # The threads of the next ones run until their process ends, so they must stay loaded.
 RESIDENT = -Wl,-z,nodelete
 
-# Each plugin that calls NVML links these itself.
-NVML_FILES = plugins/node/nvml.c plugins/node/nvml.h
-
 # What the plugins in slurmd share.
 pkglib_LTLIBRARIES += plugins/libnvl72_node.la
 plugins_libnvl72_node_la_SOURCES = \
 	plugins/node/claims.c \
 	plugins/node/claims.h \
+	plugins/node/gpu_messages.h \
+	plugins/node/gpu_reader.c \
+	plugins/node/gpu_reader.h \
 	plugins/node/identity.c \
 	plugins/node/identity.h \
+	plugins/node/kept_xids.c \
+	plugins/node/kept_xids.h \
 	plugins/node/linked.c \
 	plugins/node/linked.h \
 	plugins/node/thread.h \
 	plugins/node/uplink.c \
 	plugins/node/uplink.h
 plugins_libnvl72_node_la_LDFLAGS = -avoid-version $(LAZY) $(RESIDENT) \
-	-export-symbols-regex '^(claims|identity|linked|uplink)_'
+	-export-symbols-regex '^(claims|gpu_reader|identity|linked|uplink)_'
 plugins_libnvl72_node_la_LIBADD = common/liblink.la common/libcommon.la
 NODE_LIBS = plugins/libnvl72_node.la common/liblink.la common/libcommon.la -ldl
 
 plugin_LTLIBRARIES += plugins/spank_nvl72.la
 plugins_spank_nvl72_la_SOURCES = \
-	$(NVML_FILES) \
 	plugins/spank/shared/options.c \
 	plugins/spank/shared/options.h \
 	plugins/spank/shared/run_state.c \
@@ -177,6 +182,8 @@ plugins_spank_nvl72_la_SOURCES = \
 	plugins/spank/slurmd/contacts.h \
 	plugins/spank/slurmd/cut_off.c \
 	plugins/spank/slurmd/cut_off.h \
+	plugins/spank/slurmd/examiner.c \
+	plugins/spank/slurmd/examiner.h \
 	plugins/spank/slurmd/gpus.c \
 	plugins/spank/slurmd/gpus.h \
 	plugins/spank/slurmd/hardware.c \
@@ -187,6 +194,8 @@ plugins_spank_nvl72_la_SOURCES = \
 	plugins/spank/slurmd/leftovers.h \
 	plugins/spank/slurmd/pause.c \
 	plugins/spank/slurmd/pause.h \
+	plugins/spank/slurmd/ports.c \
+	plugins/spank/slurmd/ports.h \
 	plugins/spank/slurmd/relay.c \
 	plugins/spank/slurmd/relay.h \
 	plugins/spank/slurmd/site_check.c \
@@ -219,7 +228,6 @@ plugins_spank_nvl72_la_LIBADD = $(NODE_LIBS) $(HWLOC_LIBS)
 
 plugin_LTLIBRARIES += plugins/prep_nvl72_power.la
 plugins_prep_nvl72_power_la_SOURCES = \
-	$(NVML_FILES) \
 	plugins/power/agent.c \
 	plugins/power/agent.h \
 	plugins/power/grace_cpu.c \
@@ -236,12 +244,15 @@ plugins_prep_nvl72_power_la_SOURCES = \
 plugins_prep_nvl72_power_la_LDFLAGS = $(PLUGIN_FLAGS) $(RESIDENT)
 plugins_prep_nvl72_power_la_LIBADD = $(NODE_LIBS)
 
-# The power plugin looks for it beside libnvl72_node.so.
-watcherdir = $(pkglibdir)
-watcher_PROGRAMS = plugins/power/nvl72_cap_watcher
+# The plugins look for these beside libnvl72_node.so.
+helperdir = $(pkglibdir)
+helper_PROGRAMS = plugins/nvml/nvl72_nvml plugins/power/nvl72_cap_watcher
+NVML_FILES = plugins/nvml/nvml.c plugins/nvml/nvml.h plugins/nvml/queries.c plugins/nvml/queries.h
+plugins_nvml_nvl72_nvml_SOURCES = $(NVML_FILES) plugins/nvml/main.c
+plugins_nvml_nvl72_nvml_LDADD = -ldl
 plugins_power_nvl72_cap_watcher_SOURCES = \
-	$(NVML_FILES) \
 	plugins/node/claims.c \
+	plugins/node/gpu_reader.c \
 	plugins/node/identity.c \
 	plugins/power/cap_watcher.c \
 	plugins/power/limits.c \

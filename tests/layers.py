@@ -12,7 +12,7 @@ PURE = ["common/racks", "common/placement", "common/power", "common/failover", "
 STACKS = [
     [["common/base"], ["common/slurm"], ["common/config"], PURE[:1], PURE[1:] + ["common/link"]],
     [["plugins/ctld"], ["plugins/topology", "plugins/job_submit", "plugins/failover"]],
-    [["plugins/node"], ["plugins/power"]],
+    [["plugins/node"], ["plugins/power", "plugins/nvml"]],
     [["plugins/node"], ["plugins/spank/shared"],
      ["plugins/spank/slurmd", "plugins/spank/stepd", "plugins/spank/srun"], ["plugins/spank"]],
     [["plugins/task"]],

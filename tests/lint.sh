@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Formatting and static checks of all code and man pages. Run './lab build' first.
+# With --install it only installs the linters.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 LAB_ROOT=$(pwd -P)
@@ -9,6 +10,7 @@ LAB_ROOT=$(pwd -P)
 . tests/lab/build.sh
 
 install_packages clang-format clang-tidy shellcheck mandoc flake8
+[[ ${1:-} != --install ]] || exit 0
 locate_build
 mapfile -t sources < <(find common plugins tools tests -name '*.[ch]' | sort)
 mapfile -t scripts < <(find tests -name '*.sh' -o -name '*.bash' -o -name '*.bats' | sort)
@@ -25,7 +27,8 @@ say mandoc
 # Whether the pages that ours refer to are installed is no fault of theirs.
 if mandoc -Tlint man/* | grep -v "referenced manual not found"; then exit 1; fi
 say clang-tidy
+# By default the analyzer follows a function's paths five times as far, which takes a quarter of an hour.
 printf '%s\n' "${sources[@]}" | grep '\.c$' | xargs -P "$(nproc)" -I{} \
 	clang-tidy --quiet {} -- -std=gnu11 -D_GNU_SOURCE -DNVL72_VERSION='""' -DYAML_PLUGIN_DIR='""' \
-	-I. -isystem "$SLURM_SOURCE" \
+	-I. -isystem "$SLURM_SOURCE" -Xclang -analyzer-config -Xclang max-nodes=45000 \
 	2> >(grep -v 'warnings\? generated' >&2)

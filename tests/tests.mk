@@ -48,10 +48,9 @@ EXTRA_PROGRAMS += tests/bench/replay
 tests_bench_replay_SOURCES = tests/bench/replay.c
 tests_bench_replay_LDADD = tools/libsim.la common/libcommon.la $(SLURM_LIBS)
 EXTRA_PROGRAMS += tests/nvml/check_abi
-tests_nvml_check_abi_SOURCES = \
-	tests/nvml/check_abi.c plugins/spank/slurmd/gpus.c plugins/spank/slurmd/hardware.c $(NVML_FILES)
-tests_nvml_check_abi_CFLAGS = $(AM_CFLAGS) $(HWLOC_CFLAGS) $(NVML_CFLAGS)
-tests_nvml_check_abi_LDADD = common/libcommon.la $(HWLOC_LIBS) $(SLURM_LIBS) -ldl
+tests_nvml_check_abi_SOURCES = tests/nvml/check_abi.c $(NVML_FILES)
+tests_nvml_check_abi_CFLAGS = $(AM_CFLAGS) $(NVML_CFLAGS)
+tests_nvml_check_abi_LDADD = common/libcommon.la $(SLURM_LIBS) -ldl
 # Only to keep them compiling; tests/fuzz/run.sh builds the programs, with clang.
 EXTRA_LTLIBRARIES += tests/fuzz/libtargets.la
 tests_fuzz_libtargets_la_SOURCES = \
@@ -114,10 +113,13 @@ SRACKD_UNIT_FILES = \
 	tests/unit/srackd/test_dimming.c \
 	tests/unit/srackd/test_disk.c \
 	tests/unit/srackd/test_exits.c \
+	tests/unit/srackd/test_hardware.c \
 	tests/unit/srackd/test_listings.c \
+	tests/unit/srackd/test_records.c \
 	tests/unit/srackd/test_returns.c \
 	tests/unit/srackd/test_swaps.c \
-	tests/unit/srackd/test_verdicts.c
+	tests/unit/srackd/test_verdicts.c \
+	tests/unit/srackd/test_xids.c
 UNIT_LIBS = $(CRITERION_LIBS) $(CSV_LIBS) $(JSON_C_LIBS) $(LINK_LIBS) $(YAML_LIBS) $(SLURM_LIBS) -ldl -lm
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 

@@ -45,10 +45,15 @@ tools_srack_srack_SOURCES = \
 	tools/srack/cli/offline_racks.h \
 	tools/srack/cli/question.c \
 	tools/srack/cli/question.h \
+	tools/srack/cli/rows.c \
+	tools/srack/cli/rows.h \
+	tools/srack/commands/causes.c \
 	tools/srack/commands/checkpoint.c \
 	tools/srack/commands/comparison.c \
 	tools/srack/commands/comparison.h \
+	tools/srack/commands/events.c \
 	tools/srack/commands/history.c \
+	tools/srack/commands/nodes.c \
 	tools/srack/commands/plan.c \
 	tools/srack/commands/power.c \
 	tools/srack/commands/retire.c \
@@ -68,15 +73,23 @@ SRACKD_FILES = \
 	tools/srackd/api/commands.h \
 	tools/srackd/api/exposition.c \
 	tools/srackd/api/exposition.h \
+	tools/srackd/api/health_listings.c \
+	tools/srackd/api/health_listings.h \
+	tools/srackd/api/health_metrics.c \
+	tools/srackd/api/health_metrics.h \
 	tools/srackd/api/listings.c \
 	tools/srackd/api/listings.h \
 	tools/srackd/api/metrics.h \
+	tools/srackd/api/page.c \
+	tools/srackd/api/page.h \
 	tools/srackd/api/power_listing.c \
 	tools/srackd/api/power_listing.h \
 	tools/srackd/api/rations.c \
 	tools/srackd/api/rations.h \
 	tools/srackd/api/reply.c \
 	tools/srackd/api/reply.h \
+	tools/srackd/health/advise.c \
+	tools/srackd/health/advise.h \
 	tools/srackd/health/alarm.c \
 	tools/srackd/health/alarm.h \
 	tools/srackd/health/bring_back.c \
@@ -87,10 +100,16 @@ SRACKD_FILES = \
 	tools/srackd/health/evidence.h \
 	tools/srackd/health/exits.c \
 	tools/srackd/health/exits.h \
+	tools/srackd/health/hits.c \
+	tools/srackd/health/hits.h \
 	tools/srackd/health/incidents.c \
 	tools/srackd/health/incidents.h \
 	tools/srackd/health/late_faults.c \
 	tools/srackd/health/late_faults.h \
+	tools/srackd/health/peers.c \
+	tools/srackd/health/peers.h \
+	tools/srackd/health/records.c \
+	tools/srackd/health/records.h \
 	tools/srackd/health/silence.c \
 	tools/srackd/health/silence.h \
 	tools/srackd/health/take_out.c \
@@ -105,6 +124,8 @@ SRACKD_FILES = \
 	tools/srackd/jobs/runs.h \
 	tools/srackd/jobs/spares.c \
 	tools/srackd/jobs/spares.h \
+	tools/srackd/jobs/trouble.c \
+	tools/srackd/jobs/trouble.h \
 	tools/srackd/model/agent.c \
 	tools/srackd/model/agent.h \
 	tools/srackd/model/job.c \
@@ -132,6 +153,8 @@ SRACKD_FILES = \
 	tools/srackd/runtime/journal.h \
 	tools/srackd/runtime/journal_file.c \
 	tools/srackd/runtime/journal_file.h \
+	tools/srackd/runtime/kept_file.c \
+	tools/srackd/runtime/kept_file.h \
 	tools/srackd/runtime/log.h \
 	tools/srackd/runtime/now.c \
 	tools/srackd/runtime/now.h \

@@ -1,6 +1,7 @@
 #include "common/checkpoint/ledger.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +10,7 @@
 #include "common/base/sorted.h"
 
 #define KEPT_FINISHED_JOBS 10000
+#define MOST_TRAIL_NODES 16
 
 /* A job that saves by itself and never tells us has still made progress in a run this long. */
 #define PROGRESS_MS (3600 * 1000)
@@ -51,6 +53,7 @@ static void forget(struct ledger *ledger, struct ledger_job *job)
 	account_add(&ledger->forgotten, job->account, job->gpus);
 	free(job->name);
 	free(job->checkpoint);
+	names_clear(&job->trail);
 	*job = (struct ledger_job){.id = job->id};
 }
 
@@ -98,6 +101,7 @@ static void note_restart(struct ledger *ledger, struct ledger_job *job, double t
 	ledger->restarts[bucket]++;
 	ledger->restarts_s += took_s;
 	job->account.down += took_s;
+	ledger->causes[job->cause].lost_gpu_s += took_s * job->gpus;
 }
 
 /* Whether a start is that of a new job, to which Slurm has given the same id. */
@@ -138,8 +142,45 @@ static void start_run(struct ledger *ledger, json_object *event, uint32_t id, in
 		job->saved_ms = job->checkpoint_ms;
 }
 
-static void end_run(struct ledger_job *job, const char *cause, int64_t time_ms)
+/* The last place is for all that find no other. */
+static uint32_t find_or_add_cause(struct ledger *ledger, const char *name)
 {
+	uint32_t i = 0;
+
+	while (i < ledger->cause_count &&
+	       strncmp(ledger->causes[i].name, name, sizeof(ledger->causes[i].name) - 1) != 0)
+		i++;
+	if (i >= LEDGER_MOST_CAUSES - 1) {
+		i = LEDGER_MOST_CAUSES - 1;
+		name = "other";
+	}
+	snprintf(ledger->causes[i].name, sizeof(ledger->causes[i].name), "%s", name);
+	ledger->cause_count = max_u32(ledger->cause_count, i + 1);
+	return i;
+}
+
+/* The first release named no cause. */
+static void blame_cause(struct ledger *ledger, struct ledger_job *job, json_object *event,
+			bool is_fault)
+{
+	bool is_named = true;
+	const char *why = json_read_string(event, "why", &is_named);
+	uint32_t place = find_or_add_cause(ledger, is_named ? why : "unknown");
+
+	ledger->causes[place].faults += is_fault;
+	ledger->causes[place].swaps += !is_fault;
+	ledger->causes[place].lost_gpu_s +=
+		seconds_between(job->saved_ms, job->ended_ms) * job->gpus;
+	if (place != job->cause || job->trail.count >= MOST_TRAIL_NODES)
+		names_clear(&job->trail);
+	job->cause = place;
+	names_add(&job->trail, json_read_string(event, "node", &is_named));
+}
+
+static void end_run(struct ledger *ledger, struct ledger_job *job, json_object *event,
+		    int64_t time_ms)
+{
+	const char *cause = json_read_string(event, "cause", &(bool){true});
 	bool fault = strcmp(cause, END_FAULT) == 0, swap = strcmp(cause, END_SWAP) == 0;
 
 	job->finished = strcmp(cause, END_FINISHED) == 0;
@@ -154,9 +195,15 @@ static void end_run(struct ledger_job *job, const char *cause, int64_t time_ms)
 		job->account.lost += seconds_between(job->saved_ms, time_ms);
 	job->account.faults += fault;
 	job->account.swaps += swap;
-	if (seconds_between(job->started_ms, time_ms) * 1000 >= PROGRESS_MS)
+	if (seconds_between(job->started_ms, time_ms) * 1000 >= PROGRESS_MS) {
 		job->faults_without_progress = 0;
+		names_clear(&job->trail);
+	}
 	job->faults_without_progress += fault;
+	if (job->awaits_restart)
+		blame_cause(ledger, job, event, fault);
+	else
+		names_clear(&job->trail);
 }
 
 /* A carry repeats what an earlier file said, and adds nothing to the job's account. */
@@ -190,6 +237,7 @@ static void note_checkpoint(struct ledger_job *job, json_object *event, int64_t 
 	job->checkpoints_that_second++;
 	job->mentioned_ms = job->checkpoint_ms = job->saved_ms = time_ms;
 	job->faults_without_progress = 0;
+	names_clear(&job->trail);
 	job->account.checkpoints++;
 	if (was_asked) {
 		job->cost_ms = cost_ms;
@@ -220,7 +268,7 @@ void ledger_apply(struct ledger *ledger, json_object *event)
 	else if (ok && strcmp(kind, EVENT_CARRY) == 0)
 		take_carry(find_or_add(ledger, id), event, time_ms);
 	else if (job && strcmp(kind, EVENT_RUN_END) == 0)
-		end_run(job, json_read_string(event, "cause", &ok), time_ms);
+		end_run(ledger, job, event, time_ms);
 	else if (ok && strcmp(kind, EVENT_CHECKPOINT) == 0)
 		note_checkpoint(find_or_add(ledger, id), event, time_ms);
 	else if (job && strcmp(kind, EVENT_CHECKPOINT_REQUEST) == 0)
@@ -258,6 +306,35 @@ struct account ledger_cluster_account(const struct ledger *ledger, int64_t now_m
 		account_add(&total, ledger_job_account(ledger->jobs[i], now_ms),
 			    ledger->jobs[i]->gpus);
 	return total;
+}
+
+void ledger_causes(const struct ledger *ledger, int64_t now_ms,
+		   struct ledger_cause causes[LEDGER_MOST_CAUSES])
+{
+	memcpy(causes, ledger->causes, sizeof(ledger->causes));
+	for (uint32_t i = 0; i < ledger->count; i++) {
+		const struct ledger_job *job = ledger->jobs[i];
+
+		if (job->awaits_restart)
+			causes[job->cause].lost_gpu_s +=
+				seconds_between(job->ended_ms, now_ms) * job->gpus;
+	}
+}
+
+const struct names *ledger_trail(const struct ledger *ledger, uint32_t id, const char *cause,
+				 int64_t now_ms)
+{
+	const struct ledger_job *job = ledger_find(ledger, id);
+
+	if (!job || !job->trail.count || strcmp(ledger->causes[job->cause].name, cause) != 0 ||
+	    seconds_between(job->started_ms, now_ms) * 1000 >= PROGRESS_MS)
+		return NULL;
+	return &job->trail;
+}
+
+double account_faults_a_day_of_8000_gpus(const struct account *account)
+{
+	return account->running > 0 ? account->faults * 8000.0 * 86400 / account->running : 0;
 }
 
 double account_goodput(const struct account *account)

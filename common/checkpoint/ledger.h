@@ -33,6 +33,16 @@ struct account {
 	uint32_t checkpoints;
 };
 
+/* What one cause, as common/health/cause.h names it, has cost. */
+struct ledger_cause {
+	char name[16];
+	uint32_t faults;
+	uint32_t swaps;
+	double lost_gpu_s; /* lost work, and the time to restart */
+};
+
+#define LEDGER_MOST_CAUSES 256
+
 struct ledger_job {
 	uint32_t id;
 	uint32_t user;
@@ -53,6 +63,9 @@ struct ledger_job {
 	int64_t answered_ms; /* when this run last confirmed one that was asked for; 0: never */
 	bool runs_on;	     /* it has been asked again in a run in which it had answered */
 	uint32_t faults_without_progress;
+	uint32_t cause;		/* of its last fault or swap, as a place in the ledger's causes */
+	struct names trail;	/* the node at fault in each run that this cause has ended, without
+				   progress */
 	struct account account; /* without the present run's running time */
 };
 
@@ -68,6 +81,8 @@ struct ledger {
 	uint32_t
 		restarts[LEDGER_RESTART_BUCKETS]; /* after a fault or swap, by how long they took */
 	double restarts_s;
+	struct ledger_cause causes[LEDGER_MOST_CAUSES];
+	uint32_t cause_count;
 };
 
 /* Other events, and malformed ones, change nothing. */
@@ -77,6 +92,18 @@ void ledger_clear(struct ledger *ledger);
 struct ledger_job *ledger_find(const struct ledger *ledger, uint32_t id);
 struct account ledger_job_account(const struct ledger_job *job, int64_t now_ms);
 struct account ledger_cluster_account(const struct ledger *ledger, int64_t now_ms);
+
+/* The same causes, with the restarts that are still under way. */
+void ledger_causes(const struct ledger *ledger, int64_t now_ms,
+		   struct ledger_cause causes[LEDGER_MOST_CAUSES]);
+
+/* The job's trail, if that cause made it and the present run has made no progress either; or NULL.
+ */
+const struct names *ledger_trail(const struct ledger *ledger, uint32_t id, const char *cause,
+				 int64_t now_ms);
+
+/* Of the cluster's account; 0 if nothing has run. */
+double account_faults_a_day_of_8000_gpus(const struct account *account);
 
 /* Adds a job's account, in seconds, to the cluster's. */
 void account_add(struct account *total, struct account part, double gpus);

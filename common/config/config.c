@@ -14,7 +14,10 @@
 #define DEFAULT_LEND_GRACE_S 3
 #define MAX_LEND_GRACE_S 120
 #define DEFAULT_FAULT_POLICY                                                                       \
-	((struct fault_policy){.dead_after_s = 10, .max_failovers = 10, .pause_cut_off = true})
+	((struct fault_policy){.dead_after_s = 10,                                                 \
+			       .max_failovers = 10,                                                \
+			       .strikes = {DEFAULT_STRIKES, DEFAULT_STRIKE_DAYS},                  \
+			       .pause_cut_off = true})
 
 static bool set_platform(const struct target *target, const struct conf_pair *pair)
 {
@@ -71,6 +74,18 @@ static bool set_max_failovers(const struct target *target, const struct conf_pai
 static bool set_alarm_nodes(const struct target *target, const struct conf_pair *pair)
 {
 	return set_number(pair, 1, NAMES_MAX, &target->config->faults.alarm_nodes, target->diag);
+}
+
+static bool set_strikes(const struct target *target, const struct conf_pair *pair)
+{
+	return set_number(pair, 0, MAX_STRIKES, &target->config->faults.strikes.strikes,
+			  target->diag);
+}
+
+static bool set_strike_days(const struct target *target, const struct conf_pair *pair)
+{
+	return set_number(pair, 0, MAX_STRIKE_DAYS, &target->config->faults.strikes.days,
+			  target->diag);
 }
 
 static bool set_observe_only(const struct target *target, const struct conf_pair *pair)
@@ -180,6 +195,8 @@ static const struct key cluster_keys[] = {
 	{"DeadAfter", set_dead_after},
 	{"MaxFailovers", set_max_failovers},
 	{"AlarmNodes", set_alarm_nodes},
+	{"Strikes", set_strikes},
+	{"StrikeDays", set_strike_days},
 	{"PauseCutOff", set_pause_cut_off},
 	{"ObserveOnly", set_observe_only},
 	{"MetricsAddress", set_metrics_address},
@@ -205,8 +222,9 @@ static const struct key_table cluster_table = {
 	cluster_keys,
 	"; a line starts with Platform, SliceNodes, ReserveRacks, FullRackPartitions, "
 	"LendPartitions, LendGrace, IgnoreBlocks, DeadAfter, MaxFailovers, AlarmNodes, "
-	"PauseCutOff, ObserveOnly, MetricsAddress, MetricsPort, PowerFloor, PowerRamp, "
-	"NodeOverhead, RackName, FabricName or PowerName",
+	"Strikes, StrikeDays, PauseCutOff, ObserveOnly, MetricsAddress, MetricsPort, PowerFloor, "
+	"PowerRamp, "
+	"NodeOverhead, RackName, FabricName, PowerName or Xid",
 };
 static const struct key_table rack_table = {
 	rack_keys,
@@ -289,6 +307,8 @@ static bool apply_lines(struct config *config, struct diag *diag)
 			ok = add_fabric_rule(config, line, diag);
 		else if (conf_key_is(&line->pairs[0], "PowerName"))
 			ok = power_keys_add_rule(&config->power, line, diag);
+		else if (conf_key_is(&line->pairs[0], "Xid"))
+			ok = xid_rules_add(&config->faults.xids, line, diag);
 		else
 			ok = keys_set_pairs(&target, &cluster_table, line->pairs, line->count,
 					    seen);

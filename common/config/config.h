@@ -6,6 +6,7 @@
 #include "common/config/platform.h"
 #include "common/config/power_keys.h"
 #include "common/config/reserve.h"
+#include "common/config/xid_rules.h"
 
 /* What a rack is, either for the whole cluster or on a RackName line. */
 struct rack_settings {
@@ -35,11 +36,24 @@ struct name_setting {
 	struct origin at;
 };
 
+#define DEFAULT_STRIKES 3
+#define DEFAULT_STRIKE_DAYS 28
+#define MAX_STRIKES 20
+#define MAX_STRIKE_DAYS 365
+
+/* How a node's earlier faults count against it. */
+struct strike_policy {
+	uint32_t strikes; /* after that many it stays out; 0: never */
+	uint32_t days;	  /* for which a fault counts; 0: not at all */
+};
+
 /* What srackd does about faults. */
 struct fault_policy {
 	uint32_t dead_after_s;
 	uint32_t max_failovers; /* without a new checkpoint; 0: any number */
 	uint32_t alarm_nodes;	/* 0: by the cluster's size */
+	struct strike_policy strikes;
+	struct xid_rules xids;
 	bool pause_cut_off;
 	bool observe_only;
 };

@@ -25,7 +25,7 @@ struct readiness_facts {
 	int64_t time_left_s;  /* of the job's time limit */
 
 	/* For `replan`: */
-	bool new_failure;	/* another of its nodes has just gone down or been drained */
+	bool new_failure;	/* another of its nodes has just gone out, or become doubtful */
 	bool held_unavailable;	/* a held node is not available, as when it does not respond */
 	bool held_unregistered; /* one has not registered with a new slurmctld, nor missed a ping */
 	int64_t planned_ms;	/* since the held nodes were chosen */

@@ -6,6 +6,7 @@
 #include "common/base/number.h"
 
 #define ALARM_PERCENT 2
+#define LEAST_RACK_WIDE 3
 
 /* What follows REASON_PREFIX; a fault's reason starts with its evidence. */
 static const char *const reason_words[] = {
@@ -34,20 +35,17 @@ enum verdict verdict_of_reason(const char *reason)
 	return VERDICT_FAULT;
 }
 
-/* The sighting's class, unless its GPU has stated what recovery it needs. */
+/* Only the GPU's own word can show that its work may go on to a checkpoint. */
 static enum xid_class class_in_context(const struct sighting *sightings, uint32_t count,
 				       const struct sighting *sighting)
 {
-	enum xid_class own = xid_classify(&sighting->xid), stated = XID_HARMLESS;
-
-	if (own < XID_DEGRADED || sighting->xid.number == XID_FELL_OFF_BUS)
-		return own;
-	for (const struct sighting *s = sightings; s < sightings + count; s++) {
+	for (const struct sighting *s = sightings;
+	     xid_lets_work_go_on(&sighting->xid) && s < sightings + count; s++) {
 		if (s->node == sighting->node && s->xid.gpu == sighting->xid.gpu &&
-		    s->xid.number == XID_RECOVERY_ACTION && xid_classify(&s->xid) > stated)
-			stated = xid_classify(&s->xid);
+		    s->xid.number == XID_RECOVERY_ACTION && xid_classify(&s->xid) == XID_DEGRADED)
+			return XID_DEGRADED;
 	}
-	return stated == XID_HARMLESS ? own : stated;
+	return xid_classify(&sighting->xid);
 }
 
 /* The node's worst sighting; of equals, the first that names a cause rather than a recovery. */
@@ -105,6 +103,11 @@ void verdict_judge_incident(struct sighting *sightings, uint32_t count, bool exp
 	}
 	if (link_suspect && !explained)
 		link_suspect->verdict = VERDICT_FAULT;
+}
+
+bool verdict_is_rack_wide(uint32_t nodes, uint32_t rack_nodes)
+{
+	return nodes >= LEAST_RACK_WIDE && 2 * nodes > rack_nodes;
 }
 
 void verdict_describe_xid(char *text, size_t size, const struct xid *xid)

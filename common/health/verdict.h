@@ -36,11 +36,14 @@ struct sighting {
 };
 
 /*
- * Each node with a fault of its own is to blame. NVLink errors show at both ends and on bystanders,
- * so they blame one node at most, and none if another fault explains them; `explained` says that
- * an earlier incident did. A GPU's own statement of its recovery outranks its other errors.
+ * Each node with a fault of its own is to blame. Hopper's NVLink error shows at both ends and on
+ * bystanders, so it blames one node at most, and none if another fault explains it; `explained`
+ * says that an earlier incident did.
  */
 void verdict_judge_incident(struct sighting *sightings, uint32_t count, bool explained);
+
+/* Whether so many nodes with one fault point to a part that their rack shares, such as a switch. */
+bool verdict_is_rack_wide(uint32_t nodes, uint32_t rack_nodes);
 
 /* "Xid 79 on GPU 2 (fell off the bus)" */
 void verdict_describe_xid(char *text, size_t size, const struct xid *xid);

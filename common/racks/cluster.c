@@ -295,6 +295,32 @@ static bool check_slices(struct builder *builder)
 	return ok;
 }
 
+/* A generator puts the nodes that it found in no NVLink domain into a block of their own. */
+static void warn_of_catch_all(struct builder *builder)
+{
+	const struct cluster *cluster = builder->cluster;
+	const struct platform *platform = builder->config->defaults.platform;
+	uint32_t largest = 0;
+
+	for (uint32_t r = 0; r < cluster->rack_count; r++) {
+		if (cluster->racks[r].platform == platform)
+			largest = max_u32(largest, cluster->racks[r].node_count);
+	}
+	for (uint32_t r = 0; r < cluster->rack_count; r++) {
+		const struct rack *rack = &cluster->racks[r];
+		uint32_t b = builder->block_of_rack[r];
+
+		if (builder->rules[b].rack || 2 * rack->node_count >= largest)
+			continue;
+		diag_warn_at(builder->diag, builder->blocks->block[b].at,
+			     "block %.80s has only %u nodes where others have %u, and is used as a "
+			     "rack; if "
+			     "it is no NVLink domain, list it in IgnoreBlocks of nvl72.conf, and "
+			     "otherwise give it a RackName line",
+			     rack->name, rack->node_count, largest);
+	}
+}
+
 struct cluster *cluster_create(const struct blocks *blocks, const struct config *config,
 			       struct node_directory directory, struct diag *diag)
 {
@@ -317,6 +343,8 @@ struct cluster *cluster_create(const struct blocks *blocks, const struct config 
 	bool ok = attach_rules(&builder) && add_blocks(&builder) &&
 		  (blocks->unsettled || check_slices(&builder));
 
+	if (ok && !blocks->unsettled)
+		warn_of_catch_all(&builder);
 	name_index_destroy(builder.block_index);
 	name_index_destroy(builder.node_index);
 	free(builder.block_of_rack);

@@ -125,6 +125,7 @@ static void forget_nodes(struct racks *racks)
 	racks->borrowed = renew(racks->borrowed, count, sizeof(*racks->borrowed));
 	racks->recalled_until = renew(racks->recalled_until, count, sizeof(*racks->recalled_until));
 	racks->holds = renew(racks->holds, count, sizeof(*racks->holds));
+	racks->wariness = renew(racks->wariness, count, sizeof(*racks->wariness));
 	FREE_NULL_BITMAP(racks->in_racks);
 	racks->in_racks = bit_alloc(node_record_count);
 }

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "common/health/advice.h"
+
 #define PREFETCH_NODES 8
 
 static struct racks racks;
@@ -34,6 +36,11 @@ bool racks_node_is_lent(const node_record_t *node)
 	return node && racks.borrowed[node->index] &&
 	       node->run_job_cnt + node->sus_job_cnt + node->comp_job_cnt >
 		       (racks.holds[node->index] > 0);
+}
+
+bool racks_node_is_doubtful(int index)
+{
+	return racks.wariness[index] == WARINESS_DOUBTFUL;
 }
 
 bool racks_node_is_out(const node_record_t *node)

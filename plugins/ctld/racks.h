@@ -34,6 +34,7 @@ struct racks {
 	bool *borrowed;		 /* likewise, whether its jobs, if it has any, are borrowers */
 	time_t *recalled_until;	 /* likewise; no borrower gets it before then */
 	uint32_t *holds;	 /* for each of Slurm's nodes, the failovers that hold it */
+	uint8_t *wariness;	 /* likewise, what srackd advises; see common/health/advice.h */
 	bitstr_t *in_racks;	 /* Slurm's nodes that are in a rack */
 	struct job_segment segments[REPORT_SEGMENTS]; /* by the job's id, modulo their number */
 	struct failover_link failover;
@@ -50,6 +51,9 @@ bool racks_is_full_rack_partition(const part_record_t *partition);
 bool racks_are_lent(void);
 bool racks_is_lend_partition(const part_record_t *partition);
 bool racks_node_is_lent(const node_record_t *node);
+
+/* Whether srackd doubts the health of the node with that index, so that it may not be a spare. */
+bool racks_node_is_doubtful(int index);
 
 /* Whether the node is down, drained or failing. */
 bool racks_node_is_out(const node_record_t *node);

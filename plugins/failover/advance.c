@@ -212,7 +212,8 @@ static enum progress advance_hold(struct failover *failover, job_record_t *job)
 		return give_up(failover, why);
 	hold_back_job(job);
 
-	facts.new_failure = note_new_failures(failover, job);
+	facts.new_failure =
+		note_new_failures(failover, job) || replacement_has_doubtful_spare(failover);
 	if (failover_prolog_follows_job(relaunch_prolog_failures(failover),
 					(uint32_t)bit_set_count(failover->previous))) {
 		relaunch_hold_job(job);
@@ -262,7 +263,6 @@ static bool advance_watch(struct failover *failover, job_record_t *job)
 	if (components_are_configuring(&components))
 		return true;
 	restart_set_end_time(failover, job, true);
-	restart_wake_steps(failover, job);
 	return age_ms < WATCH_MS;
 }
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "common/slurm/plugin_dir.h"
+#include "plugins/failover/advice.h"
 #include "plugins/failover/recognise.h"
 #include "plugins/failover/replay.h"
 #include "plugins/failover/store.h"
@@ -22,8 +23,10 @@ static void racks_loaded(void)
 	if (!started) {
 		store_start(worker_wake);
 		worker_start();
+		advice_start(worker_wake);
 		started = true;
 	}
+	advice_repeat();
 	replay_prepare();
 	worker_wake();
 }
@@ -57,6 +60,7 @@ void fini(void)
 	racks_get()->failover.racks_loaded = NULL;
 	racks_get()->failover.list_holds = NULL;
 	if (started) {
+		advice_stop();
 		worker_stop();
 		store_stop();
 	}

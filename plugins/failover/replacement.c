@@ -43,6 +43,15 @@ bool replacement_has_fresh_return(const struct failover *failover)
 	return false;
 }
 
+bool replacement_has_doubtful_spare(const struct failover *failover)
+{
+	for (int i = 0; next_node_bitmap(failover->held, &i); i++) {
+		if (racks_node_is_doubtful(i) && !bit_test(failover->previous, i))
+			return true;
+	}
+	return false;
+}
+
 bitstr_t *replacement_allowed_nodes(job_record_t *job, time_t end_time)
 {
 	bitstr_t *nodes = translate_eligible_nodes(job);
@@ -81,7 +90,7 @@ static bitstr_t *free_nodes(const struct failover *failover, job_record_t *job)
 			      IS_NODE_UNKNOWN(node);
 
 		if (!(idle || lent || bit_test(failover->held, i)) || !usable ||
-		    racks_node_is_out(node) || IS_NODE_BLOCKED(node))
+		    racks_node_is_out(node) || IS_NODE_BLOCKED(node) || racks_node_is_doubtful(i))
 			bit_clear(nodes, i);
 	}
 	return nodes;
@@ -104,13 +113,17 @@ static enum wakefulness wakefulness_of(const node_record_t *node)
 	return IS_NODE_NO_RESPOND(node) ? SILENT : UNREGISTERED;
 }
 
-/* Nodes that are awake first, then light ones, then those whose last failure is longest ago. */
+/*
+ * Nodes that are awake first, then those with the better record, then light ones, then those whose
+ * last failure is longest ago.
+ */
 static uint64_t weight_of(int index)
 {
 	const node_record_t *node = node_record_table_ptr[index];
 
-	return (uint64_t)wakefulness_of(node) << 62 |
-	       (uint64_t)MIN(node->weight, INT32_MAX / 4) << 32 | (uint32_t)last_failures[index].at;
+	return (uint64_t)wakefulness_of(node) << 62 | (uint64_t)racks_get()->wariness[index] << 59 |
+	       (uint64_t)MIN(node->weight, INT32_MAX / 32) << 32 |
+	       (uint32_t)last_failures[index].at;
 }
 
 /* Whether the node counts as in use only because of this job's old run or its hold. */

@@ -24,4 +24,7 @@ bool replacement_has_fresh_return(const struct failover *failover);
 
 void replacement_forget_failures(void);
 
+/* Whether srackd has come to doubt a spare since it was chosen. */
+bool replacement_has_doubtful_spare(const struct failover *failover);
+
 #endif

@@ -1,7 +1,6 @@
 #include "plugins/failover/restart.h"
 #include "common/health/verdict.h"
 
-#include <src/stepmgr/srun_comm.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -92,26 +91,6 @@ void restart_set_end_time(struct failover *failover, job_record_t *job, bool run
 	job->time_limit = record->time_limit_min;
 	job_env_set_number(job, ENV_TIME_USED, (uint32_t)used);
 	last_job_update = time(NULL);
-}
-
-static int wake_step(void *entry, void *unused)
-{
-	step_record_t *step = entry;
-
-	(void)unused;
-	if (step->state == JOB_PENDING)
-		srun_step_signal(step, 0);
-	return 0;
-}
-
-void restart_wake_steps(struct failover *failover, job_record_t *job)
-{
-	if (!failover->steps_wait || !job->node_bitmap ||
-	    !bit_super_set(job->node_bitmap, up_node_bitmap))
-		return;
-	failover->steps_wait = false;
-	if (job->step_list)
-		list_for_each(job->step_list, wake_step, NULL);
 }
 
 static char *describe_replacements(const struct components *components)

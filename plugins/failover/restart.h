@@ -19,10 +19,4 @@ bool restart_job(const struct components *components, bool anywhere);
  */
 void restart_set_end_time(struct failover *failover, job_record_t *job, bool running);
 
-/*
- * A slurmctld that has restarted puts off a step until the job's nodes have registered, but does
- * not tell srun when they have. That would ask again only after SlurmctldTimeout.
- */
-void restart_wake_steps(struct failover *failover, job_record_t *job);
-
 #endif

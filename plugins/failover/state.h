@@ -33,7 +33,6 @@ struct failover {
 	time_t revoked_at;	 /* the last second in which credentials may have been revoked */
 	bool end_time_set;
 	bool jobs_saved; /* Slurm's state files have been told of the new run */
-	bool steps_wait; /* a step of the new run may have been put off; see restart.h */
 
 	/* See relaunch.h. */
 	bool unconfirmed; /* it counts, and is recorded, only if the launch proves to have failed */

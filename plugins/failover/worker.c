@@ -4,14 +4,17 @@
 
 #include "plugins/ctld/layout.h"
 #include "plugins/failover/advance.h"
+#include "plugins/failover/advice.h"
 #include "plugins/failover/lend_borrowers.h"
 #include "plugins/failover/lend_queue.h"
 #include "plugins/failover/lend_recall.h"
 #include "plugins/failover/replay.h"
 #include "plugins/failover/sweep.h"
+#include "plugins/failover/wake.h"
 
 #define INACTIVE_TICK_MS 200
 #define LENDING_TICK_MS 1000
+#define WAKE_TICK_MS 1000
 #define RECALL_TICK_MS 50
 #define LONGEST_PAUSE_MS 6000
 
@@ -84,13 +87,16 @@ static int work_once(void)
 
 	lock_slurmctld(locks);
 	layout_refresh();
+	advice_apply();
 
 	bool may_walk = may_walk_jobs();
 
 	if (may_walk || a_held_node_is_lent())
 		lend_borrowers_survey();
-	if (racks_get()->failover.replay_pending)
+	if (racks_get()->failover.replay_pending) {
 		replay_run();
+		wake_begin();
+	}
 	if (controller_is_in_charge())
 		tick_ms = advance_failovers();
 	else if (failovers_first() || racks_are_lent())
@@ -104,6 +110,8 @@ static int work_once(void)
 	if (controller_is_in_charge() && sweep_advance() &&
 	    (tick_ms < 0 || tick_ms > RECALL_TICK_MS))
 		tick_ms = RECALL_TICK_MS;
+	if (wake_advance() && (tick_ms < 0 || tick_ms > WAKE_TICK_MS))
+		tick_ms = WAKE_TICK_MS;
 	unlock_slurmctld(locks);
 	return tick_ms;
 }

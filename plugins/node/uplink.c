@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
-#include "common/health/run_end.h"
 #include "common/link/client.h"
 #include "plugins/node/identity.h"
+#include "plugins/node/kept_xids.h"
 #include "plugins/node/thread.h"
 
 #define BEAT_MS 1000
@@ -19,26 +19,6 @@
 #define RETRY_MS 500
 #define PATIENT_AFTER_TRIES 120
 #define PATIENT_RETRY_MS 5000
-
-#define KEPT_XIDS 32
-#define HARMLESS_XIDS_A_SECOND 8
-
-/* By then an operator may have dealt with it. What still ails a GPU is in the node's health. */
-#define XID_KEPT_MS 600000
-
-/* The last task that failed on the node. */
-struct failed_task {
-	uint32_t job_id; /* 0: none */
-	uint32_t run;
-	int64_t at_ms;
-};
-
-struct kept_xid {
-	struct xid xid;
-	uint32_t sequence; /* 0: dealt with */
-	int64_t at_ms;
-	struct failed_task after;
-};
 
 static struct {
 	pthread_mutex_t lock; /* for sending, and for all below `stopped` */
@@ -53,12 +33,6 @@ static struct {
 	atomic_bool stopped;
 	struct client client;
 	json_object *health;
-	struct kept_xid xids[KEPT_XIDS];
-	uint32_t kept_count;
-	struct failed_task failed_task;
-	uint32_t sequence;
-	int64_t harmless_second;
-	uint32_t harmless_count;
 } uplink = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* After half a frame nothing more can be sent, so a failure ends the connection. */
@@ -80,7 +54,7 @@ void uplink_send(json_object *message)
 void uplink_note_failed_task(uint32_t job_id, uint32_t run)
 {
 	pthread_mutex_lock(&uplink.lock);
-	uplink.failed_task = (struct failed_task){job_id, run, monotonic_ms()};
+	kept_xids_note_failed_task(job_id, run);
 	pthread_mutex_unlock(&uplink.lock);
 }
 
@@ -100,54 +74,21 @@ void uplink_send_health(json_object *message, bool always)
 	pthread_mutex_unlock(&uplink.lock);
 }
 
-static json_object *xid_message(const struct kept_xid *kept)
-{
-	json_object *message = message_create("xid");
-
-	json_put_int(message, "sequence", kept->sequence);
-	json_put_int(message, "age_ms", monotonic_ms() - kept->at_ms);
-	json_put_int(message, "number", kept->xid.number);
-	json_put_int(message, "gpu", kept->xid.gpu);
-	json_put_bool(message, "fatal_link", kept->xid.fatal_link);
-	json_put_int(message, "recovery", kept->xid.recovery);
-	if (kept->after.job_id) {
-		json_put_int(message, "after_job_id", kept->after.job_id);
-		json_put_int(message, "after_run", kept->after.run);
-	}
-	return message;
-}
-
 void uplink_send_xid(const struct xid *xid)
 {
-	bool matters = xid_classify(xid) >= XID_DEGRADED;
-
 	pthread_mutex_lock(&uplink.lock);
 
-	struct kept_xid kept = {*xid, ++uplink.sequence, monotonic_ms(), {0}};
+	json_object *message = kept_xids_add(xid);
 
-	if (matters && kept.at_ms - uplink.failed_task.at_ms <= RUN_END_LATEST_CAUSE_MS)
-		kept.after = uplink.failed_task;
-	/* An application can log Xids without end. */
-	if (kept.at_ms / 1000 != uplink.harmless_second)
-		uplink.harmless_count = 0;
-	uplink.harmless_second = kept.at_ms / 1000;
-	if (matters)
-		uplink.xids[uplink.kept_count++ % KEPT_XIDS] = kept;
-	if (matters || uplink.harmless_count++ < HARMLESS_XIDS_A_SECOND)
-		send_locked(xid_message(&kept));
+	if (message)
+		send_locked(message);
 	pthread_mutex_unlock(&uplink.lock);
 }
 
 static void forget_xids(json_object *ack)
 {
-	bool ok = true;
-	uint32_t sequence = json_read_u32(ack, "sequence", &ok);
-
 	pthread_mutex_lock(&uplink.lock);
-	for (uint32_t i = 0; i < KEPT_XIDS; i++) {
-		if (uplink.xids[i].sequence <= sequence)
-			uplink.xids[i].sequence = 0;
-	}
+	kept_xids_forget(json_read_u32(ack, "sequence", &(bool){true}));
 	pthread_mutex_unlock(&uplink.lock);
 }
 
@@ -162,12 +103,7 @@ static void introduce(const struct client *client)
 	uplink.client = *client;
 	uplink.up = true;
 	send_locked(hello);
-	for (uint32_t i = 0; i < KEPT_XIDS; i++) {
-		const struct kept_xid *kept = &uplink.xids[(uplink.kept_count + i) % KEPT_XIDS];
-
-		if (kept->sequence && monotonic_ms() - kept->at_ms < XID_KEPT_MS)
-			send_locked(xid_message(kept));
-	}
+	kept_xids_repeat(send_locked);
 	if (uplink.health)
 		send_locked(json_object_get(uplink.health));
 	pthread_mutex_unlock(&uplink.lock);

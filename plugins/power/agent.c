@@ -16,6 +16,7 @@
 #include "plugins/power/saved_limits.h"
 
 #define REPORT_MS 1000
+#define RESTART_MS 5000
 #define REOPEN_MS 30000
 #define STOP_WAIT_MS 3000
 
@@ -180,7 +181,10 @@ static void read_or_rest(bool may_rest)
 
 	if (may_rest && was_resting) {
 		rest_look(&agent.rest, &agent.limits);
-	} else if (!agent.limits.nvml.library && monotonic_ms() >= agent.open_at_ms) {
+	} else if (limits_are_open(&agent.limits)) {
+		agent.open_at_ms = monotonic_ms() + RESTART_MS;
+	} else if (monotonic_ms() >= agent.open_at_ms) {
+		limits_close(&agent.limits);
 		limits_open(&agent.limits);
 		agent.open_at_ms = monotonic_ms() + REOPEN_MS;
 	}

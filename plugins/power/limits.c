@@ -19,24 +19,21 @@ static uint32_t watts(uint32_t milliwatts)
 
 bool limits_open(struct limits *limits)
 {
-	struct nvml *nvml = &limits->nvml;
+	struct gpu_list list;
+	bool is_open = gpu_reader_open(&limits->reader, &list);
 
-	if (!nvml_open(nvml))
-		return false;
-	if (!nvml->power || !nvml->limit || !nvml->enforced_limit || !nvml->limit_range ||
-	    !nvml->set_limit || nvml->count(&limits->count) != NV_SUCCESS)
-		limits->count = 0;
-	limits->count = min_u32(limits->count, POWER_MAX_GPUS);
-	for (uint32_t g = 0; g < limits->count; g++) {
-		if (nvml->device(g, &limits->gpus[g].device) != NV_SUCCESS)
-			limits->gpus[g].device = NULL;
-	}
-	return true;
+	limits->count = list.has_limits ? min_u32(list.count, POWER_MAX_GPUS) : 0;
+	return is_open;
+}
+
+bool limits_are_open(const struct limits *limits)
+{
+	return limits->reader.opening != 0;
 }
 
 void limits_close(struct limits *limits)
 {
-	nvml_close(&limits->nvml);
+	gpu_reader_close(&limits->reader);
 	limits->count = 0;
 	/* A reset brings the factory's limit back, and that is not to be taken for the site's. */
 	for (uint32_t g = 0; g < POWER_MAX_GPUS; g++)
@@ -53,30 +50,25 @@ static bool is_busy(const struct gpu *gpu)
 
 void limits_read(struct limits *limits, char *notice, size_t size)
 {
-	const struct nvml *nvml = &limits->nvml;
-
 	for (uint32_t g = 0; g < limits->count; g++) {
 		struct gpu *gpu = &limits->gpus[g];
-		uint32_t requested_mw = 0, max_mw = 0, before_mw = gpu->limit.seen_mw;
+		uint32_t before_mw = gpu->limit.seen_mw;
+		struct gpu_power power;
 
 		gpu->busy = false;
 		gpu->readable =
-			gpu->device && nvml->limit(gpu->device, &requested_mw) == NV_SUCCESS &&
-			nvml->limit_range(gpu->device, &gpu->min_mw, &max_mw) == NV_SUCCESS &&
-			requested_mw;
+			gpu_reader_ask(&limits->reader, (struct gpu_request){ASK_POWER, g, 0},
+				       &power, sizeof(power)) &&
+			power.readable;
 		if (!gpu->readable)
 			continue;
-		if (nvml->enforced_limit(gpu->device, &gpu->enforced_mw) != NV_SUCCESS)
-			gpu->enforced_mw = requested_mw;
+		gpu->min_mw = power.min_mw;
+		gpu->enforced_mw = power.enforced_mw;
+		gpu->draw_mw = power.has_draw ? power.draw_mw : power.enforced_mw;
 
-		bool has_draw = nvml->power(gpu->device, &gpu->draw_mw) == NV_SUCCESS;
+		enum outside_change change = gpu_limit_observe(&gpu->limit, power.requested_mw);
 
-		if (!has_draw)
-			gpu->draw_mw = gpu->enforced_mw;
-
-		enum outside_change change = gpu_limit_observe(&gpu->limit, requested_mw);
-
-		gpu->busy = has_draw && is_busy(gpu);
+		gpu->busy = power.has_draw && is_busy(gpu);
 		if (change == CHANGE_NONE)
 			continue;
 		gpu->asked_mw = 0;
@@ -86,8 +78,18 @@ void limits_read(struct limits *limits, char *notice, size_t size)
 		if (change == CHANGE_RAISED)
 			outcome = "its cap is set again";
 		snprintf(notice, size, "someone changed the limit of GPU %u from %u W to %u W; %s",
-			 g, watts(before_mw), watts(requested_mw), outcome);
+			 g, watts(before_mw), watts(power.requested_mw), outcome);
 	}
+}
+
+static bool set_limit(struct limits *limits, uint32_t g, uint32_t limit_mw)
+{
+	struct gpu_limit_set set = {0};
+
+	gpu_reader_ask(&limits->reader, (struct gpu_request){ASK_SET_LIMIT, g, limit_mw}, &set,
+		       sizeof(set));
+	limits->gpus[g].limit.seen_mw = set.requested_mw;
+	return set.accepted;
 }
 
 void limits_apply(struct limits *limits, uint32_t g, uint32_t wanted_mw)
@@ -95,10 +97,8 @@ void limits_apply(struct limits *limits, uint32_t g, uint32_t wanted_mw)
 	struct gpu *gpu = &limits->gpus[g];
 	bool asked_before = gpu->asked_mw == wanted_mw;
 	bool is_set = gpu->limit.seen_mw == wanted_mw || (asked_before && !gpu->refused_mw);
-	bool failed = !is_set && limits->nvml.set_limit(gpu->device, wanted_mw) != NV_SUCCESS;
+	bool failed = !is_set && !set_limit(limits, g, wanted_mw);
 
-	if (!is_set && limits->nvml.limit(gpu->device, &gpu->limit.seen_mw) != NV_SUCCESS)
-		gpu->limit.seen_mw = 0;
 	gpu->asked_mw = failed ? 0 : wanted_mw;
 	/* The enforced limit was read before this call, so it judges the request before this one.
 	 */

@@ -6,10 +6,9 @@
 #define NVL72_POWER_LIMITS_H
 
 #include "common/power/lease.h"
-#include "plugins/node/nvml.h"
+#include "plugins/node/gpu_reader.h"
 
 struct gpu {
-	struct nv_device *device;
 	bool readable;
 	bool busy; /* false if its draw cannot be read: a sick GPU needs its reset */
 	struct gpu_limit limit;
@@ -20,7 +19,7 @@ struct gpu {
 };
 
 struct limits {
-	struct nvml nvml;
+	struct gpu_user reader;
 	uint32_t count;
 	struct gpu gpus[POWER_MAX_GPUS];
 };
@@ -28,6 +27,9 @@ struct limits {
 /* Finds the GPUs. False on a node without NVML. The site's limits are remembered across a close. */
 bool limits_open(struct limits *limits);
 void limits_close(struct limits *limits);
+
+/* False too once the process that calls NVML has ended. */
+bool limits_are_open(const struct limits *limits);
 
 /* Reads every GPU's draw and limit. Writes to `notice` if someone else has changed a limit. */
 void limits_read(struct limits *limits, char *notice, size_t size);

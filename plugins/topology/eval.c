@@ -244,7 +244,7 @@ static bool place_job(struct question *q)
 	if (racks_are_lent())
 		question_avoid_borrowers(q);
 	if (restart)
-		translate_add_flag(q->flags, failover->restart_nodes, NODE_PREVIOUS);
+		question_offer_to_restart(q, failover->restart_nodes);
 	if (backfill_is_asking(q->job))
 		question_look_ahead(q);
 	if (!restart)

@@ -9,6 +9,9 @@
 /* The low byte of Slurm's weight favours free GPUs, which would scatter sharing jobs. */
 #define WEIGHT_MASK (~UINT64_C(0xff))
 
+/* Above all that Slurm puts into a weight, and below what lending does. */
+#define WARINESS_SHIFT 52
+
 static struct job_numbers read_numbers(const topology_eval_t *eval)
 {
 	const job_record_t *job = eval->job_ptr;
@@ -68,6 +71,7 @@ static void describe_nodes(struct question *q)
 			continue;
 		q->flags[n] |= NODE_OFFERED | NODE_ELIGIBLE;
 		q->weights[n] = node_record_table_ptr[index]->sched_weight & WEIGHT_MASK;
+		q->weights[n] |= (uint64_t)q->racks->wariness[index] << WARINESS_SHIFT;
 		q->node_resources[n] = (struct amount){eval->avail_res_array[index]->avail_cpus,
 						       eval->avail_res_array[index]->avail_gpus};
 		if (q->request.only_leftovers && is_wholly_free(q, index))
@@ -124,6 +128,16 @@ void question_look_ahead(struct question *q)
 			q->flags[n] &= ~NODE_OFFERED;
 		else if (q->flags[n] & NODE_IN_USE && is_idle_for_backfill(q, n))
 			q->flags[n] &= ~NODE_IN_USE;
+	}
+}
+
+void question_offer_to_restart(struct question *q, bitstr_t *previous)
+{
+	translate_add_flag(q->flags, previous, NODE_PREVIOUS);
+	for (uint32_t n = 0; n < q->racks->cluster->nodes.count; n++) {
+		if (!(q->flags[n] & NODE_PREVIOUS) &&
+		    racks_node_is_doubtful(q->racks->slurm_index[n]))
+			q->flags[n] &= ~NODE_OFFERED;
 	}
 }
 

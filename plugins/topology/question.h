@@ -29,6 +29,9 @@ void question_clear(struct question *q);
 /* Changes the flags from the nodes' use now to their use at the moment that backfill asks about. */
 void question_look_ahead(struct question *q);
 
+/* For a job that fails over: marks the nodes that it had, and drops the doubtful spares. */
+void question_offer_to_restart(struct question *q, bitstr_t *previous);
+
 /* For an ordinary job: drops the nodes that it would share with a borrower, and weighs the rest. */
 void question_avoid_borrowers(struct question *q);
 

@@ -87,7 +87,7 @@ fail_once() {
 measure_suite() {
 	local case round
 	# Faults that come this fast would raise the alarm, and the job confirms no checkpoint.
-	start_cluster "$work/suite" --conf "AlarmNodes=1000 MaxFailovers=0 LendPartitions=scavenge" \
+	start_cluster "$work/suite" --conf "AlarmNodes=1000 MaxFailovers=0 StrikeDays=0 LendPartitions=scavenge" \
 		--slurm-conf "PartitionName=scavenge Nodes=ALL" --slurm-conf SchedulerParameters=bf_interval=2,bf_max_job_test=1000
 	submit_rivals
 	for case in "${cases[@]}"; do
@@ -137,7 +137,7 @@ measure_queued() {
 	local side round
 	local -A jobs
 	for side in empty queued; do
-		start_cluster "$work/$side" --conf "AlarmNodes=1000 MaxFailovers=0" \
+		start_cluster "$work/$side" --conf "AlarmNodes=1000 MaxFailovers=0 StrikeDays=0" \
 			--slurm-conf MaxJobCount=$((queued + 1000))
 		jobs[$side]=$job
 	done

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# What the suite costs a batch host that runs a job: its slurmd and slurmstepd, against stock Slurm's.
+# What the suite costs a batch host that runs a job: its slurmd, slurmstepd and nvl72_nvml, against stock Slurm's.
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
@@ -20,6 +20,7 @@ measure() {
 	job=$(train -N1 -w n0001 -D "$LAB_DIR" "$3")
 	wait_until 120 tasks_started "$job" 0 1 || die "the job did not start"
 	mapfile -t pids < <(ps -o pid= --ppid "$(<"$LAB_DIR/keepers/n0001")" | tr -d ' ')
+	mapfile -t -O ${#pids[@]} pids < <(pgrep -P "$(head -n 1 "$LAB_DIR/run/n0001.pid")" -x nvl72_nvml)
 	before=$(cpu_ns "${pids[@]}")
 	sleep $WATCH_S
 	for pid in "${pids[@]}"; do grep VmRSS "/proc/$pid/status"; done |

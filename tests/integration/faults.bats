@@ -166,8 +166,8 @@ teardown_file() {
 	training 16 -w n0001
 	lab crash n0017
 	lab fault xid n0003 79
-	has_run_on_the_other() { [[ $(nodes_of "$job") == *0018* ]] && tasks_started "$job" "$(latest_run "$job")" 16; }
-	eventually has_run_on_the_other
+	runs_again "$job" 1
+	contains "$(nodes_of "$job")" 0018
 	same "$(latest_run "$job")" 1
 	same "$(sinfo -h -t no_respond -o %N)" n0017
 }

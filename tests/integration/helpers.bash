@@ -24,11 +24,18 @@ new_lab_dir() {
 
 # start_lab [UP OPTION...]: a cluster on which only the test says which nodes have failed.
 start_lab() {
-	start_watched_lab --no-srackd "$@"
+	start_remembering_lab --no-srackd "$@"
 }
+
+# The tests of a file share their nodes, so one test's faults must not count in the next.
+NO_RECORD=StrikeDays=0
 
 # start_watched_lab [UP OPTION...]: with srackd.
 start_watched_lab() {
+	start_remembering_lab --conf "$NO_RECORD" "$@"
+}
+
+start_remembering_lab() {
 	new_lab_dir
 	lab up --slurm-conf "$PROMPT_SCHEDULING" "$@"
 	eval "$(lab env)"

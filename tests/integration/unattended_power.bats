@@ -29,9 +29,8 @@ teardown_file() {
 	stop_lab
 }
 
-# has_let_go NODE: its slurmd does not have NVML loaded.
 has_let_go() {
-	prints_nothing matches -m1 libnvidia-ml "/proc/$(head -n 1 "$LAB_DIR/run/$1.pid")/maps"
+	prints_nothing nvml_process "$1"
 }
 
 # openings NODE: how often NVML has been started there.

@@ -71,7 +71,12 @@ set_policy() {
 	policies_read() { grep -c 'DeadAfter=' "$LAB_DIR/log/srackd.out"; }
 	is_read() { (($(policies_read) > before)); }
 	before=$(policies_read)
-	printf '%s\n' "$@" >"$LAB_DIR/etc/nvl72.conf"
+	printf '%s\n' "$@" "$NO_RECORD" >"$LAB_DIR/etc/nvl72.conf"
 	kill -HUP "$(<"$LAB_DIR/run/srackd.pid")"
 	eventually is_read
+}
+
+# nvml_process NODE: the id of the process that calls NVML for its slurmd, if there is one.
+nvml_process() {
+	pgrep -P "$(head -n 1 "$LAB_DIR/run/$1.pid")" -x nvl72_nvml || (($? == 1))
 }

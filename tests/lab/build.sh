@@ -43,7 +43,7 @@ compile_project() {
 	make -j"$(nproc)" all lab-tools
 	# Installing again would replace plugins under the clusters that are running.
 	if [[ ! -e installed || -n $(find . "$source/man/" "$LAB_ROOT/man" -newer installed \
-		\( -name '*.la' -o -name srack -o -name srackd -o -name '*.[1578]' \) -print -quit) ]]; then
+		\( -name '*.la' -o -name srack -o -name srackd -o -name 'nvl72_*' -o -name '*.[1578]' \) -print -quit) ]]; then
 		make install
 		touch installed
 	fi

@@ -6,15 +6,16 @@ require_node() {
 }
 
 lab_fault() {
-	[[ $* =~ ^((silent|cut)\ [^\ ]+|(xid\ [^\ ]+\ [1-9][0-9]{0,3}|remap\ [^\ ]+)(\ [0-3])?)$ ]] ||
-		die "usage: ./lab fault silent NODE | cut NODE | xid NODE XID [GPU] | remap NODE [GPU]; a GPU is 0 to 3"
+	[[ ${*:1:4} =~ ^((silent|cut|fabric|nic|thermal|nvml)\ [^\ ]+|(xid\ [^\ ]+\ [1-9][0-9]{0,3}|remap\ [^\ ]+)(\ [0-3])?)$ && $# -le 5 ]] ||
+		die "usage: ./lab fault silent|cut|fabric|nic|thermal|nvml NODE | xid NODE XID [GPU [TEXT]] | remap NODE [GPU]; a GPU is 0 to 3"
 	enter_lab
 	require_node "$2"
 	[[ -d $(hardware_of "$2") ]] || die "a cluster with --controller-only has no nodes to break"
 	case $1 in
 	silent) tell_keeper "$2" USR1 ;;
 	cut) : >"$LAB_DIR/keepers/$2.cut" && tell_keeper "$2" URG ;;
-	xid) raise_xid "$2" "$3" "${4:-0}" ;;
+	xid) raise_xid "$2" "$3" "${4:-0}" "${5:-}" ;;
+	fabric | nic | thermal | nvml) break_hardware "$1" "$2" ;;
 	remap) : >"$(hardware_of "$2")/gpus/${3:-0}.remap" ;;
 	esac
 }
@@ -34,6 +35,14 @@ node_is_empty() {
 # Whether srackd runs, and has taken the node out: then it is for srackd to bring it back.
 srackd_holds() {
 	daemon_pid srackd >/dev/null && [[ $(sinfo -h -t down,drain -n "$1" -o %E) == nvl72:* ]]
+}
+
+is_struck_out() {
+	[[ $(sinfo -h -t down,drain -n "$1" -o %E) == *'(Strikes)'* ]]
+}
+
+repair_is_over() {
+	node_in_service "$1" || is_struck_out "$1"
 }
 
 is_frozen() {
@@ -62,7 +71,8 @@ lab_repair() {
 	if ! srackd_holds "$1" && [[ $(node_state "$1") =~ DOWN|DRAIN|FAIL ]]; then
 		scontrol update "nodename=$1" state=resume
 	fi
-	wait_until 120 node_in_service "$1" || die "$1 is still $(node_state "$1")"
+	wait_until 120 repair_is_over "$1" || die "$1 is still $(node_state "$1")"
+	! is_struck_out "$1" || say "$1 is mended, but has had too many faults; 'srack retire --undo $1' returns it"
 }
 
 daemon_is_gone() {

@@ -4,6 +4,9 @@
 # The tests mostly wait for Slurm, so several files run at once even on two cores.
 readonly DEFAULT_TEST_JOBS=4
 
+# These start first, so that none runs on alone at the end.
+readonly SLOW_FILES=(soak recovery srackd endings hardware teardown)
+
 readonly LEAST_COVERAGE_PERCENT=85
 
 # judge_coverage FOLDER: one test result, for the share of its lines that the unit tests have run.
@@ -44,6 +47,13 @@ run_test_file() {
 	printf '%s\n%s\n' "== $name ($((SECONDS - started)) s)" "$(<"$1/$name.tap")"
 }
 
+all_test_files() {
+	local name
+	for name in "${SLOW_FILES[@]}" "$LAB_ROOT"/tests/integration/*.bats; do
+		echo "$LAB_ROOT/tests/integration/$(basename "$name" .bats).bats"
+	done | awk '!seen[$0]++'
+}
+
 lab_test() {
 	local results name files=() unit=$(($# == 0)) running=0
 	for name in "$@"; do
@@ -55,7 +65,7 @@ lab_test() {
 			[[ -e ${files[-1]} ]] || die "neither tests/integration nor tests/extended has $name.bats"
 		fi
 	done
-	(($#)) || files=("$LAB_ROOT"/tests/integration/*.bats)
+	(($#)) || mapfile -t files < <(all_test_files)
 	lab_build
 	export LAB_BUILT=1 LAB_LIFETIME=1800
 	results=$(mktemp -d)

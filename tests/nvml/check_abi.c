@@ -1,12 +1,13 @@
 /*
- * Compares plugins/node/nvml.h with NVIDIA's header as it compiles, then prints what the node's
+ * Compares plugins/nvml/nvml.h with NVIDIA's header as it compiles, then prints what the node's
  * agent reads from this machine's GPUs, to set beside nvidia-smi. It changes nothing. See
  * docs/testing.md.
  */
 #include <stddef.h>
 #include <stdio.h>
 
-#include "plugins/spank/slurmd/gpus.h"
+#include "common/health/diagnosis.h"
+#include "plugins/nvml/queries.h"
 
 #if __has_include(<nvml.h>)
 #include <nvml.h>
@@ -22,8 +23,44 @@ SAME(NV_TIMEOUT, NVML_ERROR_TIMEOUT);
 SAME(NV_GPU_IS_LOST, NVML_ERROR_GPU_IS_LOST);
 SAME(NV_EVENT_XID, nvmlEventTypeXidCriticalError);
 SAME(NV_FIELD_RECOVERY_ACTION, NVML_FI_DEV_GET_GPU_RECOVERY_ACTION);
-SAME(NV_FABRIC_COMPLETED, NVML_GPU_FABRIC_STATE_COMPLETED);
-SAME(NV_FABRIC_VERSION, nvmlGpuFabricInfo_v2);
+SAME(NV_UNINITIALIZED, NVML_ERROR_UNINITIALIZED);
+SAME(NV_DRIVER_NOT_LOADED, NVML_ERROR_DRIVER_NOT_LOADED);
+SAME(NV_RESET_REQUIRED, NVML_ERROR_RESET_REQUIRED);
+SAME(NV_DRIVER_MISMATCH, NVML_ERROR_LIB_RM_VERSION_MISMATCH);
+SAME(NV_VERSION_MISMATCH, NVML_ERROR_ARGUMENT_VERSION_MISMATCH);
+SAME(NV_UNKNOWN_ERROR, NVML_ERROR_UNKNOWN);
+SAME(NV_FIELD_LINK_STATE, NVML_FI_DEV_NVLINK_GET_STATE);
+SAME(NV_FIELD_CPU_LINK_STATE, NVML_FI_DEV_C2C_LINK_GET_STATUS);
+SAME(NV_FIELD_LINK_RECOVERIES, NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS);
+SAME(NV_FIELD_LINK_BIT_ERROR_RATE, NVML_FI_DEV_NVLINK_COUNT_EFFECTIVE_BER);
+SAME(NV_FIELD_LINK_SYMBOL_ERRORS, NVML_FI_DEV_NVLINK_COUNT_SYMBOL_ERRORS);
+SAME(NV_FIELD_CPU_LINK_REPEATED_REPLAYS, NVML_FI_DEV_C2C_LINK_ERROR_REPLAY_B2B);
+SAME(NV_LINK_INACTIVE, NVML_NVLINK_STATE_INACTIVE);
+SAME(NV_VALUE_U32, NVML_VALUE_TYPE_UNSIGNED_INT);
+SAME(NV_VALUE_U64, NVML_VALUE_TYPE_UNSIGNED_LONG_LONG);
+SAME(NV_TEXT_SIZE, NVML_SYSTEM_DRIVER_VERSION_BUFFER_SIZE);
+SAME(GPU_NVLINKS, NVML_NVLINK_MAX_LINKS);
+SAME(SLOWDOWN_IDLE, nvmlClocksEventReasonGpuIdle);
+SAME(SLOWDOWN_POWER_CAP, nvmlClocksEventReasonSwPowerCap);
+SAME(SLOWDOWN_HARDWARE, nvmlClocksThrottleReasonHwSlowdown);
+SAME(SLOWDOWN_DRIVER_HEAT, nvmlClocksEventReasonSwThermalSlowdown);
+SAME(SLOWDOWN_HEAT, nvmlClocksThrottleReasonHwThermalSlowdown);
+SAME(SLOWDOWN_POWER_BRAKE, nvmlClocksThrottleReasonHwPowerBrakeSlowdown);
+SAME(FABRIC_UNSUPPORTED, NVML_GPU_FABRIC_STATE_NOT_SUPPORTED);
+SAME(FABRIC_NOT_STARTED, NVML_GPU_FABRIC_STATE_NOT_STARTED);
+SAME(FABRIC_IN_PROGRESS, NVML_GPU_FABRIC_STATE_IN_PROGRESS);
+SAME(FABRIC_COMPLETED, NVML_GPU_FABRIC_STATE_COMPLETED);
+SAME(FABRIC_BANDWIDTH_DEGRADED, NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_DEGRADED_BW);
+SAME(FABRIC_ROUTE_RECOVERING, NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_ROUTE_RECOVERY);
+SAME(FABRIC_ROUTE_UNHEALTHY, NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_ROUTE_UNHEALTHY);
+SAME(FABRIC_ACCESS_TIMEOUT, NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_ACCESS_TIMEOUT_RECOVERY);
+SAME(FABRIC_MISCONFIGURED, NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_INCORRECT_CONFIGURATION);
+SAME(1, NVML_GPU_FABRIC_HEALTH_MASK_ROUTE_UNHEALTHY_TRUE);
+SAME(1, NVML_GPU_FABRIC_HEALTH_MASK_INCORRECT_CONFIGURATION_NONE);
+SAME(NV_FABRIC_VERSION_2, nvmlGpuFabricInfo_v2);
+SAME(NV_FABRIC_VERSION_3, nvmlGpuFabricInfo_v3);
+SAME(NV_REPAIR_VERSION, nvmlRepairStatus_v1);
+SAME(NV_SRAM_VERSION, nvmlEccSramErrorStatus_v1);
 SAME(RECOVERY_RESET, NVML_GPU_RECOVERY_ACTION_GPU_RESET);
 SAME(RECOVERY_REBOOT, NVML_GPU_RECOVERY_ACTION_NODE_REBOOT);
 SAME(RECOVERY_DRAIN_P2P, NVML_GPU_RECOVERY_ACTION_DRAIN_P2P);
@@ -43,6 +80,13 @@ SAME_MEMBER(nv_fabric, cluster_uuid, nvmlGpuFabricInfo_v2_t, clusterUuid);
 SAME_MEMBER(nv_fabric, status, nvmlGpuFabricInfo_v2_t, status);
 SAME_MEMBER(nv_fabric, clique, nvmlGpuFabricInfo_v2_t, cliqueId);
 SAME_MEMBER(nv_fabric, state, nvmlGpuFabricInfo_v2_t, state);
+SAME_MEMBER(nv_fabric, health_mask, nvmlGpuFabricInfo_v2_t, healthMask);
+SAME_MEMBER(nv_fabric, health_mask, nvmlGpuFabricInfo_v3_t, healthMask);
+SAME_MEMBER(nv_field, scope, nvmlFieldValue_t, scopeId);
+SAME_MEMBER(nv_field, value_type, nvmlFieldValue_t, valueType);
+SAME_MEMBER(nv_repair, channel_pending, nvmlRepairStatus_t, bChannelRepairPending);
+SAME_MEMBER(nv_repair, tpc_pending, nvmlRepairStatus_t, bTpcRepairPending);
+SAME_MEMBER(nv_sram, threshold_exceeded, nvmlEccSramErrorStatus_t, bThresholdExceeded);
 #define SAME_FUNCTION(name, ...)                                                                   \
 	_Static_assert(__builtin_types_compatible_p(__typeof__(name),                              \
 						    nvmlReturn_t(nvmlDevice_t, __VA_ARGS__)),      \
@@ -52,73 +96,72 @@ SAME_FUNCTION(nvmlDeviceGetPowerManagementLimit, uint32_t *);
 SAME_FUNCTION(nvmlDeviceGetEnforcedPowerLimit, uint32_t *);
 SAME_FUNCTION(nvmlDeviceGetPowerManagementLimitConstraints, uint32_t *, uint32_t *);
 SAME_FUNCTION(nvmlDeviceSetPowerManagementLimit, uint32_t);
+SAME_FUNCTION(nvmlDeviceGetCurrentClocksEventReasons, unsigned long long *);
+SAME_FUNCTION(nvmlDeviceGetVbiosVersion, char *, uint32_t);
+SAME_FUNCTION(nvmlDeviceGetRepairStatus, nvmlRepairStatus_t *);
+SAME_FUNCTION(nvmlDeviceGetSramEccErrorStatus, nvmlEccSramErrorStatus_t *);
 #define HEADER "agree with nvml.h"
 #else
 #define HEADER "were not compared: there is no nvml.h"
 #endif
 
-static void print_power(const struct nvml *nvml, struct nv_device *device)
+static void print_links(const struct gpu_details *details)
 {
-	uint32_t mw[5] = {0};
+	for (uint32_t l = 0; l < GPU_LINKS; l++) {
+		const struct link_reading *link = &details->links[l];
 
-	if (!nvml->power || !nvml->limit || !nvml->enforced_limit || !nvml->limit_range)
-		return;
-
-	int results[] = {nvml->power(device, &mw[0]), nvml->limit(device, &mw[1]),
-			 nvml->enforced_limit(device, &mw[2]),
-			 nvml->limit_range(device, &mw[3], &mw[4])};
-
-	printf("  draw %u mW, requested %u, enforced %u, range %u to %u (results %d %d %d %d)\n",
-	       mw[0], mw[1], mw[2], mw[3], mw[4], results[0], results[1], results[2], results[3]);
+		if (link->state != LINK_UNREAD)
+			printf("  link %u is %s: %llu recoveries, %llu symbol errors, error rate "
+			       "%#x\n",
+			       l, link->state == LINK_UP ? "up" : "down",
+			       (unsigned long long)link->recoveries,
+			       (unsigned long long)link->symbol_errors, link->bit_error_rate);
+	}
 }
 
-static void print_gpu(const struct nvml *nvml, struct nv_device *device)
+static void examine_gpu(const struct nvml *nvml, uint32_t g, const struct gpu_identity *identity,
+			struct symptoms *symptoms)
 {
-	struct nv_field field = {.id = NV_FIELD_RECOVERY_ACTION};
-	struct nv_fabric fabric = {.version = NV_FABRIC_VERSION};
-	struct nv_pci pci = {0};
-	uint32_t rows[4] = {0};
-	int pci_result = nvml->pci(device, &pci);
-	int rows_result = nvml->remapped_rows(device, &rows[0], &rows[1], &rows[2], &rows[3]);
-	int field_result = nvml->fields(device, 1, &field);
-	int fabric_result = nvml->fabric ? nvml->fabric(device, &fabric) : NV_NOT_SUPPORTED;
+	struct gpu_details details = {0};
+	struct gpu_state state = {0};
+	struct gpu_power power = {0};
 
-	printf("PCI %08X:%02X:%02X (result %d)\n", pci.domain, pci.bus, pci.device, pci_result);
-	printf("  remapped rows %u %u, pending %u, failed %u (result %d)\n", rows[0], rows[1],
-	       rows[2], rows[3], rows_result);
-	printf("  recovery action %u (results %d %d)\n", field.value.u32, field_result,
-	       field.result);
-	printf("  fabric state %u, clique %u (result %d)\n", fabric.state, fabric.clique,
-	       fabric_result);
-	print_power(nvml, device);
+	query_state(nvml, g, &state);
+	query_details(nvml, g, &details);
+	query_power(nvml, g, &power);
+	printf("PCI %08X:%02X:%02X, VBIOS %s, answer %d\n", identity->address.domain,
+	       identity->address.bus, identity->address.device, identity->vbios, state.answer);
+	printf("  rows pending %d, failed %d; repair pending %d; SRAM worn %d\n",
+	       state.remap_pending, state.remap_failed, details.repair_pending, details.sram_worn);
+	printf("  recovery action %u, slowdowns %#llx\n", state.recovery,
+	       (unsigned long long)state.slowdowns);
+	printf("  fabric state %d, clique %u, health %#x\n", state.fabric_state, state.clique,
+	       state.fabric_health);
+	printf("  draw %u mW, requested %u, enforced %u, least %u\n", power.draw_mw,
+	       power.requested_mw, power.enforced_mw, power.min_mw);
+	print_links(&details);
+	symptoms_take_gpu(symptoms, g, (int32_t)g, &state, false, 1);
+	symptoms_take_details(symptoms, g, &details, 1);
 }
 
 int main(void)
 {
-	struct inventory inventory = {0};
-	struct gpus gpus;
-	struct xid xid;
+	static struct symptoms symptoms;
+	static struct gpu_list list;
+	struct nvml nvml;
 
 	puts("The declarations " HEADER ".");
-	hardware_survey(NULL, &inventory);
-	if (!gpus_open(&gpus)) {
+	if (!nvml_open(&nvml)) {
 		puts("This machine has no NVML.");
 		return 1;
 	}
-	for (uint32_t i = 0; i < gpus.count; i++) {
-		if (gpus.devices[i])
-			print_gpu(&gpus.nvml, gpus.devices[i]);
-	}
+	query_list(&nvml, &list);
+	printf("Driver %s, %u GPUs\n", list.driver, list.count);
+	for (uint32_t g = 0; list.has_limits && g < list.count; g++)
+		examine_gpu(&nvml, g, &list.gpus[g], &symptoms);
 
-	struct health health = gpus_examine(&gpus, &inventory);
+	struct health health = diagnose(&symptoms, 1);
 
-	printf("%u GPUs on the bus, %u in NVML, %u NICs, %u NUMA nodes, NVLink domain '%s'\n",
-	       inventory.gpus, inventory.nvml_gpus, inventory.nics, inventory.numa_nodes,
-	       inventory.fabric);
-	printf("Verdict: %s\n", health.verdict ? health.evidence : "healthy");
-	printf("Xid events: %s\n", !gpus.events				  ? "not available"
-				   : gpus_wait_for_xid(&gpus, 1000, &xid) ? xid_describe(&xid)
-									  : "none in a second");
-	gpus_close(&gpus);
+	printf("Health: %s\n", health.doubtful ? health.evidence : "good");
 	return 0;
 }

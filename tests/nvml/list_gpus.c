@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "plugins/node/nvml.h"
+#include "plugins/nvml/nvml.h"
 
 int nvmlDeviceGetCount_v2(uint32_t *count);
 int nvmlDeviceGetHandleByIndex_v2(uint32_t index, struct nv_device **device);

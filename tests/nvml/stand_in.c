@@ -3,10 +3,19 @@
  * Their state is in the folder that LAB_GPU_DIR names:
  *
  *   clique        the NVLink domain's number
+ *   blocked       exists while every call hangs
+ *   unloaded      exists while there is no driver
+ *   driver, vbios the last number of each version
  *   openings      a line for each start of the library
  *   N.lost        exists if GPU N has fallen off the bus
+ *   N.error       the error with which it answers every call
  *   N.remap       exists if it has a memory row to remap
  *   N.recovery    the recovery action that it asks for
+ *   N.repair      exists if it has a repair pending
+ *   N.joining     exists while it joins its NVLink domain
+ *   N.fabric      the mask of its fabric's health
+ *   N.slowdown    the mask of the reasons for its lower clock, beside a power cap
+ *   N.recoveries  how often its first NVLink has recovered
  *   N.load        the watts that it wants to draw; it idles at 165
  *   N.limit       its requested limit in milliwatts; the factory's is the top of its range
  *   N.history     a line for each limit that was set through NVML, in milliwatts
@@ -22,13 +31,13 @@
 #include <unistd.h>
 
 #include "common/base/number.h"
-#include "plugins/node/nvml.h"
+#include "common/health/readings.h"
+#include "plugins/nvml/nvml.h"
 
 #define GPUS 4
 #define NV_INVALID_ARGUMENT 2
 #define NV_NO_PERMISSION 4
-#define NV_DRIVER_NOT_LOADED 9
-#define NV_VERSION_MISMATCH 25
+#define HEALTHY_FABRIC 0x11aa
 #define IDLE_W 165
 #define MIN_W 200
 #define MAX_W 1200
@@ -71,16 +80,32 @@ static long read_state(const char *name, const char *suffix)
 	return value;
 }
 
+static uint32_t state_or(const char *name, const char *suffix, uint32_t otherwise)
+{
+	long value = read_state(name, suffix);
+
+	return value < 0 ? otherwise : (uint32_t)value;
+}
+
+static int driver_status(void)
+{
+	while (read_state("blocked", "") >= 0)
+		usleep(POLL_MS * 1000);
+	return read_state("unloaded", "") < 0 ? NV_SUCCESS : NV_DRIVER_NOT_LOADED;
+}
+
 static int status_of(const struct nv_device *device)
 {
-	return read_state(device->name, ".lost") < 0 ? NV_SUCCESS : NV_GPU_IS_LOST;
+	if (read_state(device->name, ".lost") >= 0)
+		return NV_GPU_IS_LOST;
+	return (int)state_or(device->name, ".error", NV_SUCCESS);
 }
 
 int nvmlInit_v2(void)
 {
 	char path[PATH_MAX];
 
-	if (read_state("clique", "") < 0)
+	if (driver_status() != NV_SUCCESS || read_state("clique", "") < 0)
 		return NV_DRIVER_NOT_LOADED;
 	snprintf(path, sizeof(path), "%s/openings", getenv("LAB_GPU_DIR"));
 
@@ -93,9 +118,16 @@ int nvmlInit_v2(void)
 	return NV_SUCCESS;
 }
 
-int nvmlShutdown(void)
+int nvmlSystemGetDriverVersion(char *text, uint32_t size)
 {
+	snprintf(text, size, "580.95.%02u", state_or("driver", "", 5));
 	return NV_SUCCESS;
+}
+
+int nvmlDeviceGetVbiosVersion(struct nv_device *device, char *text, uint32_t size)
+{
+	snprintf(text, size, "97.00.82.00.%02u", state_or("vbios", "", 1));
+	return status_of(device);
 }
 
 int nvmlDeviceGetCount_v2(uint32_t *count)
@@ -109,7 +141,10 @@ int nvmlDeviceGetHandleByIndex_v2(uint32_t index, struct nv_device **device)
 	if (index >= GPUS)
 		return NV_INVALID_ARGUMENT;
 	*device = &devices[index];
-	return status_of(*device);
+
+	int status = driver_status();
+
+	return status == NV_SUCCESS ? status_of(*device) : status;
 }
 
 int nvmlDeviceGetPciInfo_v3(struct nv_device *device, struct nv_pci *pci)
@@ -127,27 +162,52 @@ int nvmlDeviceGetRemappedRows(struct nv_device *device, uint32_t *correctable,
 	return status_of(device);
 }
 
-int nvmlDeviceGetFieldValues(struct nv_device *device, int count, struct nv_field *fields)
+int nvmlDeviceGetRepairStatus(struct nv_device *device, struct nv_repair *repair)
 {
-	long recovery = read_state(device->name, ".recovery");
-
-	for (struct nv_field *field = fields; field < fields + count; field++) {
-		field->result =
-			field->id == NV_FIELD_RECOVERY_ACTION ? NV_SUCCESS : NV_NOT_SUPPORTED;
-		field->value.u32 = recovery < 0 ? 0 : (uint32_t)recovery;
-	}
+	if (repair->version != NV_REPAIR_VERSION)
+		return NV_VERSION_MISMATCH;
+	repair->channel_pending = read_state(device->name, ".repair") >= 0;
 	return status_of(device);
 }
 
+static void read_field(const struct nv_device *device, struct nv_field *field)
+{
+	field->result = NV_SUCCESS;
+	field->value_type = NV_VALUE_U32;
+	field->value.u64 = 0;
+	if (field->id == NV_FIELD_RECOVERY_ACTION) {
+		field->value.u32 = state_or(device->name, ".recovery", 0);
+	} else if (field->id == NV_FIELD_LINK_STATE || field->id == NV_FIELD_CPU_LINK_STATE) {
+		field->value.u32 = 1;
+	} else if (field->id == NV_FIELD_LINK_BIT_ERROR_RATE) {
+		field->value.u32 = 15 << 8 | 255;
+	} else if (field->id == NV_FIELD_LINK_RECOVERIES) {
+		field->value_type = NV_VALUE_U64;
+		field->value.u64 = field->scope ? 0 : state_or(device->name, ".recoveries", 0);
+	} else {
+		field->result = NV_NOT_SUPPORTED;
+	}
+}
+
+int nvmlDeviceGetFieldValues(struct nv_device *device, int count, struct nv_field *fields)
+{
+	for (int i = 0; i < count; i++)
+		read_field(device, &fields[i]);
+	return status_of(device);
+}
+
+/* As a driver before 580, it knows only version 2. */
 int nvmlDeviceGetGpuFabricInfoV(struct nv_device *device, struct nv_fabric *fabric)
 {
-	if (fabric->version != NV_FABRIC_VERSION)
+	if (fabric->version != NV_FABRIC_VERSION_2)
 		return NV_VERSION_MISMATCH;
 	*fabric = (struct nv_fabric){
-		.version = NV_FABRIC_VERSION,
+		.version = NV_FABRIC_VERSION_2,
 		.cluster_uuid = "lab",
 		.clique = (uint32_t)read_state("clique", ""),
-		.state = NV_FABRIC_COMPLETED,
+		.state = read_state(device->name, ".joining") < 0 ? FABRIC_COMPLETED
+								  : FABRIC_IN_PROGRESS,
+		.health_mask = state_or(device->name, ".fabric", HEALTHY_FABRIC),
 	};
 	return status_of(device);
 }
@@ -195,6 +255,16 @@ int nvmlDeviceGetEnforcedPowerLimit(struct nv_device *device, uint32_t *limit)
 int nvmlDeviceGetPowerUsage(struct nv_device *device, uint32_t *power)
 {
 	*power = min_u32(milliwatts_or(device, ".load", IDLE_W * 1000), enforced_mw(device));
+	return status_of(device);
+}
+
+int nvmlDeviceGetCurrentClocksEventReasons(struct nv_device *device, unsigned long long *reasons)
+{
+	uint32_t load_mw = milliwatts_or(device, ".load", 0);
+
+	*reasons = state_or(device->name, ".slowdown", 0);
+	if (load_mw && load_mw > enforced_mw(device))
+		*reasons |= SLOWDOWN_POWER_CAP;
 	return status_of(device);
 }
 
@@ -270,11 +340,4 @@ int nvmlEventSetWait_v2(struct nv_event_set *set, struct nv_event *event, uint32
 		usleep(POLL_MS * 1000);
 	}
 	return NV_TIMEOUT;
-}
-
-int nvmlEventSetFree(struct nv_event_set *set)
-{
-	fclose(set->file);
-	free(set);
-	return NV_SUCCESS;
 }

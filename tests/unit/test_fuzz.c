@@ -1,7 +1,7 @@
 /* Seeded mutations of good input. Most of the judging is the sanitizers'. */
 #include "common/checkpoint/checkpoint.h"
 #include "common/health/inventory.h"
-#include "common/health/xid.h"
+#include "common/health/kernel_line.h"
 #include "common/link/link.h"
 #include "common/power/lease.h"
 #include "tests/unit/fixture.h"

@@ -13,10 +13,11 @@
  */
 #define WINDOW_RACKS 16
 
-struct sim_nodes sim_nodes_create(const struct cluster *cluster)
+struct sim_nodes sim_nodes_create(const struct cluster *cluster, struct strike_policy strikes)
 {
 	struct sim_nodes nodes = {
 		.cluster = cluster,
+		.strikes = strikes,
 		.node_gpus = cluster->racks[0].platform->gpus_per_node,
 		.each = alloc_array(cluster->nodes.count, sizeof(*nodes.each)),
 		.roles = memset(alloc_array(cluster->nodes.count, 1), ROLE_IDLE,
@@ -36,6 +37,8 @@ struct sim_nodes sim_nodes_create(const struct cluster *cluster)
 
 void sim_nodes_clear(struct sim_nodes *nodes)
 {
+	for (uint32_t n = 0; n < nodes->cluster->nodes.count; n++)
+		fault_record_clear(&nodes->each[n].record);
 	free(nodes->each);
 	free(nodes->roles);
 	free(nodes->rooms);
@@ -123,14 +126,28 @@ uint8_t *sim_nodes_flags(const struct sim_nodes *nodes, const struct occupant *o
 	return flags;
 }
 
+static uint64_t weight_of(const struct sim_nodes *nodes, uint32_t n)
+{
+	return fault_record_wariness(&nodes->each[n].record, nodes->strikes, nodes->now_ms);
+}
+
 bool *sim_nodes_plan(const struct sim_nodes *nodes, const uint8_t *flags,
 		     const struct occupant *occupant)
 {
 	bool *chosen = alloc_array(nodes->cluster->nodes.count, sizeof(*chosen));
 	struct plan_request request = {occupant->nodes, occupant->nodes,
 				       .segment = occupant->segment};
+	uint64_t *weights = NULL;
 
-	if (plan_job(nodes->cluster, (struct node_view){flags, NULL}, &request, chosen))
+	if (nodes->strikes.days)
+		weights = alloc_array(nodes->cluster->nodes.count, sizeof(*weights));
+	for (uint32_t n = 0; weights && n < nodes->cluster->nodes.count; n++)
+		weights[n] = weight_of(nodes, n);
+
+	bool fits = plan_job(nodes->cluster, (struct node_view){flags, weights}, &request, chosen);
+
+	free(weights);
+	if (fits)
 		return chosen;
 	free(chosen);
 	return NULL;
@@ -158,6 +175,7 @@ struct window {
 	struct rack racks[WINDOW_RACKS];
 	uint32_t nodes[WINDOW_RACKS * RACK_MAX_NODES];
 	uint8_t flags[WINDOW_RACKS * RACK_MAX_NODES];
+	uint64_t weights[WINDOW_RACKS * RACK_MAX_NODES];
 };
 
 static void show_rack(struct window *window, const struct sim_nodes *nodes, uint32_t r,
@@ -178,6 +196,7 @@ static void show_rack(struct window *window, const struct sim_nodes *nodes, uint
 			flags = flags_of_previous(nodes, n, own);
 		open |= flags & NODE_IN_USE;
 		window->nodes[cluster->nodes.count] = n;
+		window->weights[cluster->nodes.count] = weight_of(nodes, n);
 		window->flags[cluster->nodes.count++] = flags;
 	}
 	/*
@@ -193,7 +212,7 @@ static bool replan_in(const struct window *window, struct sim_nodes *nodes,
 {
 	bool chosen[WINDOW_RACKS * RACK_MAX_NODES] = {0};
 
-	if (!replan_job(&window->cluster, (struct node_view){window->flags, NULL},
+	if (!replan_job(&window->cluster, (struct node_view){window->flags, window->weights},
 			&(struct plan_request){.segment = occupant->segment}, chosen))
 		return false;
 	for (uint32_t i = 0; i < window->cluster.nodes.count; i++) {

@@ -5,6 +5,7 @@
 #ifndef NVL72_SIM_NODES_H
 #define NVL72_SIM_NODES_H
 
+#include "common/health/fault_record.h"
 #include "common/placement/plan.h"
 
 #define SIM_NODE_MAX_GPUS 4
@@ -15,6 +16,8 @@ struct sim_node {
 	int32_t outages;
 	/* The job on each GPU. A job keeps a node that is down until its rack is mended. */
 	uint32_t jobs[SIM_NODE_MAX_GPUS];
+	struct fault_record record;
+	bool inspected; /* one of its outages is that it is struck out */
 };
 
 struct sim_nodes {
@@ -25,6 +28,8 @@ struct sim_nodes {
 	uint8_t *rooms;	      /* for each rack, the idle nodes that its slice could take */
 	bool *open;	      /* for each rack, whether a node is in use */
 	uint32_t *open_racks; /* for each pool */
+	struct strike_policy strikes;
+	int64_t now_ms;
 };
 
 /* A job's number and size. */
@@ -39,7 +44,7 @@ enum mending {
 	NOT_MENDED
 };
 
-struct sim_nodes sim_nodes_create(const struct cluster *cluster);
+struct sim_nodes sim_nodes_create(const struct cluster *cluster, struct strike_policy strikes);
 void sim_nodes_clear(struct sim_nodes *nodes);
 void sim_nodes_count_outage(struct sim_nodes *nodes, uint32_t n, int change);
 

@@ -134,12 +134,34 @@ static void interrupt(struct run *run, struct sim_job *job, uint32_t rack, enum 
 
 static enum verdict judge(const struct fault *fault)
 {
-	struct sighting sighting = {.xid = {fault->xid, 0, true, RECOVERY_DRAIN_AND_RESET}};
+	struct sighting sighting = {.xid = {.number = fault->xid,
+					    .fatal_link = true,
+					    .recovery = RECOVERY_DRAIN_AND_RESET}};
 
 	if (!fault->xid)
 		return VERDICT_DEAD;
 	verdict_judge_incident(&sighting, 1, false);
 	return sighting.verdict;
+}
+
+/* srackd sees no fault of a node that is out, and holds that of a whole rack against none. */
+static void note_in_record(struct run *run, const struct fault *fault)
+{
+	struct sim_node *node = &run->nodes.each[fault->first_node];
+	struct record_entry entry = {run->nodes.now_ms, .blame = BLAME_STRIKE, .evidence = ""};
+
+	if (run->nodes.strikes.days && fault->node_count == 1 && !node->outages)
+		fault_record_add(&node->record, entry, run->nodes.strikes);
+}
+
+/* It also counts the GPUs that are out for nothing but their node's record. */
+static void count_outage(struct run *run, uint32_t n, int change)
+{
+	struct sim_node *node = &run->nodes.each[n];
+
+	run->struck_out_gpus -= (node->inspected && node->outages == 1) * run->nodes.node_gpus;
+	sim_nodes_count_outage(&run->nodes, n, change);
+	run->struck_out_gpus += (node->inspected && node->outages == 1) * run->nodes.node_gpus;
 }
 
 void run_take_fault(struct run *run, const struct fault *fault)
@@ -152,6 +174,7 @@ void run_take_fault(struct run *run, const struct fault *fault)
 	if (!verdict || (!run->scenario->faults.trace && fault->node_count == 1 &&
 			 run->nodes.each[fault->first_node].outages))
 		return;
+	note_in_record(run, fault);
 	for (uint32_t n = fault->first_node; n < end; n++) {
 		for (uint32_t g = 0; !run->nodes.each[n].outages && g < run->nodes.node_gpus; g++) {
 			uint32_t job = run->nodes.each[n].jobs[g], i = 0;
@@ -161,7 +184,7 @@ void run_take_fault(struct run *run, const struct fault *fault)
 			hit[i] = job;
 			count += i == count && job != NO_JOB;
 		}
-		sim_nodes_count_outage(&run->nodes, n, 1);
+		count_outage(run, n, 1);
 	}
 	agenda_add(&run->agenda,
 		   (struct event){run->now_s + fault->repair_s, .kind = EVENT_REPAIR,
@@ -183,12 +206,26 @@ static bool try_hole(struct run *run, uint32_t i)
 	return true;
 }
 
+static void begin_inspection(struct run *run, uint32_t n)
+{
+	sim_nodes_count_outage(&run->nodes, n, 1);
+	run->nodes.each[n].inspected = true;
+	run->result.strike_outs++;
+	agenda_add(&run->agenda, (struct event){run->now_s + run->scenario->inspection_s,
+						.kind = EVENT_INSPECTED, .subject = n});
+}
+
 void run_repair(struct run *run, uint32_t first_node, uint32_t node_count)
 {
 	uint32_t rack = run->nodes.each[first_node].rack;
 
-	for (uint32_t n = first_node; n < first_node + node_count; n++)
-		sim_nodes_count_outage(&run->nodes, n, -1);
+	for (uint32_t n = first_node; n < first_node + node_count; n++) {
+		const struct sim_node *node = &run->nodes.each[n];
+
+		if (node->record.struck_out && !node->inspected && node->outages == 1)
+			begin_inspection(run, n);
+		count_outage(run, n, -1);
+	}
 	for (uint32_t i = run->hole_count; i-- > 0;) {
 		if (run->holes[i].rack == rack)
 			try_hole(run, i);
@@ -197,4 +234,14 @@ void run_repair(struct run *run, uint32_t first_node, uint32_t node_count)
 	       run->nodes.rooms[rack] >= run->jobs[run->holes[0].job].occupant.segment &&
 	       try_hole(run, 0))
 		;
+}
+
+void run_end_inspection(struct run *run, uint32_t n)
+{
+	struct sim_node *node = &run->nodes.each[n];
+
+	run->struck_out_gpus -= (node->outages == 1) * run->nodes.node_gpus;
+	node->inspected = false;
+	fault_record_forgive(&node->record);
+	run_repair(run, n, 1);
 }

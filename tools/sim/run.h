@@ -9,6 +9,7 @@
 enum event_kind {
 	EVENT_END,
 	EVENT_REPAIR,
+	EVENT_INSPECTED,
 	EVENT_LOOK /* at the queue */
 };
 
@@ -43,7 +44,7 @@ struct run {
 	uint32_t waiting_count;
 	struct hole *holes;
 	uint32_t hole_count;
-	double busy_gpus, lent_gpus;
+	double busy_gpus, lent_gpus, struck_out_gpus;
 	struct result result;
 };
 
@@ -55,5 +56,8 @@ void run_end_job(struct run *run, struct sim_job *job);
 
 void run_take_fault(struct run *run, const struct fault *fault);
 void run_repair(struct run *run, uint32_t first_node, uint32_t node_count);
+
+/* An operator returns a node that was struck out. */
+void run_end_inspection(struct run *run, uint32_t node);
 
 #endif

@@ -26,6 +26,8 @@ struct scenario {
 	double checkpoint_cost_s;
 	uint32_t checkpoint_interval_s; /* or INTERVAL_AUTO */
 	double startup_s;
+	struct strike_policy strikes; /* with no days, nodes have no record */
+	double inspection_s; /* for which an operator keeps a struck-out node after its repair */
 };
 
 struct waits {
@@ -40,6 +42,8 @@ struct result {
 	uint32_t node_faults; /* that needed a replacement */
 	uint32_t no_spare;    /* of those, the rack had none */
 	uint32_t no_reserve;  /* nor had any other rack room */
+	uint32_t strike_outs;
+	double struck_out_gpu_s; /* of nodes that were repaired, and kept out */
 	uint32_t refused;
 	struct waits waits, large_waits;
 };

@@ -134,6 +134,8 @@ static void take_event(struct run *run, struct event event)
 {
 	if (event.kind == EVENT_REPAIR) {
 		run_repair(run, event.subject, event.detail);
+	} else if (event.kind == EVENT_INSPECTED) {
+		run_end_inspection(run, event.subject);
 	} else if (event.kind == EVENT_END && run->jobs[event.subject].run == event.detail) {
 		struct sim_job *job = &run->jobs[event.subject];
 		run_end_job(run, job);
@@ -146,7 +148,9 @@ static void advance(struct run *run, double to_s)
 {
 	run->result.busy_gpu_s += run->busy_gpus * (to_s - run->now_s);
 	run->result.lent_gpu_s += run->lent_gpus * (to_s - run->now_s);
+	run->result.struck_out_gpu_s += run->struck_out_gpus * (to_s - run->now_s);
 	run->now_s = to_s;
+	run->nodes.now_ms = (int64_t)(to_s * 1000);
 }
 
 /* The time that the run is expected to cover. */
@@ -223,7 +227,8 @@ struct result simulate(const struct scenario *scenario, const struct policy *pol
 	struct faults faults;
 
 	copy_cluster(&run);
-	run.nodes = sim_nodes_create(&run.cluster);
+	run.nodes = sim_nodes_create(&run.cluster, policy->fails_over ? scenario->strikes
+								      : (struct strike_policy){0});
 	if (scenario->jobs)
 		add_traced_jobs(&run, scenario->jobs);
 	else

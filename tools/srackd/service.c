@@ -2,11 +2,15 @@
 
 #include "tools/srackd/api/agents.h"
 #include "tools/srackd/api/commands.h"
+#include "tools/srackd/health/advise.h"
 #include "tools/srackd/health/alarm.h"
 #include "tools/srackd/health/bring_back.h"
 #include "tools/srackd/health/cut_off.h"
 #include "tools/srackd/health/exits.h"
+#include "tools/srackd/health/hits.h"
 #include "tools/srackd/health/incidents.h"
+#include "tools/srackd/health/peers.h"
+#include "tools/srackd/health/records.h"
 #include "tools/srackd/health/silence.h"
 #include "tools/srackd/health/take_out.h"
 #include "tools/srackd/jobs/checkpoints.h"
@@ -44,13 +48,17 @@ bool service_configure(struct config *config, struct diag *diag)
 bool service_start(const char *folder, off_t journal_bytes, struct diag *diag)
 {
 	poll_start((struct poll_listener){power_take_racks, runs_take});
-	return journal_open(folder, journal_bytes, diag) && power_overrides_open(folder, diag);
+	if (!journal_open(folder, journal_bytes, diag))
+		return false;
+	advise_open(folder);
+	return power_overrides_open(folder, diag) && records_open(folder, diag);
 }
 
 void service_stop(void)
 {
 	exits_clear();
 	incidents_clear();
+	peers_clear();
 	alarm_clear();
 	cut_off_clear();
 	checkpoints_clear();
@@ -70,7 +78,11 @@ void service_tick(void)
 	if (world_racks()->cluster) {
 		incidents_tick();
 		silence_tick();
+		peers_tick();
 		take_out_tick();
+		records_tick();
+		advise_tick();
+		hits_tick();
 		checkpoints_tick();
 		evacuate_tick();
 		bring_back_tick();

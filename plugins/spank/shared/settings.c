@@ -30,6 +30,7 @@ void settings_read(struct settings *settings, int argc, char **argv)
 
 	settings->kernel_log = alloc_format("%s/dev/kmsg", prefix);
 	settings->kernel_stat = alloc_format("%s/proc/stat", prefix);
+	settings->ports = alloc_format("%s/sys/class/infiniband", prefix);
 	settings->hardware_xml = NULL;
 	if (root)
 		settings->hardware_xml = alloc_format("%s/hardware.xml", root);

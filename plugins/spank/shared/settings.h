@@ -8,8 +8,9 @@
 struct settings {
 	char *socket_path;
 	char *check;	  /* the site's program, or NULL */
-	char *kernel_log; /* these three are under root=, if that is given */
+	char *kernel_log; /* these four are under root=, if that is given */
 	char *kernel_stat;
+	char *ports;
 	char *hardware_xml; /* NULL: look at the machine */
 };
 

@@ -2,152 +2,116 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/socket.h>
+
+#include "common/base/clock.h"
+#include "plugins/spank/slurmd/hardware.h"
+
+/* With four GPUs, each has its details read every 12 s. */
+#define EXAMINATIONS_A_DETAIL 3
 
 bool gpus_open(struct gpus *gpus)
 {
-	struct pci_address addresses[MAX_GPUS] = {0};
-	struct nvml *nvml = &gpus->nvml;
-	uint32_t count = 0;
+	const struct gpu_identity *identities = gpus->list.gpus;
 
-	*gpus = (struct gpus){0};
-	if (!nvml_open(nvml))
+	if (!gpu_reader_open(&gpus->reader, &gpus->list))
 		return false;
-	if (nvml->count(&count) != NV_SUCCESS)
-		count = 0;
-	if (nvml->create_events(&gpus->events) != NV_SUCCESS)
-		gpus->events = NULL;
-	/* A GPU that is lost has no handle; it stays in the list, as NULL. */
-	for (uint32_t i = 0; i < count && i < MAX_GPUS; i++) {
-		struct nv_device *device = NULL;
-		struct nv_pci pci = {0};
-		int result = nvml->device(i, &device);
-
-		if (result != NV_SUCCESS && result != NV_GPU_IS_LOST)
-			continue;
-		if (result == NV_SUCCESS && nvml->pci(device, &pci) == NV_SUCCESS) {
-			addresses[gpus->count] =
-				(struct pci_address){pci.domain, pci.bus, pci.device};
-			hardware_add_gpu(addresses[gpus->count]);
-		}
-		if (result == NV_SUCCESS && gpus->events)
-			nvml->register_events(device, NV_EVENT_XID, gpus->events);
-		gpus->numbers[gpus->count] = (int32_t)i;
-		if (result != NV_SUCCESS)
-			device = NULL;
-		gpus->devices[gpus->count++] = device;
+	for (uint32_t g = 0; g < gpus->list.count; g++) {
+		if (identities[g].has_address)
+			hardware_add_gpu(identities[g].address);
 	}
-	for (uint32_t i = 0; i < gpus->count; i++) {
-		if (hardware_gpu_at(addresses[i]) >= 0)
-			gpus->numbers[i] = hardware_gpu_at(addresses[i]);
-	}
+	for (uint32_t g = 0; g < gpus->list.count; g++)
+		gpus->numbers[g] = identities[g].has_address
+					   ? hardware_gpu_at(identities[g].address)
+					   : (int32_t)g;
 	return true;
 }
 
 void gpus_close(struct gpus *gpus)
 {
-	if (gpus->events)
-		gpus->nvml.free_events(gpus->events);
-	nvml_close(&gpus->nvml);
-	*gpus = (struct gpus){0};
-}
-
-/* RECOVERY_NONE also where the driver does not say. */
-static uint32_t recovery_of(const struct gpus *gpus, struct nv_device *device)
-{
-	struct nv_field field = {.id = NV_FIELD_RECOVERY_ACTION};
-
-	if (gpus->nvml.fields(device, 1, &field) != NV_SUCCESS || field.result != NV_SUCCESS)
-		return RECOVERY_NONE;
-	return field.value.u32;
-}
-
-static void note(struct health *health, enum verdict verdict, int32_t gpu, const char *words)
-{
-	if (verdict <= health->verdict)
-		return;
-	health->verdict = verdict;
-	snprintf(health->evidence, sizeof(health->evidence), "GPU %d %s", gpu, words);
-}
-
-/* Returns whether the GPU answers. */
-static bool examine_gpu(const struct gpus *gpus, uint32_t i, struct health *health)
-{
-	uint32_t correctable = 0, uncorrectable = 0, pending = 0, failed = 0;
-	struct nv_device *device = gpus->devices[i];
-	int result = NV_GPU_IS_LOST;
-
-	if (device)
-		result = gpus->nvml.remapped_rows(device, &correctable, &uncorrectable, &pending,
-						  &failed);
-	if (result == NV_GPU_IS_LOST) {
-		note(health, VERDICT_FAULT, gpus->numbers[i], "is lost");
-		return false;
-	}
-
-	uint32_t recovery = recovery_of(gpus, device);
-
-	if (result == NV_SUCCESS && failed)
-		note(health, VERDICT_RETIRE, gpus->numbers[i], "failed to remap a memory row");
-	else if (result == NV_SUCCESS && pending)
-		note(health, VERDICT_RETIRE, gpus->numbers[i], "has a memory row to remap");
-	if (recovery_classify(recovery) == XID_FATAL)
-		note(health, VERDICT_FAULT, gpus->numbers[i], recovery_describe(recovery));
-	else if (recovery_classify(recovery) != XID_HARMLESS)
-		note(health, VERDICT_RETIRE, gpus->numbers[i], recovery_describe(recovery));
-	return true;
+	gpu_reader_close(&gpus->reader);
+	gpus->list = (struct gpu_list){0};
 }
 
 /* Empty if the GPU is in no NVLink domain. */
-static void read_fabric(const struct gpus *gpus, struct nv_device *device, char *text, size_t size)
+static void name_domain(const struct gpu_state *state, char *text, size_t size)
 {
-	static const uint8_t no_uuid[sizeof(((struct nv_fabric){0}).cluster_uuid)];
-	struct nv_fabric fabric = {.version = NV_FABRIC_VERSION};
+	static const uint8_t no_uuid[sizeof(state->fabric_uuid)];
 	size_t used = 0;
 
 	text[0] = '\0';
-	if (!gpus->nvml.fabric || gpus->nvml.fabric(device, &fabric) != NV_SUCCESS ||
-	    fabric.state != NV_FABRIC_COMPLETED || fabric.status != NV_SUCCESS ||
-	    memcmp(fabric.cluster_uuid, no_uuid, sizeof(no_uuid)) == 0)
+	if (memcmp(state->fabric_uuid, no_uuid, sizeof(no_uuid)) == 0)
 		return;
 	for (size_t i = 0; i < sizeof(no_uuid); i++)
-		used += (size_t)snprintf(text + used, size - used, "%02x", fabric.cluster_uuid[i]);
-	snprintf(text + used, size - used, "/%u", fabric.clique);
+		used += (size_t)snprintf(text + used, size - used, "%02x", state->fabric_uuid[i]);
+	snprintf(text + used, size - used, "/%u", state->clique);
 }
 
-struct health gpus_examine(const struct gpus *gpus, struct inventory *inventory)
+/* A node is in a domain only if all its GPUs are. */
+static void count_gpu(struct inventory *inventory, const struct gpu_identity *identity,
+		      const struct gpu_state *state)
 {
-	struct health health = {0};
 	char fabric[sizeof(inventory->fabric)];
 
-	inventory->nvml_gpus = 0;
-	inventory->fabric[0] = '\0';
-	for (uint32_t i = 0; i < gpus->count; i++) {
-		if (!examine_gpu(gpus, i, &health))
-			continue;
-		read_fabric(gpus, gpus->devices[i], fabric, sizeof(fabric));
-		/* A node is in a domain only if all its GPUs are. */
-		if (inventory->nvml_gpus++ == 0)
-			memcpy(inventory->fabric, fabric, sizeof(fabric));
-		else if (strcmp(inventory->fabric, fabric) != 0)
-			inventory->fabric[0] = '\0';
-	}
-	return health;
+	name_domain(state, fabric, sizeof(fabric));
+	if (inventory->nvml_gpus++ == 0)
+		memcpy(inventory->fabric, fabric, sizeof(fabric));
+	else if (strcmp(inventory->fabric, fabric) != 0)
+		inventory->fabric[0] = '\0';
+	if (!inventory->vbios[0])
+		memcpy(inventory->vbios, identity->vbios, sizeof(inventory->vbios));
+	else if (identity->vbios[0] && strcmp(inventory->vbios, identity->vbios) != 0)
+		snprintf(inventory->vbios, sizeof(inventory->vbios), "mixed");
 }
 
-bool gpus_wait_for_xid(const struct gpus *gpus, uint32_t timeout_ms, struct xid *xid)
+static bool read_details(struct gpus *gpus, uint32_t g, struct symptoms *symptoms)
 {
-	struct nv_event event = {0};
+	struct gpu_details details;
 
-	if (!gpus->events ||
-	    gpus->nvml.wait_event(gpus->events, &event, timeout_ms) != NV_SUCCESS ||
-	    event.type != NV_EVENT_XID)
+	if (!gpu_reader_ask(&gpus->reader, (struct gpu_request){ASK_DETAILS, g, 0}, &details,
+			    sizeof(details)))
 		return false;
-	*xid = (struct xid){.number = (uint32_t)event.data, .gpu = -1};
-	for (uint32_t i = 0; i < gpus->count; i++) {
-		if (gpus->devices[i] == event.device)
-			xid->gpu = gpus->numbers[i];
+	symptoms_take_details(symptoms, g, &details, monotonic_ms());
+	return true;
+}
+
+bool gpus_examine(struct gpus *gpus, bool thoroughly, bool is_idle, struct symptoms *symptoms,
+		  struct inventory *inventory)
+{
+	uint32_t turn = gpus->examinations++;
+
+	inventory->nvml_gpus = 0;
+	inventory->fabric[0] = inventory->vbios[0] = '\0';
+	memcpy(inventory->driver, gpus->list.driver, sizeof(inventory->driver));
+	for (uint32_t g = 0; g < gpus->list.count; g++) {
+		bool has_turn = turn % (gpus->list.count * EXAMINATIONS_A_DETAIL) ==
+				g * EXAMINATIONS_A_DETAIL;
+		struct gpu_state state;
+
+		if (gpus->list.gpus[g].is_hidden)
+			continue;
+		if (!gpu_reader_ask(&gpus->reader, (struct gpu_request){ASK_STATE, g, 0}, &state,
+				    sizeof(state)) ||
+		    state.answer == GPU_NO_DRIVER)
+			return false;
+		symptoms_take_gpu(symptoms, g, gpus->numbers[g], &state, is_idle, monotonic_ms());
+		if (state.answer != GPU_ANSWERS)
+			continue;
+		count_gpu(inventory, &gpus->list.gpus[g], &state);
+		if ((thoroughly || has_turn) && !read_details(gpus, g, symptoms))
+			return false;
 	}
-	if (xid->number == XID_RECOVERY_ACTION)
-		xid->recovery = recovery_of(gpus, event.device);
+	return true;
+}
+
+bool gpus_take_xid(const struct gpus *gpus, struct xid *xid)
+{
+	struct gpu_event event;
+
+	if (recv(gpu_reader_events(), &event, sizeof(event), MSG_DONTWAIT) != sizeof(event))
+		return false;
+	*xid = (struct xid){.number = event.xid, .gpu = event.gpu, .recovery = event.recovery};
+	if (event.gpu >= 0 && (uint32_t)event.gpu < gpus->list.count)
+		xid->gpu = gpus->numbers[event.gpu];
 	return true;
 }

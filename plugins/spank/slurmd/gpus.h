@@ -1,38 +1,30 @@
-/*
- * Checks the health of the node's GPUs, through NVML. Only one thread uses this, so a driver that
- * hangs stops only that thread.
- */
+/* Reads the health of the node's GPUs into its symptoms. Only the examiner's thread uses this. */
 #ifndef NVL72_SPANK_SLURMD_GPUS_H
 #define NVL72_SPANK_SLURMD_GPUS_H
 
-#include "common/health/verdict.h"
-#include "plugins/node/nvml.h"
-#include "plugins/spank/slurmd/hardware.h"
+#include "common/health/inventory.h"
+#include "common/health/symptoms.h"
+#include "plugins/node/gpu_reader.h"
 
 struct gpus {
-	struct nvml nvml;
-	struct nv_event_set *events;
-	uint32_t count;
-	struct nv_device *devices[MAX_GPUS];
-	int32_t numbers[MAX_GPUS];
-};
-
-/* The worst fault that any GPU has now; VERDICT_NONE if all are healthy. */
-struct health {
-	enum verdict verdict;
-	char evidence[REASON_SIZE];
+	struct gpu_user reader;
+	struct gpu_list list;	   /* empty while NVML is closed */
+	int32_t numbers[MAX_GPUS]; /* in the order of their PCI addresses */
+	uint32_t examinations;
 };
 
 /* False on a node without NVML; the other functions then find no GPUs. */
 bool gpus_open(struct gpus *gpus);
 void gpus_close(struct gpus *gpus);
 
-/* Checks every GPU. It also sets the inventory's `nvml_gpus` and `fabric`. */
-struct health gpus_examine(const struct gpus *gpus, struct inventory *inventory);
-
 /*
- * Waits for NVML to report an Xid. Returns false after the timeout, or at once if the wait failed.
+ * Reads every GPU's state, and the details of one in turn, or of all if `thoroughly`. It sets what
+ * the inventory has from NVML. False if NVML has stopped answering, or its driver has gone.
  */
-bool gpus_wait_for_xid(const struct gpus *gpus, uint32_t timeout_ms, struct xid *xid);
+bool gpus_examine(struct gpus *gpus, bool thoroughly, bool is_idle, struct symptoms *symptoms,
+		  struct inventory *inventory);
+
+/* Takes an Xid that NVML has reported, if there is one. */
+bool gpus_take_xid(const struct gpus *gpus, struct xid *xid);
 
 #endif

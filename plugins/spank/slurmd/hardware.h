@@ -3,9 +3,7 @@
 #define NVL72_SPANK_SLURMD_HARDWARE_H
 
 #include "common/health/inventory.h"
-#include "common/health/xid.h"
-
-#define MAX_GPUS 32
+#include "common/health/kernel_line.h"
 
 /* Counts GPUs, NICs and NUMA nodes; from a file if `xml` is not NULL. */
 void hardware_survey(const char *xml, struct inventory *inventory);

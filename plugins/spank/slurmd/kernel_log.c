@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "plugins/node/thread.h"
-#include "plugins/node/uplink.h"
+#include "plugins/spank/slurmd/examiner.h"
 #include "plugins/spank/slurmd/hardware.h"
 
 /* /dev/kmsg gives a whole record to each read, and fails a read that is too small for it. */
@@ -19,13 +19,17 @@ static int log_fd = -1;
 
 static void report(const char *line)
 {
+	static struct kernel_report firmware;
+	enum kernel_news news = kernel_line_news(line, &firmware);
 	struct pci_address address;
 	struct xid xid;
 
+	if (news)
+		examiner_take_kernel_news(news);
 	if (!xid_parse(line, &address, &xid))
 		return;
 	xid.gpu = hardware_gpu_at(address);
-	uplink_send_xid(&xid);
+	examiner_take_xid(&xid);
 }
 
 static void *follow_log(void *unused)
@@ -62,5 +66,7 @@ void kernel_log_start(const char *path)
 	if (log_fd >= 0 && lseek(log_fd, 0, SEEK_END) >= 0)
 		thread_start("nvl72-kmsg", follow_log, NULL);
 	else
-		slurm_error("nvl72: NVLink errors will be missed: cannot read %s: %m", path);
+		slurm_error(
+			"nvl72: NVLink and CPU memory errors will be missed: cannot read %s: %m",
+			path);
 }

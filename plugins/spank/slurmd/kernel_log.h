@@ -1,5 +1,5 @@
 /*
- * Watches the kernel log for the GPU driver's Xid errors, and reports them to srackd. It skips
+ * Watches the kernel log for the GPU driver's Xids and other errors of the hardware. It skips
  * those from before slurmd started, which may predate a repair.
  */
 #ifndef NVL72_SPANK_SLURMD_KERNEL_LOG_H

@@ -20,6 +20,7 @@ static struct {
 	uint32_t job_ids[1 + MAX_STEPS];
 	pid_t pids[1 + MAX_STEPS];
 	uint32_t count;
+	void (*task_failed)(void);
 } relay = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void tell_link(int fd, bool up)
@@ -120,9 +121,11 @@ static void read_step(uint32_t i)
 		relay.pids[i] = relay.pids[relay.count];
 	}
 	pthread_mutex_unlock(&relay.lock);
-	if (message && message_is(message, "task_failed"))
+	if (message && message_is(message, "task_failed")) {
 		uplink_note_failed_task(json_read_u32(message, "job_id", &ok),
 					json_read_u32(message, "run", &ok));
+		relay.task_failed();
+	}
 	if (message && !message_is(message, "attach"))
 		uplink_send(message);
 	else
@@ -151,8 +154,9 @@ static void *run_relay(void *unused)
 	return NULL;
 }
 
-void relay_start(const char *socket_path)
+void relay_start(const char *socket_path, void (*task_failed)(void))
 {
+	relay.task_failed = task_failed;
 	relay.sockets[0] = (struct pollfd){.fd = step_socket_listen(socket_path), .events = POLLIN};
 	relay.count = 1;
 	if (relay.sockets[0].fd >= 0)

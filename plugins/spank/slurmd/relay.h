@@ -4,7 +4,8 @@
 
 #include "common/link/link.h"
 
-void relay_start(const char *socket_path);
+/* `task_failed` is called on the relay's thread. */
+void relay_start(const char *socket_path, void (*task_failed)(void));
 
 /* Passes a message from srackd to the steps of the job that it names. */
 void relay_deliver(json_object *message);

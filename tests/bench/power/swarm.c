@@ -12,6 +12,8 @@
 
 #include "common/base/clock.h"
 #include "common/base/number.h"
+#include "common/health/health.h"
+#include "common/health/inventory.h"
 #include "common/link/client.h"
 #include "common/power/lease.h"
 #include "tests/bench/power/site.h"
@@ -22,6 +24,18 @@ struct node {
 };
 
 static uint64_t reports, leases;
+
+static json_object *create_health(void)
+{
+	const struct inventory inventory = {
+		NODE_GPUS,   NODE_GPUS,	       4, 2, "6c6162000000000000000000000000/1",
+		"580.95.05", "97.00.82.00.01", 4};
+	json_object *message = message_create("health");
+
+	health_put(message, &(struct health){0});
+	inventory_put(message, &inventory);
+	return message;
+}
 
 static bool connect_node(struct node *node, const struct link_site *site, const char *name)
 {
@@ -36,7 +50,7 @@ static bool connect_node(struct node *node, const struct link_site *site, const 
 
 	json_put_string(hello, "name", name);
 	json_put_int(hello, "boot_time", 1);
-	return client_send(&node->client, hello);
+	return client_send(&node->client, hello) && client_send(&node->client, create_health());
 }
 
 static bool take_turn(struct node *node, uint32_t demand_w)

@@ -4,6 +4,7 @@
 #include <munge.h>
 
 #include "common/checkpoint/checkpoint.h"
+#include "common/health/health.h"
 #include "common/health/inventory.h"
 #include "common/power/lease.h"
 #include "tests/fuzz/fuzz.h"
@@ -72,11 +73,14 @@ static void read_power(json_object *message)
 static void read_message(json_object *message)
 {
 	bool ok = true;
-	struct inventory peer = {4, 4, 4, 2, "a/1"}, inventory = inventory_read(message, &ok);
+	struct inventory peer = {4, 4, 4, 2, "a/1", "580", "97", 4},
+			 inventory = inventory_read(message, &ok);
 	struct checkpoint_options options = checkpoint_options_read(message, &ok);
 	struct diag diag = {0};
 
-	require(inventory_matches(&inventory, &peer, 1, &diag) || diag.error[0]);
+	for (enum part part = 0; part < PARTS; part++)
+		require(inventory_matches(&inventory, &peer, part, &diag) || diag.error[0]);
+	require(health_read(message, &ok).verdict <= VERDICT_FAULT);
 	require(options.after_saving <= AFTER_SAVING_EXITS);
 	checkpoint_interval_s(&options, &(struct checkpoint_history){.gpus = 8});
 	checkpoint_before_limit(&options, 1000, 5000);

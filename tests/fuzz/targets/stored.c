@@ -5,6 +5,7 @@
 #include "common/checkpoint/ledger.h"
 #include "common/failover/mark.h"
 #include "common/failover/record.h"
+#include "common/health/advice.h"
 #include "common/power/node_files.h"
 #include "common/power/overrides.h"
 #include "tests/fuzz/fuzz.h"
@@ -84,6 +85,29 @@ static void read_node_files(const char *text)
 		require(!saved.site_mw[0]);
 }
 
+static void read_advice(const char *text)
+{
+	struct advice advice;
+
+	if (advice_decode(text, &advice))
+		free(advice_encode(&advice));
+	advice_clear(&advice);
+}
+
+static void read_fault_record(const char *text)
+{
+	const struct strike_policy policy = {DEFAULT_STRIKES, DEFAULT_STRIKE_DAYS};
+	json_object *object = json_tokener_parse(text);
+	struct fault_record record = {0};
+
+	fault_record_read(object, &record, &(bool){true});
+	fault_record_prune(&record, policy, NOW_MS);
+	require(record.count <= RECORD_MOST_ENTRIES &&
+		fault_record_wariness(&record, policy, NOW_MS) <= WARINESS_MOST);
+	fault_record_clear(&record);
+	json_object_put(object);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
 	char *text = fuzz_text(bytes, size);
@@ -93,6 +117,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	read_journal(text);
 	read_overrides(text);
 	read_node_files(text);
+	read_advice(text);
+	read_fault_record(text);
 	free(text);
 	return 0;
 }

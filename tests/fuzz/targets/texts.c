@@ -3,7 +3,7 @@
 #include "common/base/watts.h"
 #include "common/checkpoint/checkpoint.h"
 #include "common/config/reserve.h"
-#include "common/health/xid.h"
+#include "common/health/kernel_line.h"
 #include "common/racks/segments.h"
 #include "common/slurm/gres.h"
 #include "tests/fuzz/fuzz.h"
@@ -64,6 +64,8 @@ static void read_xid(const char *text)
 	struct pci_address address;
 	struct xid xid;
 
+	if (kernel_line_news(text, &(struct kernel_report){0}))
+		require(strstr(text, "NVRM: ") || strstr(text, "[Hardware Error]"));
 	if (xid_parse(text, &address, &xid))
 		require(strstr(text, "NVRM: ") && *xid_describe(&xid) &&
 			xid_classify(&xid) <= XID_FATAL);

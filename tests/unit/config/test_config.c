@@ -294,3 +294,46 @@ Test(config, mangled_files_give_a_cluster_or_an_error_with_a_place)
 			assert_contains(load_diag.error, ".conf:");
 	}
 }
+
+Test(config, an_xid_line_gives_the_sites_word)
+{
+	struct diag diag = {0};
+	struct config *config = config_read(
+		write_file("xids.conf",
+			   "xid=109 action=IGNORE\nXid=94,179-181 Action=retire\nStrikes=0\n"),
+		"lab", &diag);
+
+	cr_assert(config, "%s", diag.error);
+	cr_assert_eq(xid_rules_action(&config->faults.xids, 109), XID_ACTION_IGNORE);
+	cr_assert_eq(xid_rules_action(&config->faults.xids, 180), XID_ACTION_RETIRE);
+	cr_assert_eq(xid_rules_action(&config->faults.xids, 182), XID_ACTION_DEFAULT);
+	cr_assert_eq(xid_rules_action(&config->faults.xids, 100000), XID_ACTION_DEFAULT);
+	cr_assert(config->faults.strikes.strikes == 0 && config->faults.strikes.days == 28);
+	config_destroy(config);
+	assert_error(RACKS, "\nXid=109\n", "nvl72.conf:2", "needs Action= on its line");
+	assert_error(RACKS, "Xid=109 Action=drain\n", "nvl72.conf:1",
+		     "none of ignore, restart, retire or fault");
+	assert_error(RACKS, "Xid=109 Action=fault Strikes=2\n", "nvl72.conf:1",
+		     "unknown key 'Strikes' on an Xid line");
+	assert_error(RACKS, "Xid=0 Action=fault\n", "nvl72.conf:1", "numbers from 1 to 999");
+	assert_error(RACKS, "Xid=9-3 Action=fault\n", "nvl72.conf:1", "numbers from 1 to 999");
+	assert_error(RACKS, "Xid=94, Action=fault\n", "nvl72.conf:1", "numbers from 1 to 999");
+	assert_error(RACKS, "Strikes=21\n", "nvl72.conf:1", "from 0 to 20");
+	cr_assert(load(RACKS, "Xid=94 Action=fault\nXid=90-99 Action=ignore\n"));
+	assert_contains(load_warnings, "nvl72.conf:2: this replaces an earlier Action for Xid 94");
+}
+
+Test(config, a_small_catch_all_block_earns_a_warning_that_names_ignoreblocks)
+{
+	const char *topology =
+		"BlockName=r1 Nodes=n[1-18]\nBlockName=unknown Nodes=c[1-4]\nBlockSizes=1\n";
+
+	cr_assert(load(topology, ""));
+	assert_contains(load_warnings,
+			"topology.conf:2: block unknown has only 4 nodes where others have 18");
+	assert_contains(load_warnings, "IgnoreBlocks");
+	cr_assert_eq(load(topology, "IgnoreBlocks=unknown\n")->rack_count, 1);
+	cr_assert_str_empty(load_warnings);
+	cr_assert_eq(load(topology, "RackName=unknown SliceNodes=4\n")->rack_count, 2);
+	cr_assert_str_empty(load_warnings);
+}

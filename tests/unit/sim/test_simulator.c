@@ -18,15 +18,15 @@ static struct diag diag;
 
 static struct scenario scenario_of(unsigned racks, const char *config, uint32_t gpus)
 {
-	return (struct scenario){racks_of(racks, 18, config, "18"),
-				 NULL,
-				 gpus,
-				 4,
-				 {.seed = 1},
-				 DAY_S,
-				 10,
-				 INTERVAL_AUTO,
-				 0};
+	return (struct scenario){
+		.cluster = racks_of(racks, 18, config, "18"),
+		.gpus = gpus,
+		.replicas = 4,
+		.faults.seed = 1,
+		.duration_s = DAY_S,
+		.checkpoint_cost_s = 10,
+		.checkpoint_interval_s = INTERVAL_AUTO,
+	};
 }
 
 static void use_faults(struct scenario *scenario, const char *rows)
@@ -199,4 +199,33 @@ Test(simulator, a_json_trace_that_ends_inside_a_comment_is_refused)
 {
 	cr_assert_not(read_jobs("[{\"num_gpu\":8 // and then"));
 	assert_contains(diag.error, ":1: this is not one JSON array");
+}
+
+/* n1 fails and returns; n2 then needs a spare; and n1 fails again. */
+Test(simulator, with_records_a_node_that_has_just_failed_is_the_last_spare)
+{
+	struct scenario scenario = scenario_of(1, "SliceNodes=15", 60);
+
+	use_faults(&scenario, "n1,0.1,fault_start,79\nn1,0.2,fault_end,\nn2,0.3,fault_start,79\nn1,"
+			      "0.4,fault_start,79\n");
+	cr_assert_eq(simulate(&scenario, &policies[SLICES], NULL).account.faults, 3);
+	scenario.strikes = (struct strike_policy){0, 28};
+	cr_assert_eq(simulate(&scenario, &policies[SLICES], NULL).account.faults, 2);
+}
+
+Test(simulator, a_struck_out_node_is_kept_out_for_its_inspection)
+{
+	struct scenario scenario = scenario_of(1, "", 64);
+
+	use_faults(&scenario, "n1,0.1,fault_start,79\nn1,0.2,fault_end,\nn1,0.3,fault_start,79\nn1,"
+			      "0.4,fault_end,\n"
+			      "n1,0.5,fault_start,79\nn1,0.6,fault_end,\n");
+	scenario.strikes = (struct strike_policy){2, 28};
+	scenario.inspection_s = DAY_S / 2;
+
+	struct result result = simulate(&scenario, &policies[SLICES], NULL);
+
+	cr_assert_eq(result.strike_outs, 1);
+	cr_assert_float_eq(result.struck_out_gpu_s, 4 * 0.4 * DAY_S, 1);
+	cr_assert_eq(simulate(&scenario, &policies[STOCK], NULL).strike_outs, 0);
 }

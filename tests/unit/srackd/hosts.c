@@ -30,8 +30,8 @@ static void send_xid(struct host *host, uint32_t sequence)
 	json_put_int(message, "gpu", xid->gpu);
 	json_put_bool(message, "fatal_link", xid->fatal_link);
 	json_put_int(message, "recovery", xid->recovery);
-	if (host->failed_ms && xid_classify(xid) >= XID_DEGRADED && after_ms >= 0 &&
-	    after_ms <= RUN_END_LATEST_CAUSE_MS) {
+	json_put_int(message, "link_note", xid->link_note);
+	if (host->failed_ms && after_ms >= 0 && after_ms <= RUN_END_LATEST_CAUSE_MS) {
 		json_put_int(message, "after_job_id", host->failed_job_id);
 		json_put_int(message, "after_run", host->failed_run);
 	}
@@ -49,16 +49,56 @@ static void send_health(struct host *host)
 {
 	json_object *message = message_create("health");
 
-	json_put_int(message, "verdict", host->health);
-	json_put_string(message, "evidence", host->health_evidence);
+	health_put(message, &host->health);
 	inventory_put(message, &host->inventory);
 	host_send(host, message);
 }
 
 void host_set_health(struct host *host, enum verdict health, const char *evidence)
 {
-	host->health = health;
-	host->health_evidence = evidence;
+	host->health = (struct health){health, health != VERDICT_NONE, health == VERDICT_FAULT,
+				       CAUSE(CAUSE_GPU), ""};
+	snprintf(host->health.evidence, sizeof(host->health.evidence), "%s", evidence);
+	send_health(host);
+}
+
+void host_examine(struct host *host)
+{
+	host->hardware = (struct hardware){
+		.examined = true,
+		.ports = {{"mlx5_0/1", true, true, 0}, {"mlx5_1/1", false, true, 0}},
+		.port_count = 2,
+	};
+	for (uint32_t g = 0; g < NODE_GPUS; g++) {
+		host->hardware.gpus[g] = (struct gpu_state){
+			.fabric_state = FABRIC_COMPLETED, .fabric_health = 0x11aa, .clique = 1};
+		for (uint32_t l = 0; l < GPU_LINKS; l++)
+			host->hardware.details[g].links[l] = (struct link_reading){
+				.state = LINK_UP, .bit_error_rate = 15 << 8 | 255};
+	}
+}
+
+static void examine(struct host *host)
+{
+	struct hardware *hardware = &host->hardware;
+	struct inventory *inventory = &host->inventory;
+
+	symptoms_take_ports(&hardware->symptoms, hardware->ports, hardware->port_count, now_ms());
+	inventory->ports = hardware->port_count && hardware->ports[0].is_up;
+	inventory->nvml_gpus = 0;
+	inventory->fabric[0] = '\0';
+	if (hardware->has_no_driver)
+		symptoms_forget_gpus(&hardware->symptoms);
+	else if (hardware->gpus[0].fabric_state == FABRIC_COMPLETED)
+		snprintf(inventory->fabric, sizeof(inventory->fabric), "domain/%u",
+			 hardware->gpus[0].clique);
+	for (uint32_t g = 0; !hardware->has_no_driver && g < NODE_GPUS; g++) {
+		symptoms_take_gpu(&hardware->symptoms, g, (int32_t)g, &hardware->gpus[g],
+				  !host->job, now_ms());
+		symptoms_take_details(&hardware->symptoms, g, &hardware->details[g], now_ms());
+		inventory->nvml_gpus += hardware->gpus[g].answer == GPU_ANSWERS;
+	}
+	host->health = diagnose(&hardware->symptoms, now_ms());
 	send_health(host);
 }
 
@@ -78,6 +118,7 @@ void host_reboot(struct host *host)
 	/* After a step of the clock, the same second may come round again. */
 	host->boot_time = now_s + (host->boot_time == now_s + 1 ? 2 : 1);
 	host->xids_acked = host->xid_count;
+	host->hardware.symptoms = (struct symptoms){0};
 	host_set_health(host, VERDICT_NONE, "");
 }
 
@@ -184,7 +225,13 @@ static void receive(struct host *host, json_object *message)
 	} else if (message_is(message, "check")) {
 		json_object *result = message_create("checked");
 
-		send_health(host);
+		if (json_read_bool(message, "afresh", &ok))
+			host->hardware.symptoms = (struct symptoms){0};
+		symptoms_forget_gpus(&host->hardware.symptoms);
+		if (host->hardware.examined)
+			examine(host);
+		else
+			send_health(host);
 		json_put_string(result, "problem", host->check_problem);
 		host_send(host, result);
 	} else if (host->job && host == batch_host(host->job)) {
@@ -218,6 +265,8 @@ void hosts_tick(void)
 		if (!host->connection)
 			connect_host(host);
 		read_inbox(host);
+		if (beats && host->hardware.examined && !host->resting)
+			examine(host);
 		if (beats)
 			send_beat(host,
 				  host->lease.fallback_w && ms_since(host->leased_ms) >= LEASE_MS);

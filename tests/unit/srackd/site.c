@@ -91,8 +91,7 @@ void site_start(uint32_t racks, const char *config)
 		*host(n) = (struct host){
 			.state = NODE_STATE_IDLE,
 			.boot_time = START_WALL_MS / 1000 - 3600,
-			.inventory = {NODE_GPUS, NODE_GPUS, 4, 2, "domain/1"},
-			.health_evidence = "",
+			.inventory = {NODE_GPUS, NODE_GPUS, 4, 2, "domain/1", "580.95", "97.00", 1},
 			.check_problem = "",
 		};
 		snprintf(host(n)->name, sizeof(host(n)->name), "n%u", n % 100);
@@ -105,9 +104,11 @@ void site_start(uint32_t racks, const char *config)
 
 void site_stop(void)
 {
-	static const char *const files[] = {"nvl72_journal", "nvl72_journal.old",
-					    "nvl72_journal.lock", "nvl72_power_overrides",
-					    "nvl72_power_overrides.new"};
+	static const char *const files[] = {
+		"nvl72_journal",	 "nvl72_journal.old",	      "nvl72_journal.lock",
+		"nvl72_power_overrides", "nvl72_power_overrides.new", "nvl72_nodes",
+		"nvl72_nodes.new",	 "nvl72_nodes.damaged",	      "nvl72_advice",
+		"nvl72_advice.new"};
 
 	if (site.srackd_runs)
 		srackd_kill();

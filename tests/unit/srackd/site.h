@@ -6,8 +6,8 @@
 #define NVL72_TEST_SITE_H
 
 #include "common/checkpoint/checkpoint.h"
+#include "common/health/diagnosis.h"
 #include "common/health/inventory.h"
-#include "common/health/verdict.h"
 #include "common/power/lease.h"
 #include "common/slurm/libslurm.h"
 #include "tests/unit/fixture.h"
@@ -24,6 +24,17 @@
 #define GPU_IDLE_W 165
 #define OWNER 1000
 #define KEPT_XIDS 8
+
+/* What a node's agent reads. With `examined`, the node's own code turns that into its health. */
+struct hardware {
+	bool examined;
+	bool has_no_driver;
+	struct gpu_state gpus[NODE_GPUS];
+	struct gpu_details details[NODE_GPUS];
+	struct port_reading ports[2];
+	uint32_t port_count;
+	struct symptoms symptoms;
+};
 
 struct connection {
 	uid_t user;
@@ -49,8 +60,8 @@ struct host {
 	bool power_only;
 	bool resting;
 	int64_t boot_time;
-	enum verdict health;
-	const char *health_evidence;
+	struct health health;
+	struct hardware hardware;
 	const char *check_problem;
 	struct inventory inventory;
 	struct xid xids[KEPT_XIDS]; /* by sequence, until srackd has dealt with them */
@@ -198,6 +209,9 @@ void slurm_set_node(struct host *host, uint32_t state, const char *reason);
 /* slurmctld is back, without the drains of the last seconds before its crash. */
 void slurm_recover(int64_t crashed_ms);
 void slurm_tick(void);
+
+/* How wary of the node slurmctld has been advised to be. */
+uint32_t advised_wariness(const struct host *host);
 bool is_out(const struct host *host);
 bool runs(const struct site_job *job, uint32_t run);
 const char *nodes_of(const struct site_job *job);
@@ -207,6 +221,9 @@ const char *nodes_out(void);
 struct host *host(uint32_t number);
 void host_log_xid(struct host *host, struct xid xid);
 void host_set_health(struct host *host, enum verdict health, const char *evidence);
+
+/* From now on it has healthy hardware that it examines every second. Its second port is unused. */
+void host_examine(struct host *host);
 void host_hang_up(struct host *host);
 void host_reboot(struct host *host);
 void host_send(struct host *host, json_object *message);

@@ -1,7 +1,9 @@
 /* A small slurmctld, in place of srackd's calls to the real one. */
 #include <stdio.h>
 
+#include "common/base/file.h"
 #include "common/failover/mark.h"
+#include "common/health/advice.h"
 #include "common/racks/roles.h"
 #include "tests/unit/srackd/site.h"
 #include "tools/srackd/slurmctld/calls.h"
@@ -104,6 +106,20 @@ struct site_job *resubmit(struct site_job *job, const char *nodes, struct site_j
 	start(job, set_of(nodes));
 	pass_seconds(1);
 	return job;
+}
+
+uint32_t advised_wariness(const struct host *host)
+{
+	char *text = file_read(site_path(ADVICE_FILE), 1, &(size_t){0}, NOWHERE, &(struct diag){0});
+	struct advice advice = {0};
+	uint32_t wariness = WARINESS_DOUBTFUL;
+
+	cr_assert(!text || advice_decode(text, &advice));
+	while (wariness && !names_contain(&advice.nodes[wariness], host->name))
+		wariness--;
+	advice_clear(&advice);
+	free(text);
+	return wariness;
 }
 
 static bool is_free_for(const struct site_job *job, uint32_t n)

@@ -17,7 +17,9 @@
 
 #define JOBS 3
 #define ALARM_NODES 2
-#define CONFIG "DeadAfter=3 MaxFailovers=0 AlarmNodes=2\nPowerName=panel Limit=30kW Racks=r[1-3]"
+#define CONFIG                                                                                     \
+	"DeadAfter=3 MaxFailovers=0 AlarmNodes=2 Strikes=0\nPowerName=panel Limit=30kW "           \
+	"Racks=r[1-3]"
 #define POWER_OFF_MS 40000
 #define LONGEST_ROUND_MS 300000
 
@@ -129,7 +131,7 @@ static void strike(void)
 static void follow_up(void)
 {
 	if (turn.event == LATE_XID)
-		host_log_xid(turn.victim, (struct xid){.number = 119});
+		host_log_xid(turn.victim, (struct xid){.number = 48});
 	if (turn.event == SHUTDOWN)
 		turn.victim->slurmd_away = true;
 }

@@ -19,7 +19,7 @@ Test(verdicts, a_fatal_xid_drains_its_node_and_the_job_fails_over)
 	pass_seconds(2);
 	assert_log("incident: n2 is to blame: n2 Xid 79 on GPU 2 (fell off the bus)\n"
 		   "fault: n2 drained: Xid 79 on GPU 2 (fell off the bus)\n"
-		   "run_end: job 1, run 0, ended: fault\n"
+		   "run_end: job 1, run 0, ended: fault; n2: Xid 79 on GPU 2 (fell off the bus)\n"
 		   "run_start: job 1, run 1, started on n[1,3-5]\n");
 	assert_text(host(2)->reason, "nvl72: Xid 79 on GPU 2 (fell off the bus)");
 	cr_assert_eq(job->times_asked, 0);

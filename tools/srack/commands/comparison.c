@@ -45,6 +45,9 @@ static void print_assumptions(const struct scenario *s)
 		printf("Faults: none of single nodes");
 	if (faults->rack_mtbf_s > 0)
 		printf("; a rack fails whole once in %g days", faults->rack_mtbf_s / DAY_S);
+	if (s->strikes.days)
+		printf(".\nNodes have records, with Strikes=%u and StrikeDays=%u",
+		       s->strikes.strikes, s->strikes.days);
 	printf(".\nA checkpoint takes %g s, and a start %g s.\n\n", s->checkpoint_cost_s,
 	       s->startup_s);
 }
@@ -62,6 +65,9 @@ void comparison_print(const struct comparison *comparison)
 		       r->account.faults, 100 * fraction_of(r->no_spare, r->node_faults),
 		       100 * fraction_of(r->no_reserve, r->node_faults), r->waits.mean_s / 3600,
 		       r->large_waits.mean_s / 3600);
+		if (r->strike_outs)
+			printf("  struck out: %u times, %.2f%% of the GPUs' time", r->strike_outs,
+			       100 * fraction_of(r->struck_out_gpu_s, r->all_gpu_s));
 		if (r->refused)
 			printf("  jobs too large to run: %u", r->refused);
 		putchar('\n');
@@ -87,6 +93,9 @@ static void put_assumptions(json_object *object, const struct scenario *s)
 	json_put_real(object, "rack_mtbf_days", s->faults.rack_mtbf_s / DAY_S);
 	json_put_real(object, "checkpoint_cost_s", s->checkpoint_cost_s);
 	json_put_real(object, "startup_s", s->startup_s);
+	json_put_int(object, "strikes", s->strikes.strikes);
+	json_put_int(object, "strike_days", s->strikes.days);
+	json_put_real(object, "inspection_s", s->inspection_s);
 	json_put_int(object, "seed", (int64_t)s->faults.seed);
 }
 
@@ -104,6 +113,8 @@ static void put_result(json_object *row, const struct policy *policy, const stru
 	json_put_int(row, "failovers", r->node_faults);
 	json_put_int(row, "no_spare", r->no_spare);
 	json_put_int(row, "no_reserve", r->no_reserve);
+	json_put_int(row, "strike_outs", r->strike_outs);
+	json_put_real(row, "struck_out_share", fraction_of(r->struck_out_gpu_s, r->all_gpu_s));
 	json_put_int(row, "refused", r->refused);
 	json_put_real(row, "mean_wait_s", r->waits.mean_s);
 	json_put_real(row, "p95_wait_s", r->waits.p95_s);

@@ -35,6 +35,10 @@ enum option_id {
 	COST,
 	INTERVAL,
 	STARTUP,
+	RECORD,
+	STRIKES,
+	STRIKE_DAYS,
+	INSPECTION,
 	POLICY,
 	SEED,
 	SVG,
@@ -60,6 +64,10 @@ static const struct option options[] = {
 	{"checkpoint-cost", required_argument, NULL, COST},
 	{"checkpoint-interval", required_argument, NULL, INTERVAL},
 	{"startup", required_argument, NULL, STARTUP},
+	{"record", no_argument, NULL, RECORD},
+	{"strikes", required_argument, NULL, STRIKES},
+	{"strike-days", required_argument, NULL, STRIKE_DAYS},
+	{"inspection", required_argument, NULL, INSPECTION},
 	{"policy", required_argument, NULL, POLICY},
 	{"seed", required_argument, NULL, SEED},
 	{"svg", required_argument, NULL, SVG},
@@ -157,6 +165,25 @@ static bool read_numbers(struct arguments *arguments)
 	if (ok && days <= 0)
 		return diag_fail(&arguments->diag, "--days must be above 0");
 	return ok;
+}
+
+static bool read_record(struct arguments *arguments)
+{
+	const char *const *given = arguments->given;
+	struct scenario *s = &arguments->scenario;
+
+	if (!given[RECORD] && (given[STRIKES] || given[STRIKE_DAYS] || given[INSPECTION]))
+		return diag_fail(&arguments->diag,
+				 "--strikes, --strike-days and --inspection need --record");
+	if (!given[RECORD])
+		return true;
+	s->strikes = (struct strike_policy){DEFAULT_STRIKES, DEFAULT_STRIKE_DAYS};
+	s->inspection_s = 7 * DAY_S;
+	if (given[STRIKES] && !parse_u32(given[STRIKES], MAX_STRIKES, &s->strikes.strikes))
+		return diag_fail(&arguments->diag, "--strikes=%.40s is not a number from 0 to %d",
+				 given[STRIKES], MAX_STRIKES);
+	return read_count(arguments, STRIKE_DAYS, MAX_STRIKE_DAYS, &s->strikes.days) &&
+	       read_time(arguments, INSPECTION, &s->inspection_s);
 }
 
 static bool check_combination(struct arguments *arguments)
@@ -325,12 +352,12 @@ static int run_simulate(const struct command *command, int argc, char **argv)
 	int status = EXIT_SUCCESS;
 
 	for (int option; (option = command_next_option(command, argc, argv, options, &json)) != -1;)
-		arguments.given[option] = optarg;
+		arguments.given[option] = option == RECORD ? "" : optarg;
 	if (optind < argc)
 		return command_fail(EXIT_USAGE,
 				    "simulate takes only options; see 'srack simulate --help'");
 	if (!check_combination(&arguments) || !read_numbers(&arguments) ||
-	    !choose_policies(&arguments))
+	    !read_record(&arguments) || !choose_policies(&arguments))
 		status = command_fail(EXIT_USAGE, "%s", arguments.diag.error);
 	else if (!read_inputs(&arguments) || !compare(&arguments, json))
 		status = command_fail(EXIT_FAILURE, "%s", arguments.diag.error);
@@ -360,6 +387,9 @@ const struct command simulate_command = {
 	"  --checkpoint-cost=TIME   (10s)\n"
 	"  --checkpoint-interval=TIME|auto\n"
 	"  --startup=TIME           from a launch until the job computes (60s)\n"
+	"  --record                 keep the nodes' records, as srackd does, with:\n"
+	"  --strikes=N  --strike-days=N                  as in nvl72.conf (3, 28)\n"
+	"  --inspection=TIME        until an operator returns a struck-out node (7d)\n"
 	"  --policy=NAME,...        stock, stock-best, 72-of-72, 64-of-72, lending, replicas\n"
 	"  --seed=N  --svg=FILE  --json\n",
 	run_simulate,

@@ -6,6 +6,7 @@
 #include "tools/srackd/health/bring_back.h"
 #include "tools/srackd/health/exits.h"
 #include "tools/srackd/health/incidents.h"
+#include "tools/srackd/health/peers.h"
 #include "tools/srackd/health/silence.h"
 #include "tools/srackd/health/take_out.h"
 #include "tools/srackd/jobs/checkpoints.h"
@@ -15,6 +16,9 @@
 #include "tools/srackd/slurmctld/deferred.h"
 
 #define MAX_NAME_BYTES 255
+
+/* An Xid that restarts a job has done so within this time, as a rule. */
+#define RESTART_MS 60000
 
 /* The answer also tells the node that srackd is alive, unless a lease has. */
 #define BEATS_PER_ACK 3
@@ -75,8 +79,10 @@ static void take_beat(struct node *node)
 		return;
 
 	json_object *ack = message_create("ack");
-	bool has_effect_to_come =
-		node->verdict.pending || node->xids.unjudged || node->verdict.unsaved;
+	int64_t hit_ms = node->xids.hits[0].judged_ms;
+	bool has_effect_to_come = node->verdict.pending || node->xids.unjudged ||
+				  node->verdict.unsaved || node->xids.may_hit ||
+				  (hit_ms && ms_since(hit_ms) < RESTART_MS);
 
 	/* Until its Xids have had their effect, the node keeps them for the next srackd. */
 	json_put_int(ack, "sequence", has_effect_to_come ? 0 : node->agent.xid_sequence);
@@ -93,7 +99,10 @@ static void take_xid(struct node *node, json_object *message)
 		.fatal_link = json_read_bool(message, "fatal_link", &ok),
 		.recovery = json_read_u32(message, "recovery", &ok),
 	};
+	uint32_t link_note = json_read_u32(message, "link_note", &(bool){true});
 
+	if (link_note <= LINK_NOTE_ENDS_PROGRAM)
+		xid.link_note = (enum link_note)link_note;
 	agent_note_xid(node, json_read_u32(message, "sequence", &ok));
 	if (ok)
 		incidents_add(node, &xid, json_read_u32(message, "age_ms", &(bool){true}));
@@ -109,15 +118,13 @@ static void take_xid(struct node *node, json_object *message)
 static void take_health(struct node *node, json_object *message)
 {
 	bool ok = true;
-	uint32_t health = json_read_u32(message, "verdict", &ok);
-	const char *evidence = json_read_string(message, "evidence", &ok);
+	struct health health = health_read(message, &ok);
 	struct inventory inventory = inventory_read(message, &ok);
 
-	if (!ok || health > VERDICT_FAULT)
+	if (!ok)
 		return;
-	if (health != node->agent.health)
-		take_out_withdraw(node, node->agent.health);
-	agent_take_health(node, (enum verdict)health, evidence, &inventory);
+	agent_take_health(node, &health, &inventory);
+	peers_take_report(node);
 }
 
 /* These speak of a job's run, which srackd may not have seen start. */

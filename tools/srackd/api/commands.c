@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "common/base/watts.h"
+#include "tools/srackd/api/health_listings.h"
 #include "tools/srackd/api/listings.h"
 #include "tools/srackd/api/power_listing.h"
 #include "tools/srackd/api/reply.h"
@@ -142,6 +143,8 @@ static const struct {
 	{"events", .list = listings_events},
 	{"jobs", .list = listings_jobs},
 	{"goodput", .list = listings_goodput},
+	{"nodes", .list = health_listings_nodes},
+	{"causes", .list = health_listings_causes},
 	{"power", .list = power_listing},
 };
 

@@ -1,14 +1,13 @@
 #include "tools/srackd/api/exposition.h"
 
-#include <limits.h>
-#include <locale.h>
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
-#include <wchar.h>
 
 #include "common/racks/roles.h"
+#include "tools/srackd/api/health_metrics.h"
+#include "tools/srackd/api/page.h"
 #include "tools/srackd/health/alarm.h"
+#include "tools/srackd/health/records.h"
 #include "tools/srackd/model/job.h"
 #include "tools/srackd/model/world.h"
 #include "tools/srackd/power/overrides.h"
@@ -17,76 +16,6 @@
 #include "tools/srackd/runtime/journal.h"
 
 #define MAX_JOBS 1000
-#define MAX_LABEL_BYTES 200
-#define LAST_CHARACTER 0x10ffff
-
-struct page {
-	struct evbuffer *text;
-	const char *family;
-};
-
-static void begin(struct page *page, const char *name, const char *type, const char *help)
-{
-	page->family = name;
-	evbuffer_add_printf(page->text, "# HELP nvl72_%s %s\n# TYPE nvl72_%s %s\n", name, help,
-			    name, type);
-}
-
-static bool is_control(wchar_t character)
-{
-	return character < 0x20 || (character >= 0x7f && character < 0xa0);
-}
-
-/* One byte that is not UTF-8 would make Prometheus drop the whole page. */
-static void add_escaped(struct evbuffer *out, const char *value)
-{
-	static locale_t utf8;
-
-	if (!utf8)
-		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-
-	locale_t before = uselocale(utf8);
-
-	for (const char *c = value; *c && c - value < MAX_LABEL_BYTES;) {
-		wchar_t character = 0;
-		size_t left = strnlen(c, MB_LEN_MAX);
-		size_t size = mbrtowc(&character, c, left, &(mbstate_t){0});
-		bool is_valid = size <= left && character <= LAST_CHARACTER;
-
-		if (*c == '\n')
-			evbuffer_add_printf(out, "\\n");
-		else if (*c == '"' || *c == '\\')
-			evbuffer_add_printf(out, "\\%c", *c);
-		else if (!is_valid || is_control(character))
-			evbuffer_add(out, "?", 1);
-		else
-			evbuffer_add(out, c, size);
-		c += is_valid ? size : 1;
-	}
-	uselocale(before);
-}
-
-/* `labels` is names and values in turn, and then NULL; or NULL. */
-static void add_sample(struct page *page, const char *suffix, const char *const *labels,
-		       double value)
-{
-	evbuffer_add_printf(page->text, "nvl72_%s%s", page->family, suffix);
-	for (const char *const *label = labels; label && *label; label += 2) {
-		evbuffer_add_printf(page->text, "%c%s=\"", label == labels ? '{' : ',', label[0]);
-		add_escaped(page->text, label[1]);
-		evbuffer_add_printf(page->text, "\"%s", label[2] ? "" : "}");
-	}
-	evbuffer_add_printf(page->text, " %.15g\n", value);
-}
-
-#define SAMPLE(page, value, ...) add_sample(page, "", (const char *[]){__VA_ARGS__, NULL}, value)
-
-static void add_single(struct page *page, const char *name, const char *type, const char *help,
-		       double value)
-{
-	begin(page, name, type, help);
-	add_sample(page, "", NULL, value);
-}
 
 static void write_racks(struct page *page)
 {
@@ -98,7 +27,7 @@ static void write_racks(struct page *page)
 	const struct cluster *cluster = world_racks()->cluster;
 	uint32_t reserve = 0, wanted = 0;
 
-	begin(page, "rack_nodes", "gauge", "A rack's nodes in each role.");
+	page_begin(page, "rack_nodes", "gauge", "A rack's nodes in each role.");
 	for (uint32_t r = 0; r < cluster->rack_count; r++) {
 		for (size_t i = 0; i < ARRAY_COUNT(roles); i++)
 			SAMPLE(page,
@@ -107,9 +36,9 @@ static void write_racks(struct page *page)
 			       "rack", cluster->racks[r].name, "role", roles[i].name);
 		reserve += world_racks()->reserve[r];
 	}
-	begin(page, "rack_spares", "gauge",
-	      "A rack's working nodes beyond its slice, lent or not; negative if the slice is "
-	      "short.");
+	page_begin(page, "rack_spares", "gauge",
+		   "A rack's working nodes beyond its slice, lent or not; negative if the slice is "
+		   "short.");
 	for (const struct rack *r = cluster->racks; r < cluster->racks + cluster->rack_count; r++)
 		SAMPLE(page,
 		       (double)r->node_count -
@@ -118,9 +47,9 @@ static void write_racks(struct page *page)
 		       "rack", r->name);
 	for (uint32_t p = 0; p < cluster->pool_count; p++)
 		wanted += cluster->pools[p].reserve_racks;
-	add_single(page, "reserve_racks", "gauge", "Racks that stand in reserve.", reserve);
-	add_single(page, "reserve_racks_configured", "gauge", "Racks that should stand in reserve.",
-		   wanted);
+	page_add_single(page, "reserve_racks", "gauge", "Racks that stand in reserve.", reserve);
+	page_add_single(page, "reserve_racks_configured", "gauge",
+			"Racks that should stand in reserve.", wanted);
 }
 
 static void write_failovers(struct page *page)
@@ -129,26 +58,28 @@ static void write_failovers(struct page *page)
 	struct account account = ledger_cluster_account(ledger, now_wall_ms());
 	double count = 0;
 
-	begin(page, "failovers_total", "counter", "Runs that a fault or a planned swap ended.");
+	page_begin(page, "failovers_total", "counter",
+		   "Runs that a fault or a planned swap ended.");
 	SAMPLE(page, account.faults, "cause", "fault");
 	SAMPLE(page, account.swaps, "cause", "swap");
-	begin(page, "failover_duration_seconds", "histogram",
-	      "From a fault or swap to the job's next start, which Slurm gives in whole seconds.");
+	page_begin(page, "failover_duration_seconds", "histogram",
+		   "From a fault or swap to the job's next start, which Slurm gives in whole "
+		   "seconds.");
 	for (size_t i = 0; i < LEDGER_RESTART_BUCKETS; i++) {
 		char bound[16] = "+Inf";
 
 		if (!isinf(ledger_restart_bounds_s[i]))
 			snprintf(bound, sizeof(bound), "%g", ledger_restart_bounds_s[i]);
 		count += ledger->restarts[i];
-		add_sample(page, "_bucket", (const char *[]){"le", bound, NULL}, count);
+		page_add_sample(page, "_bucket", (const char *[]){"le", bound, NULL}, count);
 	}
-	add_sample(page, "_sum", NULL, ledger->restarts_s);
-	add_sample(page, "_count", NULL, count);
-	add_single(page, "checkpoints_total", "counter", "Checkpoints that jobs have confirmed.",
-		   account.checkpoints);
-	add_single(page, "goodput_ratio", "gauge",
-		   "The share of the journal's GPU time that made progress.",
-		   account_goodput(&account));
+	page_add_sample(page, "_sum", NULL, ledger->restarts_s);
+	page_add_sample(page, "_count", NULL, count);
+	page_add_single(page, "checkpoints_total", "counter",
+			"Checkpoints that jobs have confirmed.", account.checkpoints);
+	page_add_single(page, "goodput_ratio", "gauge",
+			"The share of the journal's GPU time that made progress.",
+			account_goodput(&account));
 }
 
 enum device_metric {
@@ -193,7 +124,7 @@ static void write_devices(struct page *page)
 	};
 
 	for (size_t f = 0; f < ARRAY_COUNT(families); f++) {
-		begin(page, families[f][0], "gauge", families[f][1]);
+		page_begin(page, families[f][0], "gauge", families[f][1]);
 		for (uint32_t d = 0; d + 1 < power.tree->count; d++) {
 			const struct power_device *device = &power.tree->devices[d];
 			double value = device_value(d, (enum device_metric)f);
@@ -209,8 +140,8 @@ static void write_job_caps(struct page *page)
 {
 	uint32_t shown = 0, dimmed_gpus = 0;
 
-	begin(page, "job_cap_watts", "gauge",
-	      "The cap on each GPU of a job that has one; for at most 1,000 jobs.");
+	page_begin(page, "job_cap_watts", "gauge",
+		   "The cap on each GPU of a job that has one; for at most 1,000 jobs.");
 	for (uint32_t i = 0; i < job_count(); i++) {
 		const struct job *job = job_at(i);
 		const struct ledger_job *known = ledger_find(journal_ledger(), job->id);
@@ -225,8 +156,8 @@ static void write_job_caps(struct page *page)
 		SAMPLE(page, floorf(job->power.dim.cap_w), "job_id", id, "name",
 		       known && known->name ? known->name : "");
 	}
-	add_single(page, "dimmed_gpus", "gauge", "The GPUs of the jobs that a device dims.",
-		   dimmed_gpus);
+	page_add_single(page, "dimmed_gpus", "gauge", "The GPUs of the jobs that a device dims.",
+			dimmed_gpus);
 }
 
 static double controller_age_s(void)
@@ -244,18 +175,23 @@ void exposition_write(struct evbuffer *text)
 
 	if (!power.stepped)
 		power_step();
-	begin(&page, "alarm", "gauge",
-	      "1 while too many nodes are bad, floors do not fit a power limit, or the disk "
-	      "fails.");
+	page_begin(&page, "alarm", "gauge",
+		   "1 while too many nodes are bad, floors do not fit a power limit, or the disk "
+		   "fails.");
 	SAMPLE(&page, alarm_is_raised(), "kind", "nodes");
 	SAMPLE(&page, power.alarm, "kind", "power");
-	SAMPLE(&page, journal_alarm_is_raised() || power_overrides_alarm_is_raised(), "kind",
-	       "disk");
-	add_single(&page, "controller_age_seconds", "gauge",
-		   "Since slurmctld last answered srackd.", controller_age_s());
+	SAMPLE(&page,
+	       journal_alarm_is_raised() || power_overrides_alarm_is_raised() ||
+		       records_alarm_is_raised(),
+	       "kind", "disk");
+	page_add_single(&page, "controller_age_seconds", "gauge",
+			"Since slurmctld last answered srackd.", controller_age_s());
 	write_failovers(&page);
-	if (world_racks()->cluster)
+	health_metrics_write_causes(&page);
+	if (world_racks()->cluster) {
 		write_racks(&page);
+		health_metrics_write_nodes(&page);
+	}
 	if (power.stepped) {
 		write_devices(&page);
 		write_job_caps(&page);

@@ -45,16 +45,56 @@ void listings_send_row(struct connection *connection, json_object *row)
 	connection_send(connection, message);
 }
 
-static bool is_listed(const struct connection *connection, json_object *event, uint32_t job_id)
+struct event_filter {
+	uint32_t job_id;  /* 0: any */
+	const char *node; /* empty: any */
+	int64_t since_ms, until_ms;
+};
+
+static struct event_filter filter_of(json_object *request)
+{
+	bool optional = true, has_until = true;
+	struct event_filter filter = {
+		.job_id = listings_job_id(request),
+		.node = json_read_string(request, "node", &optional),
+		.since_ms = json_read_i64(request, "since_ms", &optional),
+		.until_ms = json_read_i64(request, "until_ms", &has_until),
+	};
+
+	if (!has_until)
+		filter.until_ms = INT64_MAX;
+	return filter;
+}
+
+/* An incident of the first release names only its culprits. */
+static bool names_node(json_object *event, const char *node)
+{
+	bool has_nodes = true, optional = true;
+	const char *nodes = json_read_string(event, "nodes", &has_nodes);
+	uint32_t position = 0, count = 0;
+
+	if (!has_nodes)
+		nodes = json_read_string(event, "blamed", &optional);
+	return strcmp(json_read_string(event, "node", &optional), node) == 0 ||
+	       (*nodes && names_locate(nodes, node, &position, &count));
+}
+
+static bool is_listed(const struct connection *connection, json_object *event,
+		      const struct event_filter *filter)
 {
 	bool has_job = true;
 	uint32_t id = json_read_u32(event, "job_id", &has_job);
+	int64_t time_ms = json_read_i64(event, "time_ms", &(bool){true});
 
+	if (time_ms < filter->since_ms || time_ms > filter->until_ms ||
+	    (*filter->node && !names_node(event, filter->node)))
+		return false;
 	if (has_job)
-		return (!job_id || id == job_id) &&
+		return (!filter->job_id || id == filter->job_id) &&
 		       listings_may_see_job(connection, json_read_u32(event, "user", &has_job));
-	return !job_id && (connection_is_trusted(connection) ||
-			   !(slurm_conf.private_data & (PRIVATE_DATA_NODES | PRIVATE_DATA_EVENTS)));
+	return !filter->job_id &&
+	       (connection_is_trusted(connection) ||
+		!(slurm_conf.private_data & (PRIVATE_DATA_NODES | PRIVATE_DATA_EVENTS)));
 }
 
 /* Events are numbered from 0 as they come. NULL for one that is no longer kept. */
@@ -63,12 +103,12 @@ static json_object *event_numbered(uint64_t number)
 	return journal_recent((uint32_t)(journal_recent_count() - 1 - number));
 }
 
-static void choose_events(struct listing *listing, uint32_t job_id)
+static void choose_events(struct listing *listing, const struct event_filter *filter)
 {
 	uint32_t wanted = json_read_u32(listing->request, "last", &(bool){true}), age = 0;
 
 	for (; wanted && journal_recent(age); age++)
-		wanted -= is_listed(listing->connection, journal_recent(age), job_id);
+		wanted -= is_listed(listing->connection, journal_recent(age), filter);
 	listing->end = journal_recent_count();
 	listing->next = listing->end - age;
 }
@@ -89,14 +129,18 @@ static void send_event(struct connection *connection, json_object *event)
 
 bool listings_events(struct listing *listing)
 {
-	uint32_t job_id = listings_job_id(listing->request);
+	struct event_filter filter = filter_of(listing->request);
 
+	if (*filter.node && world_polled_ms() && !node_find(filter.node))
+		return diag_fail(&listing->diag,
+				 "'%.80s' is neither a job, such as 12 or 12_3, nor a node",
+				 filter.node);
 	if (!listing->end)
-		choose_events(listing, job_id);
+		choose_events(listing, &filter);
 	for (; listing->next < listing->end && !listings_slice_is_full(listing); listing->next++) {
 		json_object *event = event_numbered(listing->next);
 
-		if (event && is_listed(listing->connection, event, job_id))
+		if (event && is_listed(listing->connection, event, &filter))
 			send_event(listing->connection, event);
 	}
 	return listing->next < listing->end;

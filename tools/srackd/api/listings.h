@@ -22,6 +22,8 @@ struct listing {
 	uint64_t next;
 	uint64_t end;
 	uint32_t rows;
+	struct names wanted; /* the names that the request lists, if the step has expanded them */
+	struct name_index *wanted_index;
 };
 
 /* Sends rows until the slice is full, and returns whether more are to come. */

@@ -4,6 +4,7 @@
 
 #include "tools/srackd/api/rations.h"
 #include "tools/srackd/health/alarm.h"
+#include "tools/srackd/health/records.h"
 #include "tools/srackd/power/overrides.h"
 #include "tools/srackd/runtime/journal.h"
 #include "tools/srackd/runtime/now.h"
@@ -88,7 +89,8 @@ static bool send_end(struct reply *reply)
 		return false;
 
 	bool is_written = journal_has_written(reply->journal_mark) && power_overrides_are_written();
-	bool has_alarm = journal_alarm_is_raised() || power_overrides_alarm_is_raised();
+	bool has_alarm = journal_alarm_is_raised() || power_overrides_alarm_is_raised() ||
+			 records_alarm_is_raised();
 	json_object *done = message_create("done");
 
 	json_put_string(done, "error", reply->listing.diag.error);
@@ -117,6 +119,8 @@ static void release(void *data)
 	struct reply *reply = data;
 
 	ration_end_listing(reply->ration);
+	name_index_destroy(reply->listing.wanted_index);
+	names_clear(&reply->listing.wanted);
 	json_object_put(reply->listing.request);
 	free(reply);
 }

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "tools/srackd/health/cut_off.h"
+#include "tools/srackd/health/peers.h"
+#include "tools/srackd/health/records.h"
 #include "tools/srackd/health/take_out.h"
 #include "tools/srackd/model/agent.h"
 #include "tools/srackd/model/world.h"
@@ -48,16 +50,26 @@ static void look_for_reboot(struct node *node)
 		node->comeback.rebooted = node->agent.boot_time > node->slurm.reason_time;
 }
 
+static enum cause_kind cause_of(const struct node *node)
+{
+	const struct record_entry *entry = node_applied_entry(node);
+
+	return entry ? entry->cause.kind : CAUSE_UNKNOWN;
+}
+
 static bool is_repaired(const struct node *node, enum verdict applied)
 {
+	bool may_check =
+		!node->comeback.checked_ms || ms_since(node->comeback.checked_ms) >= RECHECK_MS;
+
 	if (node->slurm.job_count || node->slurm.state & NODE_STATE_COMPLETING)
 		return false;
 	if (applied == VERDICT_QUARANTINE)
-		return !node->comeback.checked_ms ||
-		       ms_since(node->comeback.checked_ms) >= RECHECK_MS;
+		return may_check;
 	if (applied == VERDICT_DEAD)
 		return agent_is_steady(node);
-	return node->comeback.rebooted;
+	return node->comeback.rebooted || (cause_may_pass(CAUSE(cause_of(node))) && may_check &&
+					   ms_since(node->verdict.applied_ms) >= RECHECK_MS);
 }
 
 void bring_back_greet(struct node *node)
@@ -69,10 +81,24 @@ void bring_back_greet(struct node *node)
 	agent_set_resting(node, node_may_rest(node));
 }
 
-void bring_back_request(struct node *node)
+static void want_check(struct node *node)
 {
 	node->comeback.wanted = true;
 	node->comeback.wanted_after = node->verdict.applied_count;
+}
+
+void bring_back_request(struct node *node)
+{
+	if (node_is_out(node))
+		records_forgive(node);
+	want_check(node);
+	node->comeback.by_operator = true;
+}
+
+void bring_back_acquit(struct node *node)
+{
+	if (!records_keep_out(node))
+		want_check(node);
 }
 
 /* The verdict under which it is out, unless that is for an operator to lift. */
@@ -95,6 +121,35 @@ static void follow_wishes(struct node *node)
 	comeback->was_ours = is_ours;
 }
 
+static void quarantined(struct node *node, bool ok)
+{
+	if (ok)
+		journal_add(node_event(event_create("quarantine", "%s stays out: %s", node->name,
+						    node->slurm.reason),
+				       node));
+}
+
+static void quarantine(struct node *node, const char *evidence)
+{
+	char reason[REASON_SIZE];
+
+	verdict_write_reason(reason, VERDICT_QUARANTINE, evidence);
+	if (strcmp(reason, node->slurm.reason) != 0 && !node->slurm.job_count)
+		request_node_state(node, NODE_STATE_DRAIN, reason, quarantined);
+}
+
+/* On an operator's word, the node forgets which of its parts it has seen working. */
+static void send_check(struct node *node)
+{
+	json_object *message = message_create("check");
+
+	node->comeback.by_operator &= node->comeback.wanted;
+	node->comeback.check_sent_ms = now_ms();
+	node->comeback.wanted = false;
+	json_put_bool(message, "afresh", node->comeback.by_operator);
+	agent_send(node, message);
+}
+
 static void watch(struct node *node)
 {
 	struct node_comeback *comeback = &node->comeback;
@@ -112,12 +167,13 @@ static void watch(struct node *node)
 		comeback->looked_for = 0;
 	else if (comeback->looked_for != node->verdict.applied_count + 1)
 		look_for_reboot(node);
-	if (comeback->wanted ||
-	    (applied && !world_policy()->observe_only && is_repaired(node, applied))) {
-		comeback->check_sent_ms = now_ms();
-		comeback->wanted = false;
-		agent_send(node, message_create("check"));
-	}
+
+	bool is_due = applied && !world_policy()->observe_only && is_repaired(node, applied);
+
+	if (comeback->wanted || (is_due && !records_keep_out(node)))
+		send_check(node);
+	else if (is_due)
+		quarantine(node, "too many faults (Strikes); 'srack retire --undo' returns it");
 }
 
 void bring_back_tick(void)
@@ -126,43 +182,34 @@ void bring_back_tick(void)
 		watch(node_at(i));
 }
 
+/* A port that a boot has left down looks like one that is unused, except beside the node's rack. */
 static bool passes(const struct node *node, const char *problem, struct diag *diag)
 {
-	struct inventory peers[RACK_MAX_NODES];
-	uint32_t count = 0;
+	struct inventory usual = peers_usual(node);
+	bool counts_ports = cause_of(node) == CAUSE_NIC && !node->comeback.by_operator;
+	const struct health *health = &node->agent.reported;
 
-	for (uint32_t i = 0; node->slurm.rack >= 0 && i < node_count() && count < RACK_MAX_NODES;
-	     i++) {
-		const struct node *peer = node_at(i);
-
-		if (peer != node && peer->slurm.rack == node->slurm.rack &&
-		    peer->agent.has_inventory && !node_is_out(peer))
-			peers[count++] = peer->agent.inventory;
+	/* A node that is in service gets its grace periods. */
+	if (health->verdict || (health->doubtful && node_is_out(node)))
+		return diag_fail(diag, "%s", health->evidence);
+	for (enum part part = 0; part < PARTS; part++) {
+		if ((part != PART_PORTS || counts_ports) &&
+		    !inventory_matches(&node->agent.inventory, &usual, part, diag))
+			return false;
 	}
-	if (node->agent.health)
-		return diag_fail(diag, "%s", node->agent.health_evidence);
-	return inventory_matches(&node->agent.inventory, peers, count, diag) &&
-	       (!*problem || diag_fail(diag, "%s", problem));
+	return !*problem || diag_fail(diag, "%s", problem);
 }
 
 static void resumed(struct node *node, bool ok)
 {
 	if (!ok) {
-		bring_back_request(node);
+		want_check(node);
 		return;
 	}
 	node->comeback.wanted = false;
 	node->comeback.was_ours = false;
 	journal_add(node_event(
 		event_create("return", "%s has passed its checks and is back", node->name), node));
-}
-
-static void quarantined(struct node *node, bool ok)
-{
-	if (ok)
-		journal_add(node_event(event_create("quarantine", "%s stays out: %s", node->name,
-						    node->slurm.reason),
-				       node));
 }
 
 /* What has happened to the node since the check began counts for more than its result. */
@@ -177,7 +224,6 @@ void bring_back_take_result(struct node *node, const char *problem)
 {
 	bool is_ours = own_verdict(node) != VERDICT_NONE;
 	bool is_outdated = check_is_outdated(node);
-	char reason[REASON_SIZE];
 	struct diag diag = {0};
 
 	node->comeback.check_sent_ms = 0;
@@ -189,9 +235,10 @@ void bring_back_take_result(struct node *node, const char *problem)
 			request_node_state(node, NODE_RESUME, NULL, resumed);
 		return;
 	}
-	verdict_write_reason(reason, VERDICT_QUARANTINE, diag.error);
-	if (!is_ours)
-		take_out_node(node, VERDICT_QUARANTINE, diag.error, now_wall_ms());
-	else if (strcmp(reason, node->slurm.reason) != 0 && !node->slurm.job_count)
-		request_node_state(node, NODE_STATE_DRAIN, reason, quarantined);
+	if (is_ours)
+		quarantine(node, diag.error);
+	else
+		take_out_node(node,
+			      (struct charge){VERDICT_QUARANTINE, CAUSE(CAUSE_CHECK), diag.error},
+			      now_wall_ms());
 }

@@ -1,6 +1,7 @@
 /*
  * Bringing back the nodes that srackd took out, once they are repaired and pass their checks.
  * Repaired means rebooted, heard from again after a silence, or so declared by an operator.
+ * A node whose fault may pass by itself is checked every minute.
  */
 #ifndef NVL72_SRACKD_HEALTH_BRING_BACK_H
 #define NVL72_SRACKD_HEALTH_BRING_BACK_H
@@ -11,6 +12,9 @@ void bring_back_tick(void);
 
 /* An operator says that the node is repaired, so it is checked. */
 void bring_back_request(struct node *node);
+
+/* Its fault was a job's, so it is checked without a repair. */
+void bring_back_acquit(struct node *node);
 
 /* The node has connected; its agent may have been told to rest by an earlier srackd. */
 void bring_back_greet(struct node *node);

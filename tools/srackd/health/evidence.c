@@ -4,6 +4,7 @@
 
 #include "tools/srackd/health/silence.h"
 #include "tools/srackd/health/take_out.h"
+#include "tools/srackd/jobs/trouble.h"
 #include "tools/srackd/model/agent.h"
 #include "tools/srackd/model/world.h"
 
@@ -15,9 +16,6 @@
 
 /* A node that shuts down may end its tasks this long before it stops slurmd. */
 #define SHUTDOWN_GAP_MS 5000
-
-/* A program that an Xid has hit may linger until its collective times out. */
-#define HIT_MS 660000
 
 /* A restart has launched its first step well within this time, after its Prolog. */
 #define LAUNCH_MS 60000
@@ -37,7 +35,12 @@ static bool is_absent(const struct node *node)
 
 static bool is_awaited(const struct inquiry *inquiry, const struct node *node)
 {
-	if (node->xids.unjudged || (node->agent.health >= VERDICT_FAULT && !node->verdict.observed))
+	const struct health *health = &node->agent.health;
+	bool may_yet_fail = health->verdict >= VERDICT_FAULT ||
+			    (health->breaking && !health->verdict) ||
+			    (health->cause.kind == CAUSE_NVML && !health->verdict);
+
+	if (node->xids.unjudged || node->xids.may_hit || (may_yet_fail && !node->verdict.observed))
 		return true;
 	if (node->agent.reports_health || is_absent(node))
 		return !has_answered(inquiry, node);
@@ -64,9 +67,11 @@ static bool failed_the_launch(const struct inquiry *inquiry, const struct job *j
 static void question(const struct inquiry *inquiry, const struct job *job, struct node *node)
 {
 	if (failed_the_launch(inquiry, job, node) && node->verdict.observed != VERDICT_DEAD)
-		take_out_node(node, VERDICT_DEAD,
-			      "slurmd is away, and a restarted job could not launch",
-			      now_wall_ms());
+		take_out_node(
+			node,
+			(struct charge){VERDICT_DEAD, CAUSE(CAUSE_LAUNCH),
+					"slurmd is away, and a restarted job could not launch"},
+			now_wall_ms());
 	if (inquiry->terminated && is_absent(node))
 		silence_note_termination(node);
 	if (!has_answered(inquiry, node) && ms_since(inquiry->answer_ms) >= SUSPECT_MS &&
@@ -88,19 +93,15 @@ void evidence_seek(struct inquiry *inquiry, const struct job *job)
 		inquiry->pinged_ms = now_ms();
 }
 
-/* By an Xid that retired it, or by a link error that was another node's fault. */
+/* The reason in Slurm outlasts a restart of srackd. */
 static bool was_hit(const struct inquiry *inquiry, const struct job *job, const struct node *node)
 {
-	int64_t xid_ms = node->xids.serious_ms;
 	bool retired_for_xid = node_applied_verdict(node) && node->slurm.reason &&
 			       strstr(node->slurm.reason, "Xid");
 
 	if (world_policy()->observe_only)
 		return false;
-	if (xid_ms < node->agent.rebooted_ms)
-		xid_ms = 0;
-	return retired_for_xid ||
-	       (xid_ms && xid_ms >= job->slurm.started_ms && inquiry->ended_ms - xid_ms < HIT_MS);
+	return retired_for_xid || trouble_has_hit(job, node, inquiry->ended_ms);
 }
 
 void evidence_gather(const struct inquiry *inquiry, const struct job *job, struct run_end *end)

@@ -114,21 +114,10 @@ static void decide(struct held_exit *held, struct job *job)
 		checkpoints_note_failed_save(job);
 }
 
-static bool has_verdict_due(const struct job *job)
-{
-	struct job_nodes nodes = {job, 0};
-
-	for (const struct node *node; (node = job_next_node(&nodes));) {
-		if (take_out_is_due(node) || node->agent.health > node_applied_verdict(node))
-			return true;
-	}
-	return false;
-}
-
 static void restart(const struct held_exit *held, struct job *job)
 {
 	if (!request_may_requeue(job) ||
-	    (has_verdict_due(job) && ms_since(held->decided_ms) < VERDICT_FIRST_MS))
+	    (take_out_is_due_for(job) && ms_since(held->decided_ms) < VERDICT_FIRST_MS))
 		return;
 	if (held->outcome == RUN_RESTARTS_SAVED)
 		request_requeue(job, job_worst_node(job) ? END_SWAP : END_REQUEUE, false);

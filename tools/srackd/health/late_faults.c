@@ -10,6 +10,9 @@
 /* Slurm forgets an ended job after MinJobAge, five minutes by default. */
 #define LONGEST_WAIT_MS 120000
 
+/* A job whose step found no srackd has ended this soon after its program was hit. */
+#define HIT_MS 60000
+
 #define LOOK_MS 500
 #define MOST_REFUSALS 3
 
@@ -29,10 +32,30 @@ static bool failed_in_time(const struct node *node, const struct ended_job *job)
 	return job->is_dated && failed_from_ms(node) <= job->ended_ms + RUN_END_LATEST_CAUSE_MS;
 }
 
+/* By an Xid that leaves the node in service, and that came too late for the job's own step. */
+static bool was_hit(const struct node *node, const struct ended_job *job)
+{
+	const struct xid_hit *hit = &node->xids.hits[0];
+	bool is_victim = node->xids.after_job_id == job->id && node->xids.after_run == job->run;
+
+	if (!hit->judged_ms)
+		return false;
+	if (is_victim)
+		return hit->judged_ms >= job->ended_ms && hit->logged_ms >= job->ended_ms - HIT_MS;
+	/* Slurm dates the end in whole seconds. */
+	return hit->judged_ms >= job->ended_ms + 1000 &&
+	       (job->is_dated && hit->logged_ms <= job->ended_ms &&
+		hit->logged_ms >= job->ended_ms - HIT_MS);
+}
+
 static const struct node *find_cause(const struct ended_job *job)
 {
 	for (uint32_t n = 0; n < job->node_count; n++) {
 		if (node_has_failed(job->nodes[n]) && failed_in_time(job->nodes[n], job))
+			return job->nodes[n];
+	}
+	for (uint32_t n = 0; n < job->node_count; n++) {
+		if (was_hit(job->nodes[n], job))
 			return job->nodes[n];
 	}
 	return NULL;
@@ -69,7 +92,8 @@ static bool is_due(const struct ended_job *job)
 {
 	const struct node *cause = find_cause(job);
 
-	return cause && (node_is_out(cause) || ms_since(job->ended_ms) >= LONGEST_WAIT_MS);
+	return cause && (node_is_out(cause) || !node_has_failed(cause) ||
+			 ms_since(job->ended_ms) >= LONGEST_WAIT_MS);
 }
 
 void late_faults_tick(void)

@@ -147,7 +147,8 @@ static void declare_dead(struct node *node)
 		return;
 	snprintf(evidence, sizeof(evidence), "no heartbeat for %d s, and slurmd does not answer",
 		 (int)(silent_ms / 1000));
-	take_out_undated(node, VERDICT_DEAD, evidence, now_wall_ms() - silent_ms);
+	take_out_undated(node, (struct charge){VERDICT_DEAD, CAUSE(CAUSE_SILENT), evidence},
+			 now_wall_ms() - silent_ms);
 }
 
 static void watch(struct node *node)
@@ -160,8 +161,10 @@ static void watch(struct node *node)
 		silence->expected_ms = now_ms();
 		silence->suspected = false;
 	} else if (is_shutting_down(node)) {
-		take_out_node(node, VERDICT_DEAD,
-			      "it is shutting down: slurmd has stopped, and its tasks got SIGTERM",
+		take_out_node(node,
+			      (struct charge){VERDICT_DEAD, CAUSE(CAUSE_SHUTDOWN),
+					      "it is shutting down: slurmd has stopped, and its "
+					      "tasks got SIGTERM"},
 			      now_wall_ms() - ms_since(silence->terminated_ms));
 	} else if (unanswered && ms_since(silence->probed_ms) >= PROBE_MS) {
 		if (has_had_time_to_pause(node))

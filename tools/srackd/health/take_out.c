@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "tools/srackd/health/alarm.h"
+#include "tools/srackd/health/records.h"
 #include "tools/srackd/jobs/evacuate.h"
 #include "tools/srackd/model/world.h"
 #include "tools/srackd/runtime/journal.h"
@@ -33,9 +34,9 @@ static void set_evidence(struct node_verdict *own, enum verdict verdict, const c
 		own->pending--;
 }
 
-void take_out_node(struct node *node, enum verdict verdict, const char *evidence,
-		   int64_t failed_wall_ms)
+void take_out_node(struct node *node, struct charge charge, int64_t failed_wall_ms)
 {
+	enum verdict verdict = charge.verdict;
 	bool is_in_force = verdict <= node_applied_verdict(node) && !node->update.resumes;
 	char text[REASON_SIZE];
 
@@ -45,25 +46,26 @@ void take_out_node(struct node *node, enum verdict verdict, const char *evidence
 		node->verdict.failed_wall_ms = failed_wall_ms;
 		node->verdict.failed_from_ms = now_ms() - (now_wall_ms() - failed_wall_ms);
 	}
-	snprintf(text, sizeof(text), "%s", evidence);
+	snprintf(text, sizeof(text), "%s", charge.evidence);
 	set_evidence(&node->verdict, verdict, text);
+	node->verdict.causes[verdict] = charge.cause;
 }
 
-void take_out_undated(struct node *node, enum verdict verdict, const char *evidence,
-		      int64_t noticed_wall_ms)
+void take_out_undated(struct node *node, struct charge charge, int64_t noticed_wall_ms)
 {
 	const struct node_agent *agent = &node->agent;
 	bool was_unseen = !agent->reports_health || ms_since(agent->connected_ms) < FIRST_REPORT_MS;
 	enum verdict before = node->verdict.pending;
 
-	take_out_node(node, verdict, evidence, noticed_wall_ms);
+	take_out_node(node, charge, noticed_wall_ms);
 	if (was_unseen && node->verdict.pending > before)
 		node->verdict.failed_from_ms = agent->hung_up_ms ? agent->hung_up_ms : INT64_MIN;
 }
 
 void take_out_by_hand(struct node *node, const char *evidence)
 {
-	take_out_node(node, VERDICT_RETIRE, evidence, now_wall_ms());
+	take_out_node(node, (struct charge){VERDICT_RETIRE, CAUSE(CAUSE_OPERATOR), evidence},
+		      now_wall_ms());
 	node->verdict.by_hand = node->verdict.pending != VERDICT_NONE;
 }
 
@@ -89,9 +91,16 @@ static bool may_act(const struct node *node)
 	return node->verdict.by_hand || (!alarm_is_raised() && !world_policy()->observe_only);
 }
 
-bool take_out_is_due(const struct node *node)
+bool take_out_is_due_for(const struct job *job)
 {
-	return node->verdict.pending && may_act(node);
+	struct job_nodes nodes = {job, 0};
+
+	for (const struct node *node; (node = job_next_node(&nodes));) {
+		if ((node->verdict.pending && may_act(node)) ||
+		    node->agent.health.verdict > node_applied_verdict(node))
+			return true;
+	}
+	return false;
 }
 
 /* The verdict has been dealt with, and with it all milder ones. */
@@ -120,13 +129,19 @@ static void applied(struct node *node, bool ok)
 					  action_of(verdict), own->evidence[verdict]);
 
 	json_put_int(event, "boot_time", node->agent.boot_time);
+	json_put_string(event, "why", cause_name(own->causes[verdict]).text);
 	journal_add(node_event(event, node));
+	records_add_verdict(node,
+			    (struct record_entry){own->failed_wall_ms, own->causes[verdict],
+						  .evidence = own->evidence[verdict]},
+			    own->deepens);
 	own->condemned_ms = own->by_hand ? 0 : now_ms();
 	own->applied_ms = now_ms();
 	own->applied_count++;
 	/* A node that is still silent is found to be so again. */
 	own->unsaved = verdict == VERDICT_DEAD ? VERDICT_NONE : verdict;
 	alloc_replace(&own->unsaved_evidence, own->evidence[verdict]);
+	own->unsaved_cause = own->causes[verdict];
 	conclude(node, verdict);
 }
 
@@ -140,6 +155,7 @@ static void apply(struct node *node)
 
 	verdict_write_reason(reason, verdict, node->verdict.evidence[verdict]);
 	node->verdict.sent = verdict;
+	node->verdict.deepens = node_is_out(node);
 	node->verdict.unnamed = theirs ? verdict : VERDICT_NONE;
 	if (verdict == VERDICT_DEAD) {
 		evacuate_hold_hopeless_jobs(node);
@@ -174,7 +190,10 @@ static void take_controller_age(struct node *node, bool ok, int64_t age_ms)
 	if (!ok)
 		return;
 	if (own->unsaved && age_ms <= ms_since(own->applied_ms) + 1000)
-		take_out_node(node, own->unsaved, own->unsaved_evidence, own->failed_wall_ms);
+		take_out_node(
+			node,
+			(struct charge){own->unsaved, own->unsaved_cause, own->unsaved_evidence},
+			own->failed_wall_ms);
 	own->unsaved = VERDICT_NONE;
 }
 
@@ -193,17 +212,42 @@ static void watch_unsaved(struct node *node)
 	}
 }
 
+/* An alarm may have held back a verdict whose evidence is gone by now. An Xid's never is. */
+static void follow_health(struct node *node)
+{
+	enum verdict before = node->verdict.of_health;
+
+	if (!node->agent.health_known || before == node->agent.health.verdict)
+		return;
+	if (before &&
+	    !(node->verdict.evidence[before] && node->verdict.causes[before].kind == CAUSE_XID))
+		take_out_withdraw(node, before);
+	node->verdict.of_health = node->agent.health.verdict;
+}
+
+/* What breaks a program did so from its start, and not from the end of its grace period. */
+static int64_t failed_wall_ms(const struct node *node)
+{
+	if (node->agent.health.breaking)
+		return now_wall_ms() - ms_since(node->agent.trouble_since_ms);
+	return now_wall_ms() - HEALTH_WAITS_MS;
+}
+
 static void watch_health(struct node *node)
 {
+	const struct health *health = &node->agent.health;
+
 	if (!node_is_out(node))
 		node->verdict.unnamed = VERDICT_NONE;
+	follow_health(node);
 	/* A repaired node's health is judged by its check. */
-	if (node->agent.health > node->verdict.observed &&
-	    node_applied_verdict(node) != VERDICT_QUARANTINE && !node->agent.resting &&
-	    !node_is_down(node) && ms_since(node->agent.health_since_ms) >= HEALTH_WAITS_MS &&
-	    !node->xids.unjudged)
-		take_out_undated(node, node->agent.health, node->agent.health_evidence,
-				 now_wall_ms() - HEALTH_WAITS_MS);
+	if (health->verdict > node->verdict.observed &&
+	    (node_applied_verdict(node) != VERDICT_QUARANTINE || node->slurm.job_count) &&
+	    !node->agent.resting && !node_is_down(node) &&
+	    ms_since(node->agent.health_since_ms) >= HEALTH_WAITS_MS && !node->xids.unjudged)
+		take_out_undated(node,
+				 (struct charge){health->verdict, health->cause, health->evidence},
+				 failed_wall_ms(node));
 }
 
 void take_out_tick(void)

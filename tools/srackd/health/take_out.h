@@ -5,15 +5,19 @@
 #ifndef NVL72_SRACKD_HEALTH_TAKE_OUT_H
 #define NVL72_SRACKD_HEALTH_TAKE_OUT_H
 
-#include "tools/srackd/model/node.h"
+#include "tools/srackd/model/job.h"
+
+struct charge {
+	enum verdict verdict;
+	struct cause cause;
+	const char *evidence;
+};
 
 /* A milder verdict than the node has already changes nothing. */
-void take_out_node(struct node *node, enum verdict verdict, const char *evidence,
-		   int64_t failed_wall_ms);
+void take_out_node(struct node *node, struct charge charge, int64_t failed_wall_ms);
 
 /* The same for a fault of which it is only known when it was noticed. */
-void take_out_undated(struct node *node, enum verdict verdict, const char *evidence,
-		      int64_t noticed_wall_ms);
+void take_out_undated(struct node *node, struct charge charge, int64_t noticed_wall_ms);
 
 /* An operator's word, which neither an alarm nor observe-only mode holds back. */
 void take_out_by_hand(struct node *node, const char *evidence);
@@ -24,8 +28,8 @@ void take_out_withdraw(struct node *node, enum verdict verdict);
 /* The verdicts that are still held back were about the node before it. */
 void take_out_note_reboot(struct node *node);
 
-/* Whether a verdict on the node is about to reach Slurm. */
-bool take_out_is_due(const struct node *node);
+/* Whether a verdict on any of the job's nodes is about to reach Slurm. */
+bool take_out_is_due_for(const struct job *job);
 
 void take_out_tick(void);
 

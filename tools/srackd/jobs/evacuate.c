@@ -1,44 +1,79 @@
 #include "tools/srackd/jobs/evacuate.h"
 
+#include <stdio.h>
+
 #include "tools/srackd/jobs/checkpoints.h"
 #include "tools/srackd/jobs/spares.h"
+#include "tools/srackd/jobs/trouble.h"
 #include "tools/srackd/model/world.h"
 #include "tools/srackd/runtime/journal.h"
 #include "tools/srackd/slurmctld/poll.h"
 #include "tools/srackd/slurmctld/requests.h"
 
 #define FRESH_RACKS_MS 2000
+#define HELD_FORMAT "job %u is held: %s; 'scontrol release' lets it run again"
 
 static bool is_hopeless(const struct job *job)
 {
 	const struct ledger_job *known = ledger_find(journal_ledger(), job->id);
 
+	if (job->evacuation.own_xid)
+		return true;
 	return world_policy()->max_failovers && known &&
 	       known->faults_without_progress >= world_policy()->max_failovers;
 }
 
 static void hold_job_in_slurm(struct job *job)
 {
-	static const char format[] =
-		"job %u is held: it has failed over %u times without a new "
-		"checkpoint (MaxFailovers); 'scontrol release' lets it run again";
+	char why[REASON_SIZE];
 
+	if (job->evacuation.own_xid)
+		snprintf(why, sizeof(why), "its Xid %u breaks a GPU wherever it runs",
+			 job->evacuation.own_xid);
+	else
+		snprintf(why, sizeof(why),
+			 "it has failed over %u times without a new checkpoint (MaxFailovers)",
+			 world_policy()->max_failovers);
 	if (!job->evacuation.told_of_hold) {
-		journal_add(job_event(
-			event_create("held", format, job->id, world_policy()->max_failovers),
-			job->id, job->slurm.user));
-		request_job_notice(job->id, format, job->id, world_policy()->max_failovers);
+		journal_add(job_event(event_create("held", HELD_FORMAT, job->id, why), job->id,
+				      job->slurm.user));
+		request_job_notice(job->id, HELD_FORMAT, job->id, why);
 	}
 	job->evacuation.told_of_hold = true;
 	request_requeue(job, END_FAULT, true);
 }
 
+/*
+ * The node is still unwell, or has ended the run before in the same way. Only a run elsewhere can
+ * show whose fault that is. A link's error shows on bystanders too.
+ */
+static bool should_leave(const struct job *job, const struct trouble *trouble)
+{
+	const struct names *trail = ledger_trail(journal_ledger(), job->id,
+						 cause_name(trouble->cause).text, now_wall_ms());
+	bool is_link = trouble->cause.xid >= XID_FIRST_LINK && trouble->cause.xid <= XID_LAST_LINK;
+
+	if (!trouble->node || node_is_out(trouble->node) || node_has_failed(trouble->node))
+		return false;
+	return trouble->node->agent.health.breaking ||
+	       (trail && !is_link && names_contain(trail, trouble->node->name));
+}
+
 void evacuate_after_fault(struct job *job)
 {
+	struct trouble trouble = trouble_of_fault(job);
+
 	if (is_hopeless(job))
 		hold_job_in_slurm(job);
+	else if (should_leave(job, &trouble))
+		request_requeue_without(job, trouble.node, trouble.evidence);
 	else
 		request_requeue(job, END_FAULT, false);
+}
+
+void evacuate_note_own_xid(struct job *job, uint32_t xid)
+{
+	job->evacuation.own_xid = xid;
 }
 
 static bool has_node(const struct job *job, const struct node *wanted)
@@ -77,7 +112,7 @@ static bool may_have_fault(const struct job *job)
 	struct job_nodes nodes = {job, 0};
 
 	for (const struct node *node; (node = job_next_node(&nodes));) {
-		if (node->xids.unjudged || node_has_failed(node))
+		if (node->xids.unjudged || node->xids.may_hit || node_has_failed(node))
 			return true;
 	}
 	return false;

@@ -9,6 +9,9 @@ void evacuate_tick(void);
 /* Restarts the job, or holds it if it has reached MaxFailovers. */
 void evacuate_after_fault(struct job *job);
 
+/* That Xid is the job's own, so it is held rather than given another node to break. */
+void evacuate_note_own_xid(struct job *job, uint32_t xid);
+
 /*
  * Holds the node's jobs that have reached MaxFailovers. Call it before the node is set down, which
  * has Slurm requeue them.

@@ -7,6 +7,7 @@
 #include "common/slurm/gres.h"
 #include "tools/srackd/jobs/checkpoints.h"
 #include "tools/srackd/jobs/ended.h"
+#include "tools/srackd/jobs/trouble.h"
 #include "tools/srackd/model/world.h"
 #include "tools/srackd/power/jobs.h"
 #include "tools/srackd/runtime/journal.h"
@@ -55,15 +56,35 @@ static int64_t first_fault_ms(const struct job *job, int64_t ended_ms)
 	return ended_ms;
 }
 
-static void journal_end(const struct ledger_job *known, const char *cause, int64_t time_ms)
+static void journal_end(const struct ledger_job *known, const char *cause, int64_t time_ms,
+			struct trouble trouble)
 {
-	json_object *event = event_create(EVENT_RUN_END, "job %u, run %u, ended: %s", known->id,
-					  known->run, cause);
+	json_object *event = NULL;
 
+	if (trouble.node) {
+		event = event_create(EVENT_RUN_END, "job %u, run %u, ended: %s; %s: %s", known->id,
+				     known->run, cause, trouble.node->name, trouble.evidence);
+		json_put_string(node_event(event, trouble.node), "why",
+				cause_name(trouble.cause).text);
+	} else {
+		event = event_create(EVENT_RUN_END, "job %u, run %u, ended: %s", known->id,
+				     known->run, cause);
+	}
+	if (trouble.cause.kind == CAUSE_XID)
+		json_put_int(event, "xid", trouble.cause.xid);
 	json_put_int(event, "time_ms", time_ms);
 	json_put_int(event, "run", known->run);
 	json_put_string(event, "cause", cause);
 	journal_add(job_event(event, known->id, known->user));
+}
+
+static struct trouble trouble_behind(const struct job *job, const char *cause)
+{
+	if (strcmp(cause, END_FAULT) == 0)
+		return trouble_of_fault(job);
+	if (strcmp(cause, END_SWAP) == 0)
+		return trouble_of_swap(job);
+	return (struct trouble){0};
 }
 
 /* `job` is NULL if the run ended while srackd was away. */
@@ -72,13 +93,24 @@ static void end_run(const struct ledger_job *known, struct job *job, const job_i
 	int64_t ended_ms = is_running(info) ? info->start_time * 1000 : now_wall_ms();
 
 	if (is_finished(info)) {
-		journal_end(known, END_FINISHED, info->end_time * 1000);
+		journal_end(known, END_FINISHED, info->end_time * 1000, (struct trouble){0});
 	} else if (job) {
 		checkpoints_note_requeue(job);
-		journal_end(known, requeue_cause(job), first_fault_ms(job, ended_ms));
+		journal_end(known, requeue_cause(job), first_fault_ms(job, ended_ms),
+			    trouble_behind(job, requeue_cause(job)));
 	} else {
-		journal_end(known, END_REQUEUE, ended_ms);
+		journal_end(known, END_REQUEUE, ended_ms, (struct trouble){0});
 	}
+}
+
+/* Slurm gives whole seconds, which could put the start before the end of the run before it. */
+static int64_t start_ms(const job_info_t *info)
+{
+	const struct ledger_job *known = ledger_find(journal_ledger(), info->job_id);
+
+	if (known && known->ended_ms / 1000 == info->start_time)
+		return known->ended_ms;
+	return info->start_time * 1000;
 }
 
 static void journal_start(const job_info_t *info)
@@ -87,7 +119,7 @@ static void journal_start(const job_info_t *info)
 		event_create(EVENT_RUN_START, "job %u, run %u, started on %.300s", info->job_id,
 			     info->restart_cnt, info->nodes ? info->nodes : "");
 
-	json_put_int(event, "time_ms", info->start_time * 1000);
+	json_put_int(event, "time_ms", start_ms(info));
 	json_put_int(event, "run", info->restart_cnt);
 	json_put_int(event, "gpus", gres_count_gpus(info->gres_total));
 	json_put_string(event, "name", info->name ? info->name : "");
@@ -100,19 +132,31 @@ static void remove_job(struct job *job)
 	job_remove(job);
 }
 
+static bool is_same_run(const struct ledger_job *known, const job_info_t *info)
+{
+	return known && known->running && is_running(info) && known->run == info->restart_cnt;
+}
+
+static void take_end(const job_info_t *info)
+{
+	const struct ledger_job *known = ledger_find(journal_ledger(), info->job_id);
+
+	if (known && !is_same_run(known, info) &&
+	    (known->running || (is_finished(info) && !known->finished)))
+		end_run(known, job_find(info->job_id), info);
+}
+
 static void take_job(const job_info_t *info)
 {
 	const struct ledger_job *known = ledger_find(journal_ledger(), info->job_id);
 	bool running = is_running(info);
-	bool same_run = known && known->running && running && known->run == info->restart_cnt;
+	bool same_run = is_same_run(known, info);
 	struct job *job = job_find(info->job_id);
 
 	if (is_finished(info))
 		ended_take(info, job_find_run(info->job_id, info->restart_cnt));
 	else
 		ended_forget(info->job_id);
-	if (known && !same_run && (known->running || (is_finished(info) && !known->finished)))
-		end_run(known, job, info);
 	if (running && !same_run)
 		journal_start(info);
 	if (job && (!running || job->run != info->restart_cnt)) {
@@ -143,13 +187,18 @@ static void end_forgotten_jobs(const job_info_msg_t *jobs)
 	for (uint32_t i = 0; i < ledger->count; i++) {
 		if (!ledger->jobs[i]->finished &&
 		    !bsearch(&ledger->jobs[i]->id, ids, jobs->record_count, sizeof(*ids), by_id))
-			journal_end(ledger->jobs[i], END_FINISHED, now_wall_ms());
+			journal_end(ledger->jobs[i], END_FINISHED, now_wall_ms(),
+				    (struct trouble){0});
 	}
 	free(ids);
 }
 
 void runs_take(const job_info_msg_t *jobs)
 {
+	/* The ends come first, while all components of a heterogeneous job still have their nodes.
+	 */
+	for (uint32_t i = 0; i < jobs->record_count; i++)
+		take_end(&jobs->job_array[i]);
 	for (uint32_t i = 0; i < jobs->record_count; i++)
 		take_job(&jobs->job_array[i]);
 	end_forgotten_jobs(jobs);

@@ -1,7 +1,5 @@
 #include "tools/srackd/model/agent.h"
 
-#include <stdio.h>
-
 #include "tools/srackd/runtime/now.h"
 
 /* Heartbeats come every second. */
@@ -63,18 +61,41 @@ void agent_note_xid(struct node *node, uint32_t sequence)
 	node->agent.xid_sequence = sequence;
 }
 
-void agent_take_health(struct node *node, enum verdict health, const char *evidence,
+static void update_health(struct node_agent *agent)
+{
+	struct health health = agent->reported;
+
+	health_merge(&health, &agent->compared);
+	if (health.verdict != agent->health.verdict)
+		agent->health_since_ms = now_ms();
+	if (health.doubtful != agent->health.doubtful ||
+	    health.cause.kind != agent->health.cause.kind)
+		agent->trouble_since_ms = now_ms();
+	if (health.breaking)
+		agent->breakage = health;
+	else if (agent->health.breaking)
+		agent->mended_ms = now_ms();
+	agent->health = health;
+}
+
+void agent_take_health(struct node *node, const struct health *health,
 		       const struct inventory *inventory)
 {
 	struct node_agent *agent = &node->agent;
 
-	if (health != agent->health)
-		agent->health_since_ms = now_ms();
-	agent->health = health;
-	snprintf(agent->health_evidence, sizeof(agent->health_evidence), "%s", evidence);
+	agent->reported = *health;
 	agent->inventory = *inventory;
 	agent->has_inventory = true;
 	agent->health_known = true;
+	update_health(agent);
+}
+
+void agent_take_comparison(struct node *node, const struct health *health)
+{
+	if (!health->doubtful && !node->agent.compared.doubtful)
+		return;
+	node->agent.compared = *health;
+	update_health(&node->agent);
 }
 
 void agent_set_resting(struct node *node, bool resting)
@@ -84,7 +105,7 @@ void agent_set_resting(struct node *node, bool resting)
 	json_put_bool(message, "rest", resting);
 	agent_send(node, message);
 	node->agent.resting = resting;
-	node->agent.health = VERDICT_NONE;
+	node->agent.reported = node->agent.compared = node->agent.health = (struct health){0};
 }
 
 void agent_send(const struct node *node, json_object *message)

@@ -21,8 +21,9 @@ void agent_count_beat(struct node *node);
 bool agent_is_steady(const struct node *node);
 
 void agent_note_xid(struct node *node, uint32_t sequence);
-void agent_take_health(struct node *node, enum verdict health, const char *evidence,
+void agent_take_health(struct node *node, const struct health *health,
 		       const struct inventory *inventory);
+void agent_take_comparison(struct node *node, const struct health *health);
 
 /* Tells it to let go of NVML, or to take it up again. */
 void agent_set_resting(struct node *node, bool resting);

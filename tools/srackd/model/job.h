@@ -65,6 +65,7 @@ struct job_checkpoint {
 /* Its move off a retired node. Written by jobs/evacuate.c. */
 struct job_evacuation {
 	bool told_of_hold;
+	uint32_t own_xid;   /* one that has followed it from node to node; 0: none */
 	bool deferred;	    /* the journal has said that it waits for a spare */
 	int64_t asked_ms;   /* when it began to wait for fresh racks; 0: it does not */
 	int64_t refused_ms; /* the time of the racks that last had no room for it */

@@ -53,6 +53,7 @@ void nodes_clear(void)
 		for (int verdict = 0; verdict <= VERDICT_DEAD; verdict++)
 			free(node->verdict.evidence[verdict]);
 		free(node->verdict.unsaved_evidence);
+		fault_record_clear(&node->record);
 		free(node->name);
 		free(node->slurm.reason);
 		free(node->slurm.address);
@@ -60,6 +61,19 @@ void nodes_clear(void)
 	}
 	free(nodes.by_name);
 	memset(&nodes, 0, sizeof(nodes));
+}
+
+uint32_t nodes_of_rack(const struct cluster *cluster, uint32_t rack,
+		       struct node *members[RACK_MAX_NODES])
+{
+	const struct rack *own = &cluster->racks[rack];
+	uint32_t count = 0;
+
+	for (uint32_t n = 0; n < own->node_count && count < RACK_MAX_NODES; n++) {
+		members[count] = node_find(cluster->nodes.name[own->first_node + n]);
+		count += members[count] != NULL;
+	}
+	return count;
 }
 
 void nodes_take_states(const node_info_msg_t *answer)
@@ -141,6 +155,11 @@ enum verdict node_applied_verdict(const struct node *node)
 	if (node->verdict.unnamed)
 		return node->verdict.unnamed;
 	return verdict_of_reason(node->slurm.reason);
+}
+
+const struct record_entry *node_applied_entry(const struct node *node)
+{
+	return node_applied_verdict(node) ? fault_record_latest(&node->record) : NULL;
 }
 
 bool node_has_failed(const struct node *node)

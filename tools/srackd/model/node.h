@@ -5,8 +5,9 @@
 #ifndef NVL72_SRACKD_MODEL_NODE_H
 #define NVL72_SRACKD_MODEL_NODE_H
 
+#include "common/health/fault_record.h"
+#include "common/health/health.h"
 #include "common/health/inventory.h"
-#include "common/health/verdict.h"
 #include "common/power/dimmer.h"
 #include "common/power/lease.h"
 #include "common/power/tree.h"
@@ -52,38 +53,59 @@ struct node_agent {
 	int64_t boot_time;
 	int64_t rebooted_ms; /* when it last connected with a new one */
 	uint32_t xid_sequence;
-	enum verdict health;
-	char health_evidence[REASON_SIZE];
-	int64_t health_since_ms;
+	struct health reported;	  /* by the node itself */
+	struct health compared;	  /* with the rest of its rack */
+	struct health health;	  /* the worse of the two */
+	int64_t health_since_ms;  /* since when that has had its verdict */
+	int64_t trouble_since_ms; /* and its cause */
+	struct health breakage;	  /* as it last was while it could end a program */
+	int64_t mended_ms;	  /* when that ceased */
 	bool has_inventory;
 	struct inventory inventory;
 	bool resting; /* it was told to let go of NVML */
 };
 
+/* An Xid that has been judged, and can have ended a program. */
+struct xid_hit {
+	struct xid xid;
+	int64_t logged_ms;
+	int64_t judged_ms;
+};
+
+#define NODE_KEPT_HITS 4
+
 /* Written by health/incidents.c. */
 struct node_xids {
 	bool unjudged; /* it has an Xid that is not judged yet, and could take it out of service */
-	int64_t serious_ms;    /* when it last had one that can end a program */
-	uint32_t after_job_id; /* the job and run whose task had failed just before that one */
+	bool may_hit;  /* or could restart a job */
+	struct xid_hit serious; /* the last that could take it out, and so hit all its jobs */
+	struct xid_hit
+		hits[NODE_KEPT_HITS]; /* the last that hit only one GPU's job; the latest first */
+	int64_t program_error_ms;     /* when it last had an application's own Xid */
+	uint32_t after_job_id; /* the job and run whose task had failed just before its last */
 	uint32_t after_run;
 };
 
 /* The decision to take the node out of service. Written by health/take_out.c. */
 struct node_verdict {
 	char *evidence[VERDICT_DEAD + 1]; /* for each verdict that is not in Slurm yet; else NULL */
-	enum verdict pending;		  /* the most severe of those */
-	enum verdict sent;		  /* the one that is on its way to slurmctld */
+	struct cause causes[VERDICT_DEAD + 1];
+	enum verdict pending; /* the most severe of those */
+	enum verdict sent;    /* the one that is on its way to slurmctld */
 	bool by_hand;
 	int64_t failed_wall_ms;
 	int64_t failed_from_ms; /* the earliest time at which the fault can have come */
 	enum verdict unsaved;	/* applied so lately that a crash of slurmctld would undo it */
 	char *unsaved_evidence;
-	bool asking; /* whether slurmctld has restarted since */
+	struct cause unsaved_cause;
+	bool deepens; /* the one on its way is for a node that is out already */
+	bool asking;  /* whether slurmctld has restarted since */
 	int64_t applied_ms;
 	uint32_t applied_count;
-	int64_t condemned_ms;  /* when one was last applied that was not an operator's */
-	enum verdict unnamed;  /* applied to a node that was out under someone else's reason */
-	enum verdict observed; /* what would have been done, in observe-only mode */
+	int64_t condemned_ms;	/* when one was last applied that was not an operator's */
+	enum verdict unnamed;	/* applied to a node that was out under someone else's reason */
+	enum verdict of_health; /* what the node's health came to at the last tick */
+	enum verdict observed;	/* what would have been done, in observe-only mode */
 };
 
 /* Whether a node without a heartbeat is dead. Written by health/silence.c. */
@@ -101,12 +123,21 @@ struct node_silence {
 struct node_comeback {
 	bool was_ours; /* at the last tick, it was out under a verdict of ours */
 	bool wanted;
+	bool by_operator;      /* who has wanted the check that is due or running */
 	uint32_t wanted_after; /* that many verdicts; a later one cancels the wish */
 	bool rebooted;	       /* since its verdict */
 	uint32_t looked_for;   /* the verdict that this was found out for, from 1; 0: none */
 	int64_t check_sent_ms; /* 0: no check is running */
 	int64_t checked_ms;
 	uint64_t terms_edition; /* of what it was told about a cut. Written by health/cut_off.c */
+};
+
+/* How it differs from the rest of its rack. Written by health/peers.c. */
+struct node_peers {
+	char home[sizeof(
+		((struct inventory *)0)->fabric)]; /* the domain in which it was with them */
+	int64_t connected_ms;			   /* of the connection on which it was */
+	int64_t differs_ms[PARTS];		   /* since when */
 };
 
 /* Its part in a swap that is under way. Written by jobs/spares.c. */
@@ -145,6 +176,9 @@ struct node {
 	struct node_verdict verdict;
 	struct node_silence silence;
 	struct node_comeback comeback;
+	struct node_peers peers;
+	struct fault_record record; /* Written by health/records.c */
+	uint32_t wariness;	    /* as slurmctld has been told. Written by health/advise.c */
 	struct node_promise promise;
 	struct node_power power;
 	const struct power_feed *feed; /* NULL: not in the power tree. Written by power/state.c */
@@ -157,6 +191,10 @@ struct node *node_at(uint32_t index);
 struct node *node_find(const char *name);
 struct node *node_find_or_add(const char *name);
 void nodes_clear(void);
+
+/* Fills in the nodes of a rack, and returns how many there are. */
+uint32_t nodes_of_rack(const struct cluster *cluster, uint32_t rack,
+		       struct node *members[RACK_MAX_NODES]);
 
 /* These take in what a poll has found. */
 void nodes_take_states(const node_info_msg_t *answer);
@@ -178,6 +216,9 @@ bool node_may_rest(const struct node *node);
 
 /* The verdict of ours under which it is out of service, if any. */
 enum verdict node_applied_verdict(const struct node *node);
+
+/* The record's entry for that verdict; NULL if there is none. */
+const struct record_entry *node_applied_entry(const struct node *node);
 
 /* Whether it is faulty or dead, even if an alarm keeps it in service. */
 bool node_has_failed(const struct node *node);

@@ -1,74 +1,22 @@
 #include "tools/srackd/power/overrides.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "common/base/duration.h"
 #include "common/base/file.h"
 #include "common/base/watts.h"
 #include "tools/srackd/model/world.h"
 #include "tools/srackd/runtime/journal.h"
-#include "tools/srackd/runtime/workers.h"
+#include "tools/srackd/runtime/kept_file.h"
 
 #define MAX_OVERRIDES 1000
 
-static char *path;
-
-static struct {
-	bool outdated; /* it lacks a change that no write under way has either */
-	bool writing;
-	bool failing;
-} file;
-
-struct writing {
-	char *text;
-	struct diag diag;
-};
-
-static void write_file(void *data)
+static char *encode(void)
 {
-	struct writing *writing = data;
-
-	file_replace(path, writing->text, true, &writing->diag);
+	return overrides_encode(&power.overrides);
 }
 
-static void take_write(void *data);
-
-static void write_if_outdated(void)
-{
-	if (!file.outdated || file.writing)
-		return;
-
-	struct writing *writing = alloc_array(1, sizeof(*writing));
-
-	writing->text = overrides_encode(&power.overrides);
-	file.outdated = false;
-	file.writing = true;
-	workers_use_disk(write_file, take_write, writing);
-}
-
-/* A write that failed is tried again at the next step. */
-static void take_write(void *data)
-{
-	struct writing *writing = data;
-	bool failed = writing->diag.error[0] != '\0';
-
-	if (failed && !file.failing)
-		journal_add(event_create("disk_alarm", "%s; the limits are kept in memory",
-					 writing->diag.error));
-	if (!failed && file.failing)
-		journal_add(event_create("disk_alarm_over", "%s can be written again", path));
-	file.writing = false;
-	file.failing = failed;
-	if (failed)
-		file.outdated = true;
-	else
-		write_if_outdated();
-	free(writing->text);
-	free(writing);
-}
+static struct kept_file file = {.encode = encode, .contents = "the limits"};
 
 bool power_overrides_are_written(void)
 {
@@ -82,14 +30,12 @@ bool power_overrides_alarm_is_raised(void)
 
 bool power_overrides_open(const char *folder, struct diag *diag)
 {
-	memset(&file, 0, sizeof(file));
-	free(path);
-	path = alloc_format("%s/nvl72_power_overrides", folder);
-	if (access(path, F_OK) != 0 && errno == ENOENT)
+	if (!kept_file_open(&file, folder, "nvl72_power_overrides"))
 		return true;
 
-	char *text = file_read(path, 1, &(size_t){0}, NOWHERE, diag);
-	bool ok = text && overrides_decode(text, (struct origin){path, 0}, &power.overrides, diag);
+	char *text = file_read(file.path, 1, &(size_t){0}, NOWHERE, diag);
+	bool ok = text &&
+		  overrides_decode(text, (struct origin){file.path, 0}, &power.overrides, diag);
 
 	free(text);
 	return ok;
@@ -98,7 +44,7 @@ bool power_overrides_open(const char *folder, struct diag *diag)
 /* One that has ended may stay in the file: it has no effect there. */
 void power_overrides_apply(void)
 {
-	write_if_outdated();
+	kept_file_tend(&file);
 	for (uint32_t i = power.overrides.count; i-- > 0;) {
 		const struct override *lowered = &power.overrides.items[i];
 		int32_t d = power_tree_find(power.tree, lowered->device);
@@ -116,12 +62,6 @@ void power_overrides_apply(void)
 			*limit_w = (double)lowered->limit_w;
 		}
 	}
-}
-
-static void note_change(void)
-{
-	file.outdated = true;
-	write_if_outdated();
 }
 
 bool power_overrides_lower(const char *name, int64_t limit_w, uint32_t seconds, struct diag *diag)
@@ -151,7 +91,7 @@ bool power_overrides_lower(const char *name, int64_t limit_w, uint32_t seconds, 
 				 "above them",
 				 MAX_OVERRIDES);
 	overrides_set(&power.overrides, name, limit_w, now_wall_ms() + 1000 * (int64_t)seconds);
-	note_change();
+	kept_file_note_change(&file);
 	return true;
 }
 
@@ -160,6 +100,6 @@ bool power_overrides_restore(const char *name, struct diag *diag)
 	if (!overrides_find(&power.overrides, name))
 		return diag_fail(diag, "the limit of %.80s is not lowered", name);
 	overrides_remove(&power.overrides, name);
-	note_change();
+	kept_file_note_change(&file);
 	return true;
 }

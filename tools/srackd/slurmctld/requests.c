@@ -164,20 +164,22 @@ static char *pending_evidence(const struct job *job)
  */
 static bool is_unfit(const struct node *node)
 {
-	bool reports_fault = node->agent.health > node->verdict.observed && !node_is_out(node);
+	bool reports_fault =
+		node->agent.health.verdict > node->verdict.observed && !node_is_out(node);
 
 	return node->slurm.known &&
 	       (node->verdict.pending || node->verdict.unsaved || reports_fault);
 }
 
-/* It names every unfit node, since any could become the spare. */
-static struct request *marked_request(const struct job *job, uint32_t seconds)
+/* It names every unfit node, since any could become the spare; and `left`, unless that is NULL. */
+static struct request *marked_request(const struct job *job, uint32_t seconds,
+				      const struct node *left, const char *evidence)
 {
 	struct request *request = alloc_array(1, sizeof(*request));
 	struct names failed = {0};
 
 	for (uint32_t i = 0; i < node_count(); i++) {
-		if (is_unfit(node_at(i)))
+		if (is_unfit(node_at(i)) || node_at(i) == left)
 			names_add(&failed, node_at(i)->name);
 	}
 
@@ -186,7 +188,7 @@ static struct request *marked_request(const struct job *job, uint32_t seconds)
 		.run = job->run,
 		.until_s = now_wall_ms() / 1000 + seconds,
 		.without = names_compress(failed.name, failed.count),
-		.reason = pending_evidence(job),
+		.reason = left ? (char *)evidence : pending_evidence(job),
 	};
 
 	*request = (struct request){.job_id = job->id, .run = job->run, .mark = mark_encode(&mark)};
@@ -235,16 +237,26 @@ static void job_requeued(void *data)
 	free(request);
 }
 
-void request_requeue(struct job *job, const char *cause, bool hold)
+static void start_requeue(struct job *job, const char *cause, struct request *request)
 {
-	struct request *request = marked_request(job, MARK_S);
-
-	request->kind = hold ? REQUEUE_AND_HOLD : REQUEUE_RUNNING;
 	job->requeue.asked = true;
 	job->requeue.accepted = false;
 	for (struct job *part = job; part; part = job_next_component(part))
 		part->requeue.cause = cause;
 	workers_queue(requeue_job, job_requeued, request);
+}
+
+void request_requeue(struct job *job, const char *cause, bool hold)
+{
+	struct request *request = marked_request(job, MARK_S, NULL, NULL);
+
+	request->kind = hold ? REQUEUE_AND_HOLD : REQUEUE_RUNNING;
+	start_requeue(job, cause, request);
+}
+
+void request_requeue_without(struct job *job, const struct node *node, const char *evidence)
+{
+	start_requeue(job, END_FAULT, marked_request(job, MARK_S, node, evidence));
 }
 
 static void mark_job(void *data)
@@ -270,7 +282,7 @@ static void job_marked(void *data)
 
 void request_keep_place(const struct job *job, uint32_t seconds, void (*done)(struct job *job))
 {
-	struct request *request = marked_request(job, seconds);
+	struct request *request = marked_request(job, seconds, NULL, NULL);
 
 	request->marked = done;
 	workers_queue(mark_job, job_marked, request);

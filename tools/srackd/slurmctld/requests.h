@@ -27,6 +27,9 @@ void request_controller_age(struct node *node,
  */
 void request_requeue(struct job *job, const char *cause, bool hold);
 
+/* Restarts it after a fault, also without that node, which stays in service. */
+void request_requeue_without(struct job *job, const struct node *node, const char *evidence);
+
 /* The job will requeue itself within that time, and is to keep its place. Then it calls `done`. */
 void request_keep_place(const struct job *job, uint32_t seconds, void (*done)(struct job *job));
 

@@ -2,20 +2,42 @@
  * The part of NVIDIA's management library that we use, loaded at run time. The declarations are our
  * own; tests/nvml/check_abi.c compares them with NVIDIA's header.
  */
-#ifndef NVL72_NODE_NVML_H
-#define NVL72_NODE_NVML_H
+#ifndef NVL72_NVML_NVML_H
+#define NVL72_NVML_NVML_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum {
 	NV_SUCCESS = 0,
+	NV_UNINITIALIZED = 1,
 	NV_NOT_SUPPORTED = 3,
+	NV_DRIVER_NOT_LOADED = 9,
 	NV_TIMEOUT = 10,
 	NV_GPU_IS_LOST = 15,
-	NV_EVENT_XID = 0x8,
+	NV_RESET_REQUIRED = 16,
+	NV_DRIVER_MISMATCH = 18,
+	NV_VERSION_MISMATCH = 25,
+	NV_UNKNOWN_ERROR = 999,
+};
+
+enum {
+	NV_FIELD_LINK_STATE = 165,
+	NV_FIELD_CPU_LINK_STATE = 171,
+	NV_FIELD_LINK_RECOVERIES = 215,
+	NV_FIELD_LINK_BIT_ERROR_RATE = 220,
+	NV_FIELD_LINK_SYMBOL_ERRORS = 221,
 	NV_FIELD_RECOVERY_ACTION = 230,
-	NV_FABRIC_COMPLETED = 3,
+	NV_FIELD_CPU_LINK_REPEATED_REPLAYS = 233,
+};
+
+enum {
+	NV_EVENT_XID = 0x8,
+	NV_LINK_INACTIVE = 0,
+	NV_VALUE_U32 = 1,
+	NV_VALUE_U64 = 3,
+	NV_TEXT_SIZE = 80,
 };
 
 struct nv_device;
@@ -50,14 +72,29 @@ struct nv_fabric {
 	uint32_t clique;
 	uint8_t state;
 	uint32_t health_mask;
+	uint8_t health_summary; /* from version 3 */
 };
 
-#define NV_FABRIC_VERSION ((uint32_t)sizeof(struct nv_fabric) | 2U << 24)
+struct nv_repair {
+	uint32_t version;
+	uint32_t channel_pending, tpc_pending;
+};
+
+struct nv_sram {
+	uint32_t version;
+	unsigned long long counts[11];
+	uint32_t threshold_exceeded;
+};
+
+#define NV_VERSION(size, number) ((uint32_t)(size) | (number##U) << 24)
+#define NV_FABRIC_VERSION_2 NV_VERSION(offsetof(struct nv_fabric, health_summary), 2)
+#define NV_FABRIC_VERSION_3 NV_VERSION(sizeof(struct nv_fabric), 3)
+#define NV_REPAIR_VERSION NV_VERSION(sizeof(struct nv_repair), 1)
+#define NV_SRAM_VERSION NV_VERSION(sizeof(struct nv_sram), 1)
 
 struct nvml {
 	void *library;
 	int (*init)(void);
-	int (*shutdown)(void);
 	int (*count)(uint32_t *count);
 	int (*device)(uint32_t index, struct nv_device **device);
 	int (*pci)(struct nv_device *device, struct nv_pci *pci);
@@ -68,11 +105,16 @@ struct nvml {
 	int (*register_events)(struct nv_device *device, unsigned long long types,
 			       struct nv_event_set *set);
 	int (*wait_event)(struct nv_event_set *set, struct nv_event *event, uint32_t timeout_ms);
-	int (*free_events)(struct nv_event_set *set);
-	int (*fabric)(struct nv_device *device,
-		      struct nv_fabric *fabric); /* NULL in older drivers */
 
-	/* In milliwatts. Any of these may be NULL. */
+	/* Any of these may be NULL, in an older driver. */
+	int (*fabric)(struct nv_device *device, struct nv_fabric *fabric);
+	int (*repair)(struct nv_device *device, struct nv_repair *repair);
+	int (*sram)(struct nv_device *device, struct nv_sram *sram);
+	int (*slowdowns)(struct nv_device *device, unsigned long long *reasons);
+	int (*driver_version)(char *text, uint32_t size);
+	int (*vbios_version)(struct nv_device *device, char *text, uint32_t size);
+
+	/* So may these, which are in milliwatts. */
 	int (*power)(struct nv_device *device, uint32_t *average);
 	int (*limit)(struct nv_device *device, uint32_t *requested);
 	int (*enforced_limit)(struct nv_device *device, uint32_t *enforced);
@@ -80,8 +122,8 @@ struct nvml {
 	int (*set_limit)(struct nv_device *device, uint32_t limit);
 };
 
-/* Loads and starts the library. False if the node has none, or no driver. */
+/* Loads and starts the library, for as long as the process lasts. False if the node has none, or no
+ * driver. */
 bool nvml_open(struct nvml *nvml);
-void nvml_close(struct nvml *nvml);
 
 #endif

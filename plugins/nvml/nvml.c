@@ -1,4 +1,4 @@
-#include "plugins/node/nvml.h"
+#include "plugins/nvml/nvml.h"
 
 #include <dlfcn.h>
 #include <stddef.h>
@@ -14,7 +14,6 @@ static const struct symbol {
 	bool optional;
 } symbols[] = {
 	{"nvmlInit_v2", offsetof(struct nvml, init), false},
-	{"nvmlShutdown", offsetof(struct nvml, shutdown), false},
 	{"nvmlDeviceGetCount_v2", offsetof(struct nvml, count), false},
 	{"nvmlDeviceGetHandleByIndex_v2", offsetof(struct nvml, device), false},
 	{"nvmlDeviceGetPciInfo_v3", offsetof(struct nvml, pci), false},
@@ -23,8 +22,12 @@ static const struct symbol {
 	{"nvmlEventSetCreate", offsetof(struct nvml, create_events), false},
 	{"nvmlDeviceRegisterEvents", offsetof(struct nvml, register_events), false},
 	{"nvmlEventSetWait_v2", offsetof(struct nvml, wait_event), false},
-	{"nvmlEventSetFree", offsetof(struct nvml, free_events), false},
 	{"nvmlDeviceGetGpuFabricInfoV", offsetof(struct nvml, fabric), true},
+	{"nvmlDeviceGetRepairStatus", offsetof(struct nvml, repair), true},
+	{"nvmlDeviceGetSramEccErrorStatus", offsetof(struct nvml, sram), true},
+	{"nvmlDeviceGetCurrentClocksEventReasons", offsetof(struct nvml, slowdowns), true},
+	{"nvmlSystemGetDriverVersion", offsetof(struct nvml, driver_version), true},
+	{"nvmlDeviceGetVbiosVersion", offsetof(struct nvml, vbios_version), true},
 	{"nvmlDeviceGetPowerUsage", offsetof(struct nvml, power), true},
 	{"nvmlDeviceGetPowerManagementLimit", offsetof(struct nvml, limit), true},
 	{"nvmlDeviceGetEnforcedPowerLimit", offsetof(struct nvml, enforced_limit), true},
@@ -44,19 +47,5 @@ bool nvml_open(struct nvml *nvml)
 		memcpy((char *)nvml + symbols[i].offset, &function, sizeof(function));
 		whole = function || symbols[i].optional;
 	}
-	if (whole && nvml->init() == NV_SUCCESS)
-		return true;
-	if (nvml->library)
-		dlclose(nvml->library);
-	*nvml = (struct nvml){0};
-	return false;
-}
-
-void nvml_close(struct nvml *nvml)
-{
-	if (!nvml->library)
-		return;
-	nvml->shutdown();
-	dlclose(nvml->library);
-	*nvml = (struct nvml){0};
+	return whole && nvml->init() == NV_SUCCESS;
 }

@@ -1,0 +1,41 @@
+#include "common/health/advice.h"
+
+#define ADVICE_VERSION 1
+
+static const char *const keys[WARINESS_DOUBTFUL + 1] = {NULL, "older", "this_week", "today",
+							"doubtful"};
+
+char *advice_encode(const struct advice *advice)
+{
+	json_object *root = json_object_new_object();
+
+	json_put_int(root, ADVICE_FILE, ADVICE_VERSION);
+	json_put_int(root, "written_ms", advice->written_ms);
+	for (uint32_t level = 1; level <= WARINESS_DOUBTFUL; level++)
+		json_put_names(root, keys[level], advice->nodes[level].name,
+			       advice->nodes[level].count);
+	return json_finish(root);
+}
+
+bool advice_decode(const char *text, struct advice *advice)
+{
+	json_object *root = json_tokener_parse(text);
+	bool ok = true;
+	uint32_t version = json_read_u32(root, ADVICE_FILE, &ok);
+
+	*advice = (struct advice){.written_ms = json_read_i64(root, "written_ms", &ok)};
+	for (uint32_t level = 1; level <= WARINESS_DOUBTFUL; level++)
+		json_read_names(root, keys[level], &advice->nodes[level], &ok);
+	json_object_put(root);
+	if (ok && version == ADVICE_VERSION)
+		return true;
+	advice_clear(advice);
+	return false;
+}
+
+void advice_clear(struct advice *advice)
+{
+	for (uint32_t level = 0; level <= WARINESS_DOUBTFUL; level++)
+		names_clear(&advice->nodes[level]);
+	advice->written_ms = 0;
+}
