@@ -35,6 +35,44 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: No rack stands in reserve
+      - alert: NodeStruckOut
+        expr: nvl72_nodes{state="struck-out"} > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} nodes have had too many faults, and wait for an operator; see 'srack nodes'"
+      - alert: NodeDoubtful
+        expr: nvl72_node_problem{state="doubtful"} == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.node }} cannot show that it is healthy ({{ $labels.cause }}), and is no spare"
+      - alert: NodesUnheard
+        expr: nvl72_nodes{state="unheard"} > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} nodes do not report to srackd, so their faults go unnoticed"
+      - alert: UnknownXid
+        # A series begins with its first Xid, which is then no increase.
+        expr: >
+          increase(nvl72_xids_total{class="unknown"}[1h]) > 0
+          or nvl72_xids_total{class="unknown"} unless nvl72_xids_total offset 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "A GPU has logged Xid {{ $labels.xid }}, which srackd does not know; see 'srack events'"
+      - alert: RackTopologyWrong
+        expr: nvl72_rack_topology_wrong == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "The nodes of {{ $labels.rack }} are not one NVLink domain; mend the topology file"
+      - alert: ManyInterruptions
+        expr: >
+          sum without (cause) (increase(nvl72_interruptions_total[7d])) >= 10
+          and sum without (cause) (increase(nvl72_interruptions_total[7d]))
+          / increase(nvl72_running_gpu_seconds_total[7d]) * 8000 * 86400 > 8
+        labels: {severity: warning}
+        annotations:
+          summary: Jobs are interrupted over 8 times a day for each 8,000 GPUs; see 'srack causes'
       - alert: SlowFailovers
         expr: >
           increase(nvl72_failover_duration_seconds_count[1h])

@@ -223,8 +223,7 @@ static const struct key_table cluster_table = {
 	"; a line starts with Platform, SliceNodes, ReserveRacks, FullRackPartitions, "
 	"LendPartitions, LendGrace, IgnoreBlocks, DeadAfter, MaxFailovers, AlarmNodes, "
 	"Strikes, StrikeDays, PauseCutOff, ObserveOnly, MetricsAddress, MetricsPort, PowerFloor, "
-	"PowerRamp, "
-	"NodeOverhead, RackName, FabricName, PowerName or Xid",
+	"PowerRamp, NodeOverhead, RackName, FabricName, PowerName or Xid",
 };
 static const struct key_table rack_table = {
 	rack_keys,

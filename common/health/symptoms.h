@@ -50,8 +50,8 @@ struct gpu_memory {
 	bool repair_pending, sram_worn;
 	bool was_in_fabric;
 	int64_t error_ms, stuck_ms, outside_ms, unroutable_ms, degraded_ms;
-	int64_t heat_debt_ms,
-		brake_debt_ms; /* the time slowed down, less the time since that was not */
+	int64_t heat_debt_ms; /* the time slowed down, less the time since that was not */
+	int64_t brake_debt_ms;
 	struct tally weak_cable;
 	struct link_memory links[GPU_LINKS];
 };
@@ -61,8 +61,7 @@ struct port_memory {
 	bool was_up;
 	bool is_gone;
 	int64_t down_ms;
-	int64_t returned_ms; /* when it last came back into sysfs, as after a reload of its driver
-			      */
+	int64_t returned_ms; /* when it last came back into sysfs, as after a reload */
 	struct counter downed;
 	struct tally flaps;
 };

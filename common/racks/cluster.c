@@ -314,9 +314,8 @@ static void warn_of_catch_all(struct builder *builder)
 			continue;
 		diag_warn_at(builder->diag, builder->blocks->block[b].at,
 			     "block %.80s has only %u nodes where others have %u, and is used as a "
-			     "rack; if "
-			     "it is no NVLink domain, list it in IgnoreBlocks of nvl72.conf, and "
-			     "otherwise give it a RackName line",
+			     "rack; if it is no NVLink domain, list it in IgnoreBlocks of "
+			     "nvl72.conf, and otherwise give it a RackName line",
 			     rack->name, rack->node_count, largest);
 	}
 }

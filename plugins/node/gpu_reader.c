@@ -20,8 +20,7 @@
 
 #define PROGRAM "nvl72_nvml"
 
-/* Waits are counted in these steps, so that a node that stood still does not take that for a hang.
- */
+/* Waits are counted in these steps, so that a node that stood still sees no hang in that. */
 #define STEP_MS 250
 
 /* A process that is stuck in the driver cannot die. */

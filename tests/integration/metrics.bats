@@ -73,6 +73,8 @@ holds_true() {
 	while read -r expression; do
 		holds_true "$expression" || fail "the dashboard's '$expression' shows nothing"
 	done <<<"$expressions"
+	lab fault xid n0001 999
+	eventually holds_true 'ALERTS{alertname="UnknownXid", alertstate="firing", xid="999"}'
 	srack power --limit=40kW --for=1m panel
 	eventually holds_true 'ALERTS{alertname="PowerFloorsDoNotFit", alertstate="firing"}'
 	srack power --restore panel

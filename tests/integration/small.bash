@@ -1,15 +1,20 @@
 # shellcheck shell=bash
 # Clusters of small racks, which start quickly: 6 nodes each, of which 2 are spares.
 
-# start_small_lab RACKS [UP OPTION...]
-start_small_lab() {
+# small_topology RACKS: prints the path of a topology.conf.
+small_topology() {
 	local rack topology
 	topology=$(mktemp "$BATS_FILE_TMPDIR/topology.XXXXXX")
 	for ((rack = 0; rack < $1; rack++)); do
 		printf 'BlockName=r%d Nodes=n[%02d-%02d]\n' $((rack + 1)) $((rack * 6 + 1)) $((rack * 6 + 6))
 	done >"$topology"
 	echo BlockSizes=1 >>"$topology"
-	start_lab --topology "$topology" --conf SliceNodes=4 "${@:2}"
+	echo "$topology"
+}
+
+# start_small_lab RACKS [UP OPTION...]
+start_small_lab() {
+	start_lab --topology "$(small_topology "$1")" --conf SliceNodes=4 "${@:2}"
 }
 
 # The tasks of this run are all alive, and the job has had no later run.

@@ -26,7 +26,7 @@ LIMIT_W = 100000
 PATIENCE_S = 100
 MOST_OVERLOAD_S = 5
 MOST_GROWTH_KB = 4096
-KINDS = ["xid 79", "xid 119", "remap", "silent", "cut", "shutdown"]
+KINDS = ["xid 79", "xid 48", "remap", "silent", "cut", "shutdown"]
 TROUBLES = ["slurmctld", "srackd", "slurmd", "reconfigure", None, None]
 
 faults_wanted, seed = int(sys.argv[1]), int(sys.argv[2])

@@ -246,7 +246,7 @@ Test(exits, a_step_of_the_first_release_is_served_too)
 Test(exits, a_link_error_that_is_another_nodes_fault_restarts_it_in_place)
 {
 	lose_gpu(6);
-	host_log_xid(host(2), (struct xid){.number = 149, .fatal_link = true});
+	host_log_xid(host(2), (struct xid){.number = XID_HOPPER_LINK});
 	step_exit(job, 1);
 	within_seconds(4, runs(job, 1));
 	assert_text(nodes_of(job), "n[1-4]");

@@ -18,7 +18,7 @@ Test(swaps, a_job_saves_and_then_moves)
 	assert_log("retire: n2 drained: GPU 3 has a memory row to remap\n"
 		   "checkpoint_request: job 1 is asked for a checkpoint: swap\n"
 		   "checkpoint: job 1 has saved a checkpoint\n"
-		   "run_end: job 1, run 0, ended: swap\n"
+		   "run_end: job 1, run 0, ended: swap; n2: GPU 3 has a memory row to remap\n"
 		   "run_start: job 1, run 1, started on n[1,3-5]\n");
 	assert_text(job->resumed_from, "/saved/1");
 }
@@ -78,7 +78,7 @@ Test(swaps, a_program_that_requeues_itself_has_saved)
 	pass_seconds(10);
 	cr_assert(runs(job, 1));
 	cr_assert(has_logged(
-		"checkpoint: job 1 has saved a checkpoint\nrun_end: job 1, run 0, ended: swap\n"));
+		"checkpoint: job 1 has saved a checkpoint\nrun_end: job 1, run 0, ended: swap; "));
 }
 
 Test(swaps, without_a_spare_the_job_stays_until_there_is_one)

@@ -45,8 +45,7 @@ static bool takes_part(const struct node *node)
 	       !node_is_out(node);
 }
 
-/* Nodes that are out count for the versions, or those that were upgraded first could never return.
- */
+/* Nodes that are out count for the versions, or those upgraded first could never return. */
 static struct inventory usual_among(const struct members *members, const struct node *except)
 {
 	const struct inventory *serving[RACK_MAX_NODES], *versioned[RACK_MAX_NODES];

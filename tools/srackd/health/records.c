@@ -188,10 +188,9 @@ void records_add_verdict(struct node *node, struct record_entry entry, bool deep
 {
 	struct strike_policy policy = world_policy()->strikes;
 	struct record_entry *latest = fault_record_latest(&node->record);
-	const struct record_entry *same = find_alike(node, &entry, SAME_FAULT_MS);
 	bool was_struck_out = node->record.struck_out;
 
-	if (same && same->blame != BLAME_MARK)
+	if (find_alike(node, &entry, SAME_FAULT_MS))
 		return;
 	entry.blame = cause_is_weakness(entry.cause) && !excuse_if_shared(node, &entry)
 			      ? BLAME_STRIKE
