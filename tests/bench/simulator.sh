@@ -46,6 +46,25 @@ bench_figures() {
 	done
 }
 
+# Means of ten seeds, on a trace of real faults.
+bench_record() {
+	local trace=$here/../../../shared/data/faults/fault_trace.json reserve record seed
+	[[ -e $trace ]] || die "the public fault trace is not at $trace"
+	echo "reserve, interruptions, goodput %, strike-outs, % of GPU time struck out, options"
+	for reserve in 2% 5%; do
+		for record in '' '--record --strikes=0' '--record --inspection=1d' --record '--record --strikes=2'; do
+			for seed in {1..10}; do
+				# shellcheck disable=SC2086 # several options
+				"$SUITE_PREFIX/bin/srack" simulate --json --gpus=32768 --policy=64-of-72 --reserve=$reserve \
+					--faults="$trace" --trace-nodes=400 --seed="$seed" $record
+			done | jq -rs --arg reserve $reserve --arg record "$record" '
+				def mean(f; scale): map(.policies[0] | f) | add / length * scale | round;
+				[$reserve, mean(.interruptions; 1), mean(.goodput; 1000) / 10, mean(.strike_outs; 1),
+				 mean(.struck_out_share; 10000) / 100, $record] | @tsv'
+		done
+	done
+}
+
 bench_speed() {
 	python3 - "$SUITE_PREFIX/bin/srack" <<'END'
 import resource, subprocess, sys, time
@@ -60,11 +79,11 @@ clean_up() {
 	rm -rf "$work"
 }
 
-[[ $* =~ ^(|lab|figures|speed)$ ]] || die "usage: ./lab bench simulator [lab | figures | speed]"
+[[ $* =~ ^(|lab|figures|record|speed)$ ]] || die "usage: ./lab bench simulator [lab | figures | record | speed]"
 work=$(mktemp -d)
 chmod 755 "$work"
 export LAB_BUILT=1 LAB_DIR=$work/lab
 trap clean_up EXIT
-for part in ${1:-lab figures speed}; do
+for part in ${1:-lab figures record speed}; do
 	"bench_$part"
 done

@@ -15,6 +15,7 @@ setup() {
 }
 
 teardown() {
+	echo 1 >"$LAB_DIR/hardware/n05/gpus/clique"
 	reset_lab
 }
 
@@ -70,7 +71,8 @@ is_advised() {
 
 @test "a job does not restart on a spare whose clique, route or NVML has just gone wrong" {
 	for wrong in clique fabric nvml; do
-		training 4 -w 'n[01-04]'
+		training 4 -x 'n[07-24]'
+		same "$(nodes_of "$job")" "n[01-04]"
 		if [[ $wrong == clique ]]; then
 			echo 9 >"$LAB_DIR/hardware/n05/gpus/clique"
 		else
