@@ -235,6 +235,17 @@ struct name_index {
 	uint32_t count;
 };
 
+static int in_natural_order(const void *left, const void *right)
+{
+	return strverscmp(*(char *const *)left, *(char *const *)right);
+}
+
+void names_sort(struct names *names)
+{
+	if (names->count)
+		qsort(names->name, names->count, sizeof(*names->name), in_natural_order);
+}
+
 static int by_name_then_position(const void *left, const void *right)
 {
 	const struct name_entry *a = left, *b = right;

@@ -42,6 +42,10 @@ char *names_compress(char *const *name, uint32_t count);
 bool names_locate(const char *expression, const char *name, uint32_t *position, uint32_t *count);
 
 bool names_contain(const struct names *names, const char *name);
+
+/* In natural order: n2 before n10. */
+void names_sort(struct names *names);
+
 void names_clear(struct names *names);
 
 /* Finds a name's position in a list in logarithmic time. It borrows the list's strings. */

@@ -30,7 +30,7 @@ is_listed_as() {
 
 # is_advised LIST NODE: srackd has told slurmctld so.
 is_advised() {
-	json_has ".$1 | index(\"$2\")" cat "$LAB_DIR/state/nvl72_advice"
+	hostnames "$(jq -r ".$1" "$LAB_DIR/state/nvl72_advice")" | grep -qx "$2"
 }
 
 @test "a bad route, a port, heat and a hung driver each move their job, and srack names the causes" {

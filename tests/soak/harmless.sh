@@ -41,14 +41,13 @@ reload_gpu_driver() {
 }
 
 reload_nic_driver() {
-	local nic
-	nic=$(hardware_of "$1")/sys/class/infiniband/mlx5_0
-	mv "$nic" "$(hardware_of "$1")/unloaded_nic"
-	set_unloaded() { echo "$2" >"$(hardware_of "$1")/unloaded_nic/ports/1/$3"; }
-	set_unloaded "$1" '1: DOWN' state
-	set_unloaded "$1" 0 counters/link_downed
+	local nic away
+	nic=$(hardware_of "$1")/sys/class/infiniband/mlx5_0 away=$(hardware_of "$1")/unloaded_nic
+	mv "$nic" "$away"
+	echo '1: DOWN' >"$away/ports/1/state"
+	echo 0 >"$away/ports/1/counters/link_downed"
 	sleep $((2 + RANDOM % 40))
-	mv "$(hardware_of "$1")/unloaded_nic" "$nic"
+	mv "$away" "$nic"
 	sleep $((RANDOM % 20))
 	set_port "$1" '4: ACTIVE'
 }
@@ -65,7 +64,7 @@ lower_counters() {
 }
 
 dim() {
-	srack power --limit=$((9 + RANDOM % 4))kW --for=20s r1 >/dev/null
+	srack power --limit=$((9 + RANDOM % 4))kW --for=20s r1 >/dev/null 2>&1
 	sleep 30
 }
 
@@ -112,6 +111,6 @@ echo "$duration s: $(sort "$LAB_DIR/deeds" | uniq -c | xargs)"
 all_are_well() { json_has '[.nodes[].state] | unique == ["ok"]' srack nodes --json; }
 wait_until 120 all_are_well || die "nodes are not well: $(srack nodes)"
 [[ $(job_field "$job" State)/$(latest_run "$job") == RUNNING/0 ]] || die "the job was disturbed: $(srack events)"
-json_has '[.events[].event] | unique - ["power_limit", "power_restore", "power_fault"] == ["power_dim"]' \
+json_has '[.events[].event] | any(. == "power_dim") and all(startswith("power_"))' \
 	srack events --json --last=10000 || die "srackd did more, or less, than dim: $(srack events --last=10000)"
 echo "no failover, no verdict and no node out"

@@ -102,6 +102,20 @@ Test(xids, such_an_xid_requeues_a_job_that_has_ended_while_srackd_was_away)
 	cr_assert(job->state == JOB_FAILED && job->run == 1);
 }
 
+Test(xids, a_later_fault_does_not_requeue_a_job_that_failed_of_its_own_xid)
+{
+	struct site_job *job = start(1, "");
+
+	crash(job, host(2));
+	host_log_xid(host(2), XID(13));
+	within_seconds(5, job->state == JOB_FAILED);
+	pass_seconds(10);
+	host_log_xid(host(2), XID(79));
+	pass_seconds(20);
+	assert_text(nodes_out(), "n2");
+	cr_assert(job->state == JOB_FAILED && job->run == 0);
+}
+
 Test(xids, one_on_a_gpu_that_the_job_does_not_have_leaves_it_alone)
 {
 	struct site_job *job = start(1, "");

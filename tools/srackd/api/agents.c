@@ -104,15 +104,17 @@ static void take_xid(struct node *node, json_object *message)
 	if (link_note <= LINK_NOTE_ENDS_PROGRAM)
 		xid.link_note = (enum link_note)link_note;
 	agent_note_xid(node, json_read_u32(message, "sequence", &ok));
+	uint32_t age_ms = json_read_u32(message, "age_ms", &(bool){true});
+
 	if (ok)
-		incidents_add(node, &xid, json_read_u32(message, "age_ms", &(bool){true}));
+		incidents_add(node, &xid, age_ms);
 
 	bool has_victim = ok;
 	uint32_t job_id = json_read_u32(message, "after_job_id", &has_victim);
 	uint32_t run = json_read_u32(message, "after_run", &has_victim);
 
 	if (has_victim)
-		incidents_note_victim(node, job_id, run);
+		incidents_note_victim(node, job_id, run, age_ms);
 }
 
 static void take_health(struct node *node, json_object *message)

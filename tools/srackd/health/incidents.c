@@ -200,6 +200,7 @@ static void journal_incident(const struct incident *incident, const struct names
 		if (incident->sightings[i].node == i)
 			names_add(&nodes, incident->nodes[i]->name);
 	}
+	names_sort(&nodes);
 	json_put_string(event, "blamed", blamed);
 	json_put_names(event, "nodes", nodes.name, nodes.count);
 	json_put_int(event, "xids", incident->count);
@@ -265,6 +266,7 @@ static void judge(struct incident *incident)
 		if (sighting->verdict == VERDICT_FAULT)
 			incident->blamed_ms = now_ms();
 	}
+	names_sort(&culprits);
 	if (!only_echoes)
 		journal_incident(incident, &culprits);
 	names_clear(&culprits);
@@ -300,8 +302,9 @@ void incidents_clear(void)
 	memset(counts, 0, sizeof(counts));
 }
 
-void incidents_note_victim(struct node *node, uint32_t job_id, uint32_t run)
+void incidents_note_victim(struct node *node, uint32_t job_id, uint32_t run, int64_t age_ms)
 {
+	node->xids.after_ms = now_ms() - age_ms;
 	node->xids.after_job_id = job_id;
 	node->xids.after_run = run;
 }

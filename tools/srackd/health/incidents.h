@@ -7,7 +7,7 @@
 void incidents_add(struct node *node, const struct xid *xid, int64_t age_ms);
 
 /* A task of that run had failed on the node just before its Xid. */
-void incidents_note_victim(struct node *node, uint32_t job_id, uint32_t run);
+void incidents_note_victim(struct node *node, uint32_t job_id, uint32_t run, int64_t age_ms);
 
 /* How many Xids of that number and class have been judged. All above the last count as that. */
 #define INCIDENTS_LAST_COUNTED (XID_HIGHEST_RULE + 1)

@@ -13,6 +13,9 @@
 /* A job whose step found no srackd has ended this soon after its program was hit. */
 #define HIT_MS 60000
 
+/* Two reports of one Xid are dated about the same. */
+#define SAME_XID_MS 1000
+
 #define LOOK_MS 500
 #define MOST_REFUSALS 3
 
@@ -24,10 +27,20 @@ static int64_t failed_from_ms(const struct node *node)
 	return now_ms() - (now_wall_ms() - node->slurm.reason_time * 1000);
 }
 
-/* The node's own word needs no wall clock, which may have been set since the job ended. */
+/*
+ * Whether the node has said that the job's task failed just before an Xid, and one no earlier than
+ * the trouble in question. That needs no wall clock, which may have been set since the job ended.
+ */
+static bool names_as_victim(const struct node *node, const struct ended_job *job,
+			    int64_t trouble_ms)
+{
+	return node->xids.after_job_id == job->id && node->xids.after_run == job->run &&
+	       trouble_ms <= node->xids.after_ms + SAME_XID_MS;
+}
+
 static bool failed_in_time(const struct node *node, const struct ended_job *job)
 {
-	if (node->xids.after_job_id == job->id && node->xids.after_run == job->run)
+	if (names_as_victim(node, job, node->verdict.failed_wall_ms ? failed_from_ms(node) : 0))
 		return true;
 	return job->is_dated && failed_from_ms(node) <= job->ended_ms + RUN_END_LATEST_CAUSE_MS;
 }
@@ -36,11 +49,10 @@ static bool failed_in_time(const struct node *node, const struct ended_job *job)
 static bool was_hit(const struct node *node, const struct ended_job *job)
 {
 	const struct xid_hit *hit = &node->xids.hits[0];
-	bool is_victim = node->xids.after_job_id == job->id && node->xids.after_run == job->run;
 
 	if (!hit->judged_ms)
 		return false;
-	if (is_victim)
+	if (names_as_victim(node, job, hit->logged_ms))
 		return hit->judged_ms >= job->ended_ms && hit->logged_ms >= job->ended_ms - HIT_MS;
 	/* Slurm dates the end in whole seconds. */
 	return hit->judged_ms >= job->ended_ms + 1000 &&

@@ -84,6 +84,7 @@ struct node_xids {
 	int64_t program_error_ms;     /* when it last had an application's own Xid */
 	uint32_t after_job_id; /* the job and run whose task had failed just before its last */
 	uint32_t after_run;
+	int64_t after_ms; /* when that Xid was logged */
 };
 
 /* The decision to take the node out of service. Written by health/take_out.c. */
