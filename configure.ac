@@ -15,6 +15,7 @@ PKG_CHECK_MODULES([YAML], [yaml-0.1])
 PKG_CHECK_MODULES([LINK], [munge libsodium])
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.5])
 PKG_CHECK_MODULES([EVENT], [libevent_core >= 2.1 libevent_extra])
+PKG_CHECK_MODULES([SYSTEMD], [libsystemd])
 PKG_CHECK_MODULES([CURL], [libcurl >= 7.66])
 AC_CHECK_LIB([csv], [csv_parse], [AC_SUBST([CSV_LIBS], [-lcsv])], [AC_MSG_ERROR([libcsv is missing])])
 PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes], [have_criterion=no])
@@ -29,6 +30,9 @@ AC_ARG_ENABLE([werror],
   [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
 AC_SUBST([WERROR])
+
+dnl A distribution's flags may bind at load, and would come after those of plugins.mk.
+LDFLAGS="$LDFLAGS -Wl,-z,lazy"
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

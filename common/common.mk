@@ -59,6 +59,8 @@ COMMON_FILES = \
 	common/health/fault_record.h \
 	common/health/health.c \
 	common/health/health.h \
+	common/health/imex.c \
+	common/health/imex.h \
 	common/health/inventory.c \
 	common/health/inventory.h \
 	common/health/kernel_line.c \
@@ -122,7 +124,8 @@ COMMON_FILES = \
 	common/slurm/releases/slurm_24_11.h \
 	common/slurm/releases/slurm_25_05.h \
 	common/slurm/releases/slurm_25_11.h \
-	common/slurm/releases/slurm_26_05.h
+	common/slurm/releases/slurm_26_05.h \
+	common/slurm/scripts.h
 
 # Hidden, so that none of these names can stand in for one of Slurm's.
 noinst_LTLIBRARIES += common/libcommon.la
@@ -134,8 +137,11 @@ common_libcommon_la_LIBADD = $(JSON_C_LIBS) -ldl -lm
 LINK_FILES = \
 	common/link/client.c \
 	common/link/client.h \
+	common/link/credential.c \
+	common/link/credential.h \
 	common/link/link.c \
 	common/link/link.h \
+	common/slurm/auth.h \
 	common/slurm/libslurm.h
 noinst_LTLIBRARIES += common/liblink.la
 common_liblink_la_SOURCES = $(LINK_FILES)

@@ -17,6 +17,8 @@ plugins_libnvl72_racks_la_SOURCES = \
 	plugins/ctld/layout.h \
 	plugins/ctld/racks.c \
 	plugins/ctld/racks.h \
+	plugins/ctld/routes.c \
+	plugins/ctld/routes.h \
 	plugins/ctld/slurmctld.h \
 	plugins/ctld/steps.c \
 	plugins/ctld/steps.h \
@@ -24,7 +26,7 @@ plugins_libnvl72_racks_la_SOURCES = \
 	plugins/ctld/translate.h
 plugins_libnvl72_racks_la_CFLAGS = $(AM_CFLAGS) -fno-semantic-interposition
 plugins_libnvl72_racks_la_LDFLAGS = -avoid-version $(LAZY) \
-	-export-symbols-regex '^(racks|layout|translate|job_env|components|steps)_'
+	-export-symbols-regex '^(racks|layout|translate|job_env|components|routes|steps)_'
 plugins_libnvl72_racks_la_LIBADD = common/libcommon.la $(YAML_LIBS)
 CONTROLLER_LIBS = plugins/libnvl72_racks.la common/libcommon.la
 
@@ -96,6 +98,8 @@ plugins_prep_nvl72_failover_la_SOURCES = \
 	plugins/failover/claim.h \
 	plugins/failover/hold.c \
 	plugins/failover/hold.h \
+	plugins/failover/job_copy.c \
+	plugins/failover/job_copy.h \
 	plugins/failover/lend_borrowers.c \
 	plugins/failover/lend_borrowers.h \
 	plugins/failover/lend_queue.c \
@@ -119,6 +123,8 @@ plugins_prep_nvl72_failover_la_SOURCES = \
 	plugins/failover/state.h \
 	plugins/failover/store.c \
 	plugins/failover/store.h \
+	plugins/failover/survivors.c \
+	plugins/failover/survivors.h \
 	plugins/failover/sweep.c \
 	plugins/failover/sweep.h \
 	plugins/failover/teardown.c \

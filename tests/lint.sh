@@ -10,6 +10,7 @@ LAB_ROOT=$(pwd -P)
 . tests/lab/build.sh
 
 install_packages clang-format clang-tidy shellcheck mandoc flake8
+[[ $(uname -m) == aarch64 ]] || install_packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 [[ ${1:-} != --install ]] || exit 0
 locate_build
 mapfile -t sources < <(find common plugins tools tests -name '*.[ch]' | sort)
@@ -18,11 +19,13 @@ mapfile -t scripts < <(find tests -name '*.sh' -o -name '*.bash' -o -name '*.bat
 say clang-format
 clang-format --dry-run --Werror "${sources[@]}"
 say shellcheck
-shellcheck --external-sources lab .ci/run etc/srack.bash "${scripts[@]}"
+shellcheck --external-sources lab .ci/run etc/{srack.bash,imex-prolog.example,gpu-test.example} tests/site/init "${scripts[@]}"
 say flake8
 flake8 tests
 say layers
 tests/layers.py .
+say arm64
+tests/cross.sh
 say mandoc
 # Whether the pages that ours refer to are installed is no fault of theirs.
 if mandoc -Tlint man/* | grep -v "referenced manual not found"; then exit 1; fi

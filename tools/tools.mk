@@ -29,8 +29,14 @@ tools_srack_srack_SOURCES = \
 	$(LIVE_FILES) \
 	$(TOPOLOGY_FILES) \
 	tools/srack/check/check.c \
+	tools/srack/check/child.c \
+	tools/srack/check/child.h \
+	tools/srack/check/contact.c \
+	tools/srack/check/contact.h \
 	tools/srack/check/findings.c \
 	tools/srack/check/findings.h \
+	tools/srack/check/hindrances.c \
+	tools/srack/check/hindrances.h \
 	tools/srack/check/install.c \
 	tools/srack/check/install.h \
 	tools/srack/check/reorder.c \
@@ -185,6 +191,8 @@ tools_srackd_srackd_SOURCES = \
 	tools/srackd/runtime/log.c \
 	tools/srackd/runtime/primary.c \
 	tools/srackd/runtime/server.c \
+	tools/srackd/runtime/watchdog.c \
+	tools/srackd/runtime/watchdog.h \
 	tools/srackd/runtime/workers.c \
 	tools/srackd/slurmctld/calls.c \
 	tools/srackd/slurmctld/look.c \
@@ -192,4 +200,4 @@ tools_srackd_srackd_SOURCES = \
 	tools/srackd/slurmctld/look_jobs.h
 tools_srackd_srackd_CFLAGS = $(AM_CFLAGS) $(EVENT_CFLAGS) $(CURL_CFLAGS)
 tools_srackd_srackd_LDADD = tools/libsrackd.la common/liblink.la common/libcommon.la \
-	$(EVENT_LIBS) $(CURL_LIBS) $(SLURM_LIBS)
+	$(EVENT_LIBS) $(CURL_LIBS) $(SYSTEMD_LIBS) $(SLURM_LIBS)

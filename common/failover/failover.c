@@ -66,7 +66,7 @@ static const char *reason_to_let_go(const struct hold_facts *facts)
 		return "its time is up";
 	if (facts->no_replacement_ms >= FAILOVER_NO_PLACE_MS)
 		return "no spare, free slice or reserve rack will take it";
-	if (facts->held_ms >= FAILOVER_MAX_HOLD_MS)
+	if (facts->held_ms >= FAILOVER_MAX_HOLD_MS + facts->scripts_ms)
 		return "its nodes did not finish the old run";
 	return NULL;
 }

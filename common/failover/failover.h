@@ -68,6 +68,7 @@ struct hold_facts {
 	bool nodes_clean; /* the old run is gone, and no message about it is on its way */
 	int64_t time_left_s;
 	int64_t held_ms;
+	int64_t scripts_ms; /* that a Prolog and the Epilog may add to the end of the old run */
 	int64_t no_replacement_ms; /* for which restarts have found no place */
 };
 

@@ -102,6 +102,7 @@ struct readiness readiness_judge(const struct readiness_facts *facts)
 		.nodes_clean = nodes_are_clean(facts),
 		.time_left_s = facts->time_left_s,
 		.held_ms = facts->age_ms,
+		.scripts_ms = facts->scripts_ms,
 		.no_replacement_ms = no_replacement_ms(facts),
 	};
 	enum hold_step hold_step = failover_next_step(&hold, &next.give_up);

@@ -22,6 +22,7 @@ struct readiness_facts {
 	int64_t awaited_ms;   /* since the first such time; 0 if there was none */
 	int64_t refused_ms;   /* from Slurm's first refusal of the restart to its last */
 	int64_t age_ms;	      /* since the failover began */
+	int64_t scripts_ms;   /* that a Prolog and the Epilog may take */
 	int64_t time_left_s;  /* of the job's time limit */
 
 	/* For `replan`: */

@@ -92,6 +92,7 @@ bool inventory_matches(const struct inventory *node, const struct inventory *usu
 
 void inventory_put(json_object *object, const struct inventory *inventory)
 {
+	json_put_bool(object, "imex_waits_for_ever", inventory->imex_waits_for_ever);
 	for (enum part part = 0; part < PARTS; part++) {
 		if (is_text(part))
 			json_put_string(object, members[part].key, text_of(inventory, part));
@@ -102,7 +103,8 @@ void inventory_put(json_object *object, const struct inventory *inventory)
 
 struct inventory inventory_read(json_object *object, bool *ok)
 {
-	struct inventory inventory = {0};
+	struct inventory inventory = {.imex_waits_for_ever = json_read_bool(
+					      object, "imex_waits_for_ever", &(bool){true})};
 
 	for (enum part part = 0; part < PARTS; part++) {
 		const struct member *member = &members[part];

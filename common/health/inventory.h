@@ -17,6 +17,7 @@ struct inventory {
 	char driver[VERSION_SIZE];
 	char vbios[VERSION_SIZE]; /* "mixed" if its GPUs differ */
 	uint32_t ports;		  /* network ports that are up */
+	bool imex_waits_for_ever; /* it is compared with nothing */
 };
 
 enum part {

@@ -1,6 +1,5 @@
 #include "common/link/link.h"
 
-#include <munge.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -47,13 +46,15 @@ bool link_site_load(struct link_site *site, struct diag *diag)
 
 	*site = (struct link_site){
 		.port = (uint16_t)port,
-		.munge_socket = parameter(slurm_conf.authinfo, "socket="),
+		.issuer.munge_socket = parameter(slurm_conf.authinfo, "socket="),
 		.slurm_user = slurm_conf.slurm_user_id,
 		.slurmd_user = slurm_conf.slurmd_user_id,
 	};
+	if (slurm_conf.authtype && strstr(slurm_conf.authtype, "slurm"))
+		site->issuer.kind = CREDENTIAL_SLURM;
 	/* The older form of AuthInfo is the path alone. */
-	if (!site->munge_socket && slurm_conf.authinfo && slurm_conf.authinfo[0] == '/')
-		site->munge_socket = parameter(slurm_conf.authinfo, "");
+	if (!site->issuer.munge_socket && slurm_conf.authinfo && slurm_conf.authinfo[0] == '/')
+		site->issuer.munge_socket = parameter(slurm_conf.authinfo, "");
 	for (uint32_t i = 0; i < min_u32(slurm_conf.control_cnt, LINK_MAX_HOSTS); i++)
 		site->hosts[site->host_count++] = alloc_string(slurm_conf.control_addr[i]);
 	free(port_text);
@@ -82,63 +83,35 @@ static struct frame frame_create(size_t size)
 	return frame;
 }
 
-/*
- * A credential has munge's default lifetime, which is also how far two hosts' clocks may differ.
- * A shorter one would add no safety: it is useless without the secret key.
- */
-static munge_ctx_t munge_context(const struct link_site *site)
-{
-	munge_ctx_t context = munge_ctx_create();
-
-	if (!context)
-		abort();
-	if (site->munge_socket)
-		munge_ctx_set(context, MUNGE_OPT_SOCKET, site->munge_socket);
-	return context;
-}
-
-static bool fail_with_munge_error(munge_ctx_t context, munge_err_t error, struct diag *diag)
-{
-	const char *detail = munge_ctx_strerror(context);
-
-	return diag_fail(diag, "munge: %s", detail ? detail : munge_strerror(error));
-}
-
-static bool prove(const struct link_site *site, const struct proof *proof, struct frame *frame,
+static bool prove(struct issuer issuer, const struct proof *proof, struct frame *frame,
 		  struct diag *diag)
 {
-	munge_ctx_t context = munge_context(site);
-	char *credential = NULL;
-	munge_err_t error = munge_encode(&credential, context, proof, sizeof(*proof));
-	bool ok = error == EMUNGE_SUCCESS || fail_with_munge_error(context, error, diag);
+	struct bytes credential = credential_create(issuer, proof, sizeof(*proof), diag);
 
-	if (ok) {
-		*frame = frame_create(strlen(credential));
-		memcpy(frame->bytes + LINK_HEADER_BYTES, credential,
-		       frame->size - LINK_HEADER_BYTES);
-	}
-	free(credential);
-	munge_ctx_destroy(context);
-	return ok;
+	if (!credential.bytes)
+		return false;
+	*frame = frame_create(credential.size);
+	memcpy(frame->bytes + LINK_HEADER_BYTES, credential.bytes, credential.size);
+	free(credential.bytes);
+	return true;
 }
 
-static bool verify(const struct link_site *site, const uint8_t *bytes, size_t size,
-		   const char *label, struct proof *proof, uid_t *uid, struct diag *diag)
+static bool verify(struct issuer issuer, const uint8_t *bytes, size_t size, const char *label,
+		   struct proof *proof, uid_t *uid, struct diag *diag)
 {
-	munge_ctx_t context = munge_context(site);
-	char *credential = memcpy(alloc_array(size + 1, 1), bytes, size);
-	void *payload = NULL;
-	int length = 0;
-	munge_err_t error = munge_decode(credential, context, &payload, &length, uid, NULL);
-	bool ok = error == EMUNGE_SUCCESS || fail_with_munge_error(context, error, diag);
+	struct bytes payload = credential_verify(issuer, bytes, size, uid, diag);
 
-	if (ok && (length != sizeof(*proof) || memcmp(payload, label, strlen(label) + 1) != 0))
-		ok = diag_fail(diag, "the credential is not for this link, or of another version");
+	if (!payload.bytes)
+		return false;
+
+	bool ok = payload.size == sizeof(*proof) &&
+		  memcmp(payload.bytes, label, strlen(label) + 1) == 0;
+
 	if (ok)
-		memcpy(proof, payload, sizeof(*proof));
-	free(payload);
-	free(credential);
-	munge_ctx_destroy(context);
+		memcpy(proof, payload.bytes, sizeof(*proof));
+	else
+		diag_fail(diag, "the credential is not for this link, or of another version");
+	free(payload.bytes);
 	return ok;
 }
 
@@ -150,16 +123,20 @@ bool link_greet(struct link *link, const struct link_site *site, struct frame *g
 	*link = (struct link){0};
 	crypto_kx_keypair(link->public_key, link->secret_key);
 	memcpy(own.key, link->public_key, KEY_BYTES);
-	return prove(site, &own, greeting, diag);
+	return prove(site->issuer, &own, greeting, diag);
 }
 
 bool link_accept(struct link *link, const struct link_site *site, const uint8_t *greeting,
 		 size_t size, struct frame *answer, struct diag *diag)
 {
 	struct proof client, own = {.label = SERVER_LABEL};
+	struct issuer issuer = site->issuer;
 
 	*link = (struct link){0};
-	if (!verify(site, greeting, size, CLIENT_LABEL, &client, &link->peer, diag))
+	/* A client of the first release uses munge under any AuthType. */
+	if (credential_kind_of(greeting, size) == CREDENTIAL_MUNGE)
+		issuer.kind = CREDENTIAL_MUNGE;
+	if (!verify(issuer, greeting, size, CLIENT_LABEL, &client, &link->peer, diag))
 		return false;
 	crypto_kx_keypair(link->public_key, link->secret_key);
 	if (crypto_kx_server_session_keys(link->receive_key, link->send_key, link->public_key,
@@ -167,7 +144,7 @@ bool link_accept(struct link *link, const struct link_site *site, const uint8_t 
 		return diag_fail(diag, "the client's key is not valid");
 	memcpy(own.key, link->public_key, KEY_BYTES);
 	memcpy(own.client_key, client.key, KEY_BYTES);
-	return prove(site, &own, answer, diag);
+	return prove(issuer, &own, answer, diag);
 }
 
 bool link_finish(struct link *link, const struct link_site *site, const uint8_t *answer,
@@ -175,7 +152,7 @@ bool link_finish(struct link *link, const struct link_site *site, const uint8_t 
 {
 	struct proof server;
 
-	if (!verify(site, answer, size, SERVER_LABEL, &server, &link->peer, diag))
+	if (!verify(site->issuer, answer, size, SERVER_LABEL, &server, &link->peer, diag))
 		return false;
 	if (!link_site_trusts(site, link->peer))
 		return diag_fail(diag, "the server runs as user %u, neither root nor SlurmUser",

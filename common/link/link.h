@@ -1,8 +1,8 @@
 /*
  * The protocol between srackd and its clients, slurmd and srack: who the peer is, and how messages
- * are sealed. It does no I/O.
+ * are sealed. It does not touch the network.
  *
- * Each end sends a munge credential that holds a fresh public key; munge says whose key it is. The
+ * Each end sends a credential that holds a fresh public key, and so says whose key it is. The
  * server's also holds the client's key, so it answers this connection alone. Every later frame is a
  * JSON object, sealed with the agreed keys and a counter: it cannot be changed, dropped, reordered
  * or replayed. On the wire, a frame is its length in four bytes, then its bytes.
@@ -15,9 +15,9 @@
 
 #include "common/base/diag.h"
 #include "common/base/json.h"
+#include "common/link/credential.h"
 
 #define LINK_HEADER_BYTES 4
-#define LINK_MAX_GREETING_BYTES 1024
 #define LINK_MAX_FRAME_BYTES 32768
 #define LINK_MAX_HOSTS 8
 
@@ -26,7 +26,7 @@ struct link_site {
 	char *hosts[LINK_MAX_HOSTS]; /* the controllers' addresses, the primary's first */
 	uint32_t host_count;
 	uint16_t port;
-	char *munge_socket; /* NULL: munge's default */
+	struct issuer issuer;
 	uid_t slurm_user;
 	uid_t slurmd_user;
 };

@@ -23,6 +23,9 @@
 #define ENV_CHECKPOINT_REASON "NVL72_CHECKPOINT_REASON"
 #define ENV_CHECKPOINT_OPTIONS "NVL72_CHECKPOINT_OPTIONS"
 
+/* For Prolog and Epilog, which get it with SPANK_ in front. */
+#define ENV_SURVIVORS "NVL72_SURVIVORS"
+
 /* Linux refuses to start a program with a variable of over 128 kB. */
 #define ENV_MAX_BYTES 32768
 

@@ -3,25 +3,47 @@
 #include "common/base/number.h"
 #include "common/slurm/environment.h"
 
-void job_env_set(job_record_t *job, const char *name, const char *value)
+/* Returns the new number of entries. */
+static uint32_t set_in(char ***entries, uint32_t count, const char *name, const char *value)
 {
-	job_details_t *details = job->details;
-	uint16_t kept = 0;
+	uint32_t kept = 0;
 
-	for (uint16_t i = 0; i < details->env_cnt; i++) {
-		char *entry = details->env_sup[i];
+	for (uint32_t i = 0; i < count; i++) {
+		char *entry = (*entries)[i];
 
-		details->env_sup[i] = NULL;
+		(*entries)[i] = NULL;
 		if (environment_value(entry, name))
 			xfree(entry);
 		else
-			details->env_sup[kept++] = entry;
+			(*entries)[kept++] = entry;
 	}
-	details->env_cnt = kept;
 	if (!value)
-		return;
-	xrecalloc(details->env_sup, kept + 2, sizeof(char *));
-	details->env_sup[details->env_cnt++] = xstrdup_printf("%s=%s", name, value);
+		return kept;
+	xrecalloc(*entries, kept + 2, sizeof(char *));
+	(*entries)[kept] = xstrdup_printf("%s=%s", name, value);
+	return kept + 1;
+}
+
+void job_env_set(job_record_t *job, const char *name, const char *value)
+{
+	job_details_t *details = job->details;
+
+	details->env_cnt = (uint16_t)set_in(&details->env_sup, details->env_cnt, name, value);
+}
+
+/* Slurm puts SPANK_ before each name that lacks it. */
+void job_env_set_in_scripts(char ***entries, uint32_t *count, const char *name, const char *value)
+{
+	char *prefixed = xstrdup_printf("SPANK_%s", name);
+
+	*count = set_in(entries, *count, name, NULL);
+	*count = set_in(entries, *count, prefixed, value);
+	xfree(prefixed);
+}
+
+void job_env_set_for_scripts(job_record_t *job, const char *name, const char *value)
+{
+	job_env_set_in_scripts(&job->spank_job_env, &job->spank_job_env_size, name, value);
 }
 
 void job_env_set_number(job_record_t *job, const char *name, uint32_t value)

@@ -23,4 +23,8 @@ const char *job_env_text(const job_record_t *job, const char *name);
 /* The variable's value as a number; 0 if it is not set. */
 uint32_t job_env_number(const job_record_t *job, const char *name);
 
+/* Likewise in the environment of Prolog and Epilog: that of a job, or one of a submission. */
+void job_env_set_for_scripts(job_record_t *job, const char *name, const char *value);
+void job_env_set_in_scripts(char ***entries, uint32_t *count, const char *name, const char *value);
+
 #endif

@@ -1,5 +1,6 @@
 #include "plugins/ctld/layout.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "common/config/topology_file.h"

@@ -8,8 +8,6 @@
 
 #include "plugins/ctld/slurmctld.h"
 
-#include <stdatomic.h>
-
 #include "common/racks/report.h"
 #include "common/racks/roles.h"
 
@@ -17,10 +15,10 @@
 struct failover_link {
 	void (*racks_loaded)(void);
 	void (*list_holds)(struct rack_state *state);
-	bool replay_pending;	  /* nothing may start before the recorded holds are back */
-	uint32_t restart_job_id;  /* the job that select_nodes() is restarting */
-	bitstr_t *restart_nodes;  /* and the nodes that it had */
-	atomic_bool direct_sends; /* a node may be dead without Slurm knowing: forward nothing */
+	bool any_under_way;
+	bool replay_pending;	 /* nothing may start before the recorded holds are back */
+	uint32_t restart_job_id; /* the job that select_nodes() is restarting */
+	bitstr_t *restart_nodes; /* and the nodes that it had */
 };
 
 struct racks {

@@ -6,12 +6,15 @@
 
 #include "common/failover/failover.h"
 #include "common/failover/readiness.h"
+#include "common/slurm/scripts.h"
 #include "plugins/failover/hold.h"
+#include "plugins/failover/job_copy.h"
 #include "plugins/failover/lend_recall.h"
 #include "plugins/failover/relaunch.h"
 #include "plugins/failover/replacement.h"
 #include "plugins/failover/restart.h"
 #include "plugins/failover/store.h"
+#include "plugins/failover/survivors.h"
 #include "plugins/failover/teardown.h"
 
 /* Most failovers are over in two seconds; a slow one must not keep taking the write locks. */
@@ -64,6 +67,7 @@ static struct readiness_facts gather_job_facts(const struct failover *failover,
 		.has_replacement = failover->has_replacement,
 		.awaited = failover->awaited_since_ms != 0,
 		.age_ms = now - failover->began_ms,
+		.scripts_ms = scripts_prolog_ms(&slurm_conf) / 2 + scripts_epilog_ms(&slurm_conf),
 		.time_left_s = INT64_MAX,
 	};
 
@@ -93,7 +97,8 @@ static void gather_kill_facts(struct readiness_facts *facts, const struct failov
 			      const job_record_t *job)
 {
 	/* A repeated kill message sets time_last_active. */
-	facts->revoked_s = MAX(failover->revoked_at, job->time_last_active);
+	if (!RELEASE_TELLS_RUNS_APART)
+		facts->revoked_s = MAX(failover->revoked_at, job->time_last_active);
 	facts->now_s = time(NULL);
 	facts->aborted = failover->aborter != NULL;
 	facts->abort_in_flight = caller_is_busy(failover->aborter, failover->failed);
@@ -263,7 +268,7 @@ static bool advance_watch(struct failover *failover, job_record_t *job)
 	if (components_are_configuring(&components))
 		return true;
 	restart_set_end_time(failover, job, true);
-	return age_ms < WATCH_MS;
+	return age_ms < WATCH_MS + scripts_prolog_ms(&slurm_conf);
 }
 
 /* NULL unless the job has a failover that holds nodes. */
@@ -367,6 +372,8 @@ static void advance_holds(struct failover *first, job_record_t *job)
 		if (!failover)
 			continue;
 		teardown_hand_over(failover, components.jobs[i]);
+		job_copy_detach(components.jobs[i]);
+		survivors_withdraw(components.jobs[i]);
 		end_failover(failover);
 	}
 }

@@ -2,6 +2,7 @@
 
 #include "plugins/failover/advice.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 

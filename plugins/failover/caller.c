@@ -5,7 +5,8 @@
 
 #include "common/base/alloc.h"
 
-#define MAX_THREADS 16
+/* A call to a dark node takes TCPTimeout, so there are enough for several dark racks. */
+#define MAX_THREADS 128
 
 struct caller {
 	caller_call *call;
@@ -13,6 +14,7 @@ struct caller {
 	struct callee *callees;
 	uint32_t count;
 	atomic_uint users; /* the owner and each thread */
+	atomic_int queued; /* calls */
 	atomic_bool released;
 };
 
@@ -51,15 +53,22 @@ static bool change_state(struct callee *callee, enum call_state from, enum call_
 	return atomic_compare_exchange_strong(&callee->state, &from, to);
 }
 
+static bool start_thread(struct caller *caller);
+
+/* Each starts the next, so that the owner, who holds slurmctld's locks, starts only one. */
 static void *make_calls(void *context)
 {
 	struct caller *caller = context;
+	bool has_successor = false;
 
 	for (uint32_t i = 0; !caller->released && i < caller->count; i++) {
 		struct callee *callee = &caller->callees[i];
 
-		if (!change_state(callee, CALL_QUEUED, CALL_UNDER_WAY))
+		if (callee->state != CALL_QUEUED ||
+		    !change_state(callee, CALL_QUEUED, CALL_UNDER_WAY))
 			continue;
+		if (--caller->queued > 0 && !has_successor && caller->users <= MAX_THREADS)
+			has_successor = start_thread(caller);
 		if (caller->call(caller->context, callee))
 			callee->answered = true;
 		callee->state = CALL_OVER;
@@ -83,17 +92,20 @@ static bool start_thread(struct caller *caller)
 
 void caller_start(struct caller *caller, bitstr_t *nodes)
 {
-	uint32_t queued = 0, threads = 0;
+	bool any = false;
 
 	for (uint32_t i = 0; i < caller->count; i++) {
-		if (bit_test(nodes, caller->callees[i].index))
-			queued += change_state(&caller->callees[i], CALL_OVER, CALL_QUEUED);
+		if (bit_test(nodes, caller->callees[i].index) &&
+		    change_state(&caller->callees[i], CALL_OVER, CALL_QUEUED)) {
+			caller->queued++;
+			any = true;
+		}
 	}
-	while (threads < MIN(queued, MAX_THREADS) && start_thread(caller))
-		threads++;
+	if (!any || start_thread(caller))
+		return;
 	/* With no thread at all, nobody is to wait for these calls. */
-	for (uint32_t i = 0; queued && !threads && i < caller->count; i++)
-		change_state(&caller->callees[i], CALL_QUEUED, CALL_OVER);
+	for (uint32_t i = 0; i < caller->count; i++)
+		caller->queued -= change_state(&caller->callees[i], CALL_QUEUED, CALL_OVER);
 }
 
 bool caller_is_busy(const struct caller *caller, bitstr_t *ignored)

@@ -8,8 +8,10 @@
 #include "plugins/ctld/layout.h"
 #include "plugins/ctld/steps.h"
 #include "plugins/failover/hold.h"
+#include "plugins/failover/job_copy.h"
 #include "plugins/failover/replacement.h"
 #include "plugins/failover/restart.h"
+#include "plugins/failover/survivors.h"
 #include "plugins/failover/sweep.h"
 #include "plugins/failover/teardown.h"
 
@@ -154,10 +156,11 @@ static void go_on_from(struct failover *failover, const struct failover *earlier
 		record_add_failed(&failover->record, n->name, n->outage, n->reason, n->since_ms);
 }
 
-static void begin(const struct run *run, enum beginning beginning, uint32_t first_step)
+static struct failover_record create_record(const struct run *run, uint32_t first_step)
 {
-	job_record_t *job = run->job;
-	struct failover_record record = {
+	const job_record_t *job = run->job;
+
+	return (struct failover_record){
 		.job_id = job->job_id,
 		.run = next_run(job),
 		.count = job_env_number(job, ENV_FAILOVER_COUNT) + 1,
@@ -168,6 +171,12 @@ static void begin(const struct run *run, enum beginning beginning, uint32_t firs
 		.partition = alloc_string(job->part_ptr->name),
 		.previous_nodes = alloc_string(job->nodes),
 	};
+}
+
+static void begin(const struct run *run, enum beginning beginning, uint32_t first_step)
+{
+	job_record_t *job = run->job;
+	struct failover_record record = create_record(run, first_step);
 	struct failover *failover = failovers_add(&record, bit_copy(job->node_bitmap));
 	node_record_t *node;
 
@@ -186,22 +195,45 @@ static void begin(const struct run *run, enum beginning beginning, uint32_t firs
 		replacement_note_failure(node, job->job_id);
 	if (run->earlier)
 		failovers_remove(run->earlier);
-	if (!failover->unconfirmed)
+	if (!failover->unconfirmed) {
 		failovers_save(failover);
+		job_copy_attach(job, &failover->record);
+	}
 	hold_back_job(job);
 	replacement_choose_and_hold(failover, job);
+	survivors_announce(failover, job);
 	teardown_skip_down_nodes(job);
+}
+
+/*
+ * While it reads its state, slurmctld ends jobs that were ending before, and those on nodes that
+ * are DOWN. The replay sees to them, but a crash may have come before the latter had a record.
+ */
+static void leave_to_replay(job_record_t *job)
+{
+	struct run run = {.job = job, .end_time = planned_end(job)};
+
+	if (!IS_JOB_NODE_FAILED(job))
+		return;
+	describe_ending(&run);
+	if (failover_beginning(&run.ending) != BEGIN_FAILOVER)
+		return;
+
+	struct failover_record record = create_record(&run, steps_note_ending(job));
+
+	job_copy_attach(job, &record);
+	record_clear(&record);
 }
 
 bool recognise_ending(job_record_t *job)
 {
-	/*
-	 * While it reads its state, slurmctld ends jobs that were ending before; replay sees to
-	 * them.
-	 */
-	if (!racks_get()->cluster || racks_get()->failover.replay_pending || !job->details ||
-	    !job->node_bitmap || !job->nodes || !job->part_ptr)
+	if (!racks_get()->cluster || !job->details || !job->node_bitmap || !job->nodes ||
+	    !job->part_ptr)
 		return false;
+	if (racks_get()->failover.replay_pending) {
+		leave_to_replay(job);
+		return false;
+	}
 
 	struct run run = {.job = job, .earlier = failovers_find(job->job_id)};
 	uint32_t first_step = 0;
@@ -226,6 +258,7 @@ bool recognise_ending(job_record_t *job)
 	job_env_set(job, ENV_REPLACED, NULL);
 	job_env_set(job, ENV_FAILURE, NULL);
 	job_env_set(job, ENV_TIME_USED, NULL);
+	survivors_withdraw(job);
 
 	bool borrower_lost_node = run.ending.borrower && run.ending.node_down;
 

@@ -9,6 +9,7 @@
 #include "plugins/ctld/components.h"
 #include "plugins/ctld/job_env.h"
 #include "plugins/failover/hold.h"
+#include "plugins/failover/job_copy.h"
 #include "plugins/failover/lend_borrowers.h"
 #include "plugins/failover/lend_recall.h"
 #include "plugins/failover/replacement.h"
@@ -152,9 +153,24 @@ static void resume(struct failover *failover, job_record_t *job)
 	info("nvl72: resuming the failover of %pJ", job);
 }
 
+/* Or the first failover to look for a spare would find the idle nodes of the next. */
+static void hold_survivors(void)
+{
+	for (struct failover *f = failovers_first(); f; f = f->next) {
+		bitstr_t *survivors = bit_copy(f->previous);
+
+		bit_and_not(survivors, f->failed);
+		if (f->phase == PHASE_HOLDING)
+			hold_change(f->held, survivors);
+		FREE_NULL_BITMAP(survivors);
+	}
+}
+
 void replay_run(void)
 {
 	hold_clear_leftovers();
+	/* Of two records for one job, the file's comes first, and counts. */
+	saved.records = job_copy_collect(saved.records, &saved.count);
 	for (uint32_t i = 0; i < saved.count; i++) {
 		adopt(&saved.records[i]);
 		record_clear(&saved.records[i]);
@@ -176,6 +192,7 @@ void replay_run(void)
 			job_ids[holding++] = f->record.job_id;
 	}
 	restore_outages(&outages);
+	hold_survivors();
 	for (uint32_t i = 0; i < holding; i++)
 		resume(failovers_find(job_ids[i]), find_job_record(job_ids[i]));
 	if (saved.count)

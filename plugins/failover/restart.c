@@ -1,13 +1,15 @@
 #include "plugins/failover/restart.h"
-#include "common/health/verdict.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/health/verdict.h"
 #include "common/placement/replan.h"
 #include "common/slurm/environment.h"
 #include "plugins/ctld/job_env.h"
 #include "plugins/failover/hold.h"
+#include "plugins/failover/job_copy.h"
+#include "plugins/failover/survivors.h"
 
 /* What the job may not have for this start. */
 static bitstr_t *excluded_nodes(const struct failover *failover, const job_record_t *job,
@@ -185,6 +187,8 @@ static bool allocate_component(job_record_t *job, bool anywhere)
 	/* What an earlier run of the job left, if a crash made Slurm forget its end. */
 	job_env_set(job, ENV_TIME_USED, NULL);
 	job_env_set(job, ENV_FAILURE, NULL);
+	job_copy_detach(job);
+	survivors_announce(failover, job);
 	claim_release(failover->claim);
 	failover->claim = NULL;
 	hold_change(failover->held, NULL);

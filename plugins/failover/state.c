@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "plugins/ctld/routes.h"
 #include "plugins/failover/hold.h"
 #include "plugins/failover/store.h"
 
@@ -30,6 +31,20 @@ static struct failover **link_to(const struct failover *failover)
 	return link;
 }
 
+static void update_routes(void)
+{
+	if (!failovers)
+		return;
+
+	bitstr_t *suspects = bit_alloc(node_record_count);
+
+	for (const struct failover *f = failovers; f; f = f->next)
+		bit_or(suspects, f->failed);
+	racks_add_whole(suspects);
+	routes_set_suspects(bitmap2hostlist(suspects));
+	FREE_NULL_BITMAP(suspects);
+}
+
 struct failover *failovers_add(struct failover_record *record, bitstr_t *previous)
 {
 	struct failover *failover = alloc_array(1, sizeof(*failover));
@@ -42,14 +57,17 @@ struct failover *failovers_add(struct failover_record *record, bitstr_t *previou
 	failover->held = bit_alloc(node_record_count);
 	failover->began_ms = monotonic_ms();
 	*link_to(NULL) = failover;
-	racks_get()->failover.direct_sends = true;
+	racks_get()->failover.any_under_way = true;
+	update_routes();
 	return failover;
 }
 
 static void destroy(struct failover *failover)
 {
 	*link_to(failover) = failover->next;
-	racks_get()->failover.direct_sends = failovers != NULL;
+	racks_get()->failover.any_under_way = failovers != NULL;
+	if (!failovers)
+		routes_set_suspects(NULL);
 	caller_release(failover->aborter);
 	pinger_clear(&failover->pinger);
 	claim_forget(failover->claim);
@@ -94,6 +112,7 @@ void failovers_save(struct failover *changed)
 		changed->recorded_ms = monotonic_ms();
 	}
 	free(records);
+	update_routes();
 }
 
 static enum outage outage_of(const node_record_t *node)

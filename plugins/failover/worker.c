@@ -158,6 +158,7 @@ void worker_start(void)
 {
 	if (pthread_create(&worker.thread, NULL, run_worker, NULL) != 0)
 		fatal("nvl72: cannot start the thread that restarts jobs");
+	pthread_setname_np(worker.thread, "nvl72-failover");
 }
 
 void worker_stop(void)

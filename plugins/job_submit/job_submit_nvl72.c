@@ -35,6 +35,8 @@ static void reset_failover_variables(job_desc_msg_t *job)
 int job_submit(job_desc_msg_t *job, uint32_t uid, char **message)
 {
 	(void)uid;
+	/* A site skips its tests on these nodes, so no user may name them. */
+	job_env_set_in_scripts(&job->spank_job_env, &job->spank_job_env_size, ENV_SURVIVORS, NULL);
 	if (!racks_get()->cluster)
 		return SLURM_SUCCESS;
 

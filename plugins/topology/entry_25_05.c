@@ -60,8 +60,12 @@ uint32_t topology_p_get_fragmentation(bitstr_t *nodes, void *context)
 int topology_p_split_hostlist(hostlist_t *hosts, hostlist_t ***branches, int *count, uint16_t width,
 			      void *context)
 {
-	return STOCK(topology_p_split_hostlist)(hosts, branches, count, entry_tree_width(width),
-						context);
+	hostlist_t *suspects = routes_take_suspects(hosts);
+	int depth = STOCK(topology_p_split_hostlist)(hosts, branches, count,
+						     routes_tree_width(width), context);
+
+	routes_add_branches(suspects, branches, count);
+	return depth;
 }
 
 int topology_p_get(topology_data_t type, void *data, void *context)

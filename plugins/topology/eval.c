@@ -191,7 +191,7 @@ static bool place_beside_holds(struct question *q)
 {
 	uint32_t count = q->racks->cluster->nodes.count;
 
-	if (!q->racks->failover.direct_sends)
+	if (!q->racks->failover.any_under_way)
 		return place_in_racks(q, false);
 
 	uint8_t *all = memcpy(alloc_array(count, 1), q->flags, count);

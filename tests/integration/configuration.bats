@@ -65,14 +65,22 @@ refused() {
 	same "$(srack --json)" "$expected"
 }
 
+# The lab itself does without cgroups, and its nodes without slurmd are asleep.
+as_on_a_real_site() {
+	sed -i '/^ProctrackType/d; /^Suspend/d' "$SLURM_CONF"
+	rm "$LAB_DIR/etc/cgroup.conf"
+}
+
 @test "the samples in etc/ are valid" {
-	start_lab --controller-only --topology "$ROOT/etc/topology.conf.example" \
+	start_lab --controller-only --srackd --topology "$ROOT/etc/topology.conf.example" \
 		--slurm-conf 'PartitionName=bench Nodes=ALL' --slurm-conf 'PartitionName=scavenge Nodes=ALL'
 	sed -E 's/^#([A-Za-z]+=)/\1/' "$ROOT/etc/nvl72.conf.example" >"$LAB_DIR/etc/nvl72.conf"
 	cp "$ROOT/etc/plugstack.conf.example" "$LAB_DIR/etc/plugstack.conf"
 	grep -v '^PluginDir' "$ROOT/etc/slurm.conf.example" >>"$SLURM_CONF"
+	as_on_a_real_site
 	run -0 srack check
-	lacks "$output" warning
+	same "$(grep -c warning: <<<"$output")" 1
+	contains "$output" "warning: srackd does not hear from"
 }
 
 # checked_with SED-SCRIPT: runs srack check on an edited copy of slurm.conf.
@@ -83,8 +91,12 @@ checked_with() {
 
 @test "srack check finds what would not load or not work" {
 	start_lab --racks 1 --controller-only
+	as_on_a_real_site
 	run -0 srack check --json
-	same "$(jq -c '[.ok, .errors, .warnings, .spare_nodes]' <<<"$output")" '[true,[],[],2]'
+	same "$(jq -c '[.ok, .errors, (.warnings | length), .linked, .spare_nodes]' <<<"$output")" '[true,[],1,false,2]'
+	run -0 srack check
+	contains "$output" "run 'systemctl enable --now srackd'"
+	lacks "$output" Ready
 	checked_with 's|^PluginDir=[^:]*:|PluginDir=|'
 	contains "$status $output" "1 error: "
 	contains "$output" "topology_nvl72.so is not in PluginDir"
@@ -105,6 +117,46 @@ checked_with() {
 	contains "$(srack check)" "without 'required spank_nvl72.so'"
 }
 
+@test "srack check names each setting that slows a failover, with the line to write" {
+	start_lab --racks 100 --controller-only --slurm-conf 'NodeSet=gpus Nodes=n[0001-1800]'
+	run -0 srack check
+	for line in ProctrackType=proctrack/cgroup CgroupPlugin=autodetect EpilogMsgTime=227 'SuspendExcNodes=n[0001-1800]'; do
+		contains "$output" "; write $line"
+	done
+	for line in 'SuspendExcNodes=n[0001-1800]' SuspendExcNodes=gpus SuspendExcParts=train; do
+		checked_with "\$a $line\nEpilogMsgTime=227"
+		lacks "$output" "write Suspend"
+		lacks "$output" "write EpilogMsgTime"
+	done
+	checked_with "\$a SuspendExcNodes=n[0001-1800]:2\nEpilogMsgTime=0"
+	contains "$output" "write Suspend"
+	contains "$output" "with EpilogMsgTime=0"
+}
+
+@test "srack check is ready only with a link that works, and names the nodes that are unheard or whose IMEX waits for ever" {
+	start_watched_lab --topology "$(test_file topology.conf 'BlockName=r1 Nodes=n[1-4]' BlockSizes=1)" --conf SliceNodes=3
+	mkdir "$LAB_DIR/real"
+	cp "$LAB_DIR"/etc/{slurm,topology,nvl72,plugstack}.conf "$LAB_DIR/real"
+	sed -i '/^ProctrackType/d' "$LAB_DIR/real/slurm.conf"
+	says() { [[ $(srack check "$LAB_DIR/real/slurm.conf") == *"$1" ]]; }
+	eventually says Ready.
+
+	for setting in 'n2 -1' 'n3 10'; do
+		printf '# IMEX_NODE_DISCONNECTED_GRACE_TIME=5\r\nIMEX_NODE_DISCONNECTED_GRACE_TIME=%s\r\n' "${setting#* }" |
+			install -D /dev/stdin "$LAB_DIR/hardware/${setting% *}/etc/nvidia-imex/config.cfg"
+		lab crash "${setting% *}"
+		lab start "${setting% *}"
+	done
+	lab crash n4
+	eventually json_has '.unheard_nodes == "n4" and (.warnings[-1] | endswith("GRACE_TIME=10 on n2"))' srack check --json
+	says "Ready, but see the warnings."
+
+	sed -i 's/munge.socket/no.socket/' "$LAB_DIR/real/slurm.conf"
+	run -1 srack check "$LAB_DIR/real/slurm.conf"
+	contains "$output" "cannot reach srackd"
+	contains "$output" "munge: "
+}
+
 @test "srack check notices a plugin built for another Slurm" {
 	start_lab --racks 1 --controller-only
 	echo 'const unsigned plugin_version = 0x170b01;' |
@@ -113,15 +165,22 @@ checked_with() {
 	contains "$output" "task_nvl72.so was built for Slurm 23.11.1"
 }
 
-@test "configure refuses the source of any other Slurm release" {
+@test "configure refuses an older Slurm, and takes a newer one only on request" {
 	cd "$BATS_TEST_TMPDIR"
-	mkdir -p slurm/src/slurmctld
-	touch slurm/src/slurmctld/slurmctld.h
-	for version in 24.05.8 26.11.0; do
-		echo "#define SLURM_VERSION_STRING \"$version\"" >slurm/config.h
-		run -1 "$BUILD_DIR/source/configure" --with-slurm-source=slurm
-		contains "$output" "this is Slurm $version; slurm-nvl72 supports 24.11, 25.05, 25.11 and 26.05"
-	done
+	mkdir -p slurm/src/slurmctld odd/place/slurm
+	touch slurm/src/slurmctld/slurmctld.h odd/place/slurm/libslurmfull.so
+	echo "pkglibdir = $PWD/odd/place/slurm" >slurm/Makefile
+	configure_for() {
+		echo "#define SLURM_VERSION_STRING \"$1\"" >slurm/config.h
+		"$BUILD_DIR/source/configure" --cache-file=cache --no-create --with-slurm-source=slurm "${@:2}"
+	}
+	run -0 configure_for 26.11.0 --enable-untested-slurm
+	contains "$output" "WARNING: Slurm 26.11.0 is untested"
+	contains "$output" "libslurmfull... $PWD/odd/place/slurm"
+	run -1 configure_for 26.11.0
+	contains "$output" "give --enable-untested-slurm"
+	run -1 configure_for 24.05.8 --enable-untested-slurm
+	contains "$output" "this is Slurm 24.05.8; slurm-nvl72 supports 24.11, 25.05, 25.11 and 26.05"
 }
 
 @test "a list of billions of names, in slurm.conf or as an argument, is refused before it is expanded" {

@@ -57,6 +57,29 @@ crash_and_forget() {
 	recovered_as_run 1
 }
 
+@test "after a reconfigure, one failover takes no survivor of another as its spare" {
+	start_lab --racks 1 --slurm-conf "Epilog=$GATES/epilog"
+	training 2 -x 'n[0001-0002]'
+	first=$job
+	training 2
+	same "$(nodes_of "$first") $(nodes_of "$job")" "n[0003-0004] n[0001-0002]"
+	# Both failovers wait for the only spares, so that their survivors fall idle.
+	scontrol update 'nodename=n[0007-0018]' state=drain reason=test
+	freeze n0005 n0006
+	kill_node n0004
+	kill_node n0002
+	eventually holding "$first $job"
+	old_runs_are_over() { prints_nothing squeue -h -t completing; }
+	eventually old_runs_are_over
+	reconfigure
+	lab repair n0005
+	lab repair n0006
+	runs_again "$first" 1
+	runs_again "$job" 1
+	contains "$(job_nodes "$job")" n0001
+	output_lacks n0001 job_nodes "$first"
+}
+
 @test "a spare that is slow to answer the new controller is still kept from rivals" {
 	prepare
 	rival=$(occupy -N1 --priority=1000000)
@@ -93,6 +116,29 @@ crash_and_forget() {
 	lab start slurmctld
 	holding "$job"
 	recovered_as_run 1
+}
+
+# crash_before_record KEPT_FILE...: Slurm has saved the fault, except in those files, and we have not.
+crash_before_record() {
+	prepare
+	keep_slurm_state
+	stall_failover
+	has_saved() { grep -qa _NVL72_RECORD "$LAB_DIR/state/job_state" && grep -qa test "$LAB_DIR/state/node_state"; }
+	eventually has_saved
+	lab crash slurmctld
+	rm "$RECORD"
+	(($# == 0)) || cp --preserve=timestamps "${@/#/$GATES/}" "$LAB_DIR/state"
+	lab start slurmctld
+	eventually holding "$job"
+	recovered_as_run 1
+}
+
+@test "a crash after Slurm has saved the requeue, and before the record is written" {
+	crash_before_record
+}
+
+@test "a crash after Slurm has saved only the dead node" {
+	crash_before_record job_state
 }
 
 @test "a crash that makes Slurm forget the fault" {

@@ -56,15 +56,24 @@ cpu_ns() {
 	for pid in "$@"; do cat "/proc/$pid"/task/*/schedstat; done | awk '{ sum += $1 } END { printf "%.0f", sum }'
 }
 
+# A SLURM_SOURCE without a SLURM_PREFIX is a release for the lab to build, in a copy.
 locate_slurm() {
-	if [[ -n ${SLURM_PREFIX:-} ]]; then
+	local dir=$LAB_CACHE/slurm
+	if [[ -n ${SLURM_PREFIX:-} && $SLURM_PREFIX != "$dir"*/prefix ]]; then
 		[[ -x $SLURM_PREFIX/sbin/slurmctld ]] || die "SLURM_PREFIX=$SLURM_PREFIX has no sbin/slurmctld"
 		[[ -n ${LAB_TOOLS:-} || -d ${SLURM_SOURCE:-}/src/slurmctld ]] ||
 			die "SLURM_PREFIX needs SLURM_SOURCE, the source tree that this Slurm was built from"
-	else
-		SLURM_PREFIX=$LAB_CACHE/slurm/prefix
-		SLURM_SOURCE=$LAB_CACHE/slurm/source
+		return
 	fi
+	if [[ -n ${SLURM_PREFIX:-} ]]; then
+		dir=${SLURM_PREFIX%/prefix}
+	elif [[ -n ${SLURM_SOURCE:-} ]]; then
+		[[ -d $SLURM_SOURCE/src/slurmctld ]] || die "SLURM_SOURCE=$SLURM_SOURCE is not a source tree of Slurm"
+		LAB_SLURM_RELEASE=$(realpath "$SLURM_SOURCE")
+		dir+=-$(cksum <<<"$LAB_SLURM_RELEASE" | cut -d' ' -f1)
+	fi
+	SLURM_PREFIX=$dir/prefix SLURM_SOURCE=$dir/source
+	[[ $dir == "$LAB_CACHE/slurm" ]] || export SLURM_PREFIX SLURM_SOURCE
 }
 
 # slurm_at_least RELEASE, such as 25.05. The lab's own Slurm, which may not be built yet, is 24.11.

@@ -20,9 +20,9 @@ lab_down() {
 	stop_daemons
 }
 
-# Empties the lab's own folders, and touches nothing else that LAB_DIR may hold.
+# reset_lab_dir [FOLDER...]: empties the lab's own folders, and touches nothing else that LAB_DIR may hold.
 reset_lab_dir() {
-	local parts=(etc state spool run log keepers hardware) part
+	local parts=(etc state spool run log keepers hardware "$@") part
 	[[ $LAB_DIR =~ ^[[:alnum:]/._+@-]+$ ]] ||
 		die "slurm.conf cannot name the folder '$LAB_DIR'; set LAB_DIR to a plainer path"
 	((${#LAB_DIR} <= 60)) || die "LAB_DIR is too long for socket names; use at most 60 characters"
@@ -38,6 +38,14 @@ reset_lab_dir() {
 		rm -rf "${LAB_DIR:?}/$part"
 		mkdir -m 755 "$LAB_DIR/$part"
 	done
+}
+
+start_authentication() {
+	if uses_munge; then
+		start_munge
+	else
+		(umask 077 && head -c 1024 /dev/urandom >"$LAB_DIR/etc/slurm.key")
+	fi
 }
 
 start_munge() {
@@ -101,7 +109,7 @@ start_nodes() {
 	((configless == 0)) || slurmd=(unshare --mount "$LAB_ROOT/tests/lab/configless.sh" "${slurmd[@]}")
 	create_hardware
 	while read -r node; do
-		mkdir "$LAB_DIR/spool/$node"
+		mkdir "$LAB_DIR"/{spool,run}/"$node"
 		LAB_GPU_DIR=$LAB_DIR/hardware/$node/gpus LD_LIBRARY_PATH=$BUILD_DIR/objects/tests/nvml/.libs \
 			NVL72_HWMON=$LAB_DIR/hardware/$node/hwmon LAB_KEEPER=$LAB_DIR/keepers/$node \
 			keep "$node" "${slurmd[@]}" -D -N "$node"
@@ -109,6 +117,14 @@ start_nodes() {
 	wait_until 120 all_nodes_registered ||
 		die "not every node came up; see $LAB_DIR/log:"$'\n'"$(sinfo -a -o '%T %N')"
 	((srackd == 0)) || wait_until 60 all_nodes_connected || die "not every node reached srackd; see $LAB_DIR/log"
+}
+
+start_stand_ins() {
+	# shellcheck disable=SC2016 # for the inner shell
+	keep fleet sh -c 'echo $$ >"$1/run/fleet.pid" && exec "$0" "$1/run/dark" <"$1/etc/nodes"' \
+		"$BUILD_DIR/objects/tests/bench/fleet/fleet" "$LAB_DIR"
+	wait_until 60 grep -qs . "$LAB_DIR/log/fleet.out" || true
+	grep -qx ready "$LAB_DIR/log/fleet.out" || die "the stand-ins did not start: $(<"$LAB_DIR/log/fleet.out")"
 }
 
 # Reads the options of lab_up from its variables.
@@ -123,13 +139,14 @@ write_configuration() {
 	fi
 	topology_nodes "$file" >"$etc/nodes"
 	count=$(wc -l <"$etc/nodes")
-	((controller_only || count <= MAX_SLURMD)) ||
+	[[ $kind != slurmd ]] || ((count <= MAX_SLURMD)) ||
 		die "$count nodes are too many for one machine; add --controller-only"
-	port=$(free_ports $((controller_only ? 3 : count + 3)))
+	[[ $kind == slurmd ]] || count=1
+	port=$(free_ports $((count + 3)))
 	{
 		write_settings "$port"
 		write_plugins "$stock"
-		write_nodes $((controller_only ? 0 : port + 3)) <"$etc/nodes"
+		write_nodes "$kind" $((port + 3)) <"$etc/nodes"
 	} >"$etc/slurm.conf"
 	if [[ $file == *.yaml ]] && ((!stock)); then
 		sed -i "s|^PluginDir=|&$SUITE_PREFIX/lib/slurm-nvl72/yaml:|" "$etc/slurm.conf"
@@ -137,6 +154,7 @@ write_configuration() {
 	for line in "${slurm_lines[@]}"; do
 		add_slurm_line "$line"
 	done
+	uses_munge || add_slurm_line CredType=cred/slurm
 	((${#conf_lines[@]} == 0)) || printf '%s\n' "${conf_lines[@]}" >"$etc/nvl72.conf"
 	((stock)) || echo "required spank_nvl72.so root=$LAB_DIR/hardware/%n check=$etc/check" >"$etc/plugstack.conf"
 	printf '#!/bin/sh\n' >"$etc/check"
@@ -147,7 +165,8 @@ write_configuration() {
 }
 
 lab_up() {
-	local racks=3 topology='' stock=0 srackd=1 controller_only=0 sanitize=0 configless=0 conf_lines=() slurm_lines=()
+	local racks=3 topology='' stock=0 srackd=1 kind=slurmd sanitize=0 configless=0 conf_lines=() slurm_lines=()
+	read -ra slurm_lines <<<"${LAB_SLURM_CONF:-}"
 	while (($#)); do
 		case $1 in
 		--*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
@@ -161,7 +180,8 @@ lab_up() {
 		--srackd) srackd=1 ;;
 		--sanitize) sanitize=1 ;;
 		--configless) configless=1 slurm_lines+=(SlurmctldParameters=enable_configless) ;;
-		--controller-only) controller_only=1 srackd=0 ;;
+		--controller-only) kind=cloud srackd=0 ;;
+		--stand-ins) kind=stand-in srackd=0 ;;
 		*) die "up has no option '$1'; see ./lab help" ;;
 		esac
 		shift
@@ -185,10 +205,12 @@ lab_up() {
 	trap stop_daemons EXIT
 	write_configuration
 	enter_lab
-	start_munge
+	start_authentication
+	[[ $kind != stand-in ]] || start_stand_ins
 	start_controller
 	((srackd == 0)) || start_srackd
-	((controller_only)) || start_nodes
+	[[ $kind != slurmd ]] || start_nodes
+	[[ $kind != stand-in ]] || wait_until 120 all_nodes_registered || die "not every stand-in came up"
 	trap - EXIT
 	exec 9>&-
 	say "$(wc -l <"$LAB_DIR/etc/nodes") nodes are up in $LAB_DIR. To use them: eval \"\$(./lab env)\""

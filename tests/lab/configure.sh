@@ -85,15 +85,16 @@ TaskPlugin=task/nvl72
 END
 }
 
-# write_nodes FIRST_PORT < names. With port 0 there is no slurmd, and the nodes are cloud nodes,
-# which Slurm schedules without hearing from them; their jobs stay CONFIGURING.
+# write_nodes KIND FIRST_PORT < names. A slurmd has a port of its own, and a stand-in an address.
+# Slurm schedules cloud nodes without hearing from them, and their jobs stay CONFIGURING.
 write_nodes() {
-	(($1)) || printf '%s\n' Resume{Program=/bin/true,Timeout=60000,Rate=0} \
+	[[ $1 != cloud ]] || printf '%s\n' Resume{Program=/bin/true,Timeout=60000,Rate=0} \
 		Suspend{Program=/bin/true,Time=60000}
 	echo "NodeName=DEFAULT Sockets=2 CoresPerSocket=8 ThreadsPerCore=1 RealMemory=65536 Gres=gpu:4"
-	awk -v port="$1" '
-		port { print "NodeName=" $0 " NodeHostname=" $0 " NodeAddr=127.0.0.1 Port=" port++; next }
-		{ print "NodeName=" $0 " NodeAddr=127.0.0.1 State=CLOUD" }'
+	awk -v kind="$1" -v port="$2" '
+		kind == "slurmd" { print "NodeName=" $0 " NodeHostname=" $0 " NodeAddr=127.0.0.1 Port=" port++ }
+		kind == "stand-in" { printf "NodeName=%s NodeAddr=127.%d.%d.%d Port=%d\n", $0, 1 + NR / 62500, NR / 250 % 250, 1 + NR % 250, port }
+		kind == "cloud" { print "NodeName=" $0 " NodeAddr=127.0.0.1 State=CLOUD" }'
 	echo "PartitionName=train Nodes=ALL Default=YES MaxTime=INFINITE State=UP"
 }
 
@@ -110,15 +111,24 @@ add_slurm_line() {
 	mv "$conf.new" "$conf"
 }
 
+uses_munge() {
+	! grep -qiE '^AuthType=(auth/)?slurm' "$LAB_DIR/etc/slurm.conf"
+}
+
 # The exports that point Slurm's commands at this cluster.
 write_environment() {
+	local libraries=$BUILD_DIR/objects/tests/lab/.libs preloads=()
 	printf 'export SLURM_CONF=%q\n' "$LAB_DIR/etc/slurm.conf"
 	printf 'export LAB_DIR=%q\n' "$LAB_DIR"
 	# shellcheck disable=SC2016 # for the shell that reads this
 	printf 'export PATH=%q:"$PATH"\n' "$SUITE_PREFIX/bin:$SLURM_PREFIX/bin"
 	# shellcheck disable=SC2016
 	printf 'export MANPATH=%q:"${MANPATH:-}"\n' "$SUITE_PREFIX/share/man"
-	if [[ $(getent ahostsv4 "$(uname -n)" | awk 'NR == 1 { print $1 }') != 127.0.0.1 ]]; then
-		printf 'export LD_PRELOAD=%q\n' "$BUILD_DIR/objects/tests/lab/.libs/loopback_name.so"
+	[[ $(getent ahostsv4 "$(uname -n)" | awk 'NR == 1 { print $1 }') == 127.0.0.1 ]] ||
+		preloads+=("$libraries/loopback_name.so")
+	if ! uses_munge; then
+		preloads+=("$libraries/private_run.so")
+		printf 'export LAB_RUN=%q\n' "$LAB_DIR/run"
 	fi
+	((${#preloads[@]} == 0)) || printf 'export LD_PRELOAD=%q\n' "$(IFS=: && echo "${preloads[*]}")"
 }

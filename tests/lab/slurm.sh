@@ -1,10 +1,15 @@
 # shellcheck shell=bash
-# Builds Slurm from Debian's source package, once, into the lab's cache.
+# Builds Slurm once, into the lab's cache: from Debian's source package, or from SLURM_SOURCE.
 
 readonly SLURM_SUITE=trixie
 
-# The Debian mirror that this host's apt already uses.
+# Raise it when the options below change, so that a cached build is replaced.
+readonly SLURM_RECIPE=2
+
+# LAB_MIRROR, or else the Debian mirror that this host's apt already uses.
 debian_mirror() {
+	[[ -z ${LAB_MIRROR:-} ]] || { echo "$LAB_MIRROR" && return; }
+	command -v apt-get >/dev/null || return 0
 	# shellcheck disable=SC2016 # apt expands these fields, not the shell
 	apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE) $(COMPONENT)' |
 		awk '$3 == "main" && $2 !~ /security|\// && $1 !~ /security/ && $1 ~ /debian/ { print $1; exit }'
@@ -15,8 +20,6 @@ debian_mirror() {
 fetch_slurm() {
 	local dir=$1 mirror
 	mirror=$(debian_mirror)
-	[[ -n $mirror ]] ||
-		die "apt knows no Debian mirror; build Slurm yourself and set SLURM_PREFIX and SLURM_SOURCE"
 	mkdir -p "$dir"/apt/{lists/partial,cache,parts} "$dir/download"
 	echo "deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $SLURM_SUITE main" \
 		>"$dir/apt/sources.list"
@@ -37,25 +40,43 @@ compile_slurm() {
 	find . \( -name configure -o -name Makefile.in -o -name config.h.in \) -exec touch {} +
 	./configure --prefix="$dir/prefix" --enable-multiple-slurmd --disable-debug --disable-static \
 		--disable-slurmrestd --disable-sview --disable-x11 --disable-dependency-tracking \
-		--without-nvml --without-hdf5 --without-lua CFLAGS='-O1 -g1'
+		--with-jwt --without-nvml --without-hdf5 --without-lua CFLAGS='-O1 -g1'
 	make -j"$(nproc)" -C src install
 	make install-pkgincludeHEADERS
+}
+
+explain_missing_source() {
+	die "this system has no Debian mirror, from which the lab would take Slurm's source. Set one of:
+  SLURM_SOURCE=DIR                   an unpacked release of Slurm, 24.11 or later, for the lab to build
+  LAB_MIRROR=URL                     a Debian mirror, as in the second word of a line of sources.list
+  SLURM_PREFIX=DIR SLURM_SOURCE=DIR  a Slurm that you have built with --enable-multiple-slurmd"
+}
+
+# get_slurm DIR
+get_slurm() {
+	if [[ -n ${LAB_SLURM_RELEASE:-} ]]; then
+		say "Building Slurm from $LAB_SLURM_RELEASE (once, about five minutes on two cores)"
+		cp -a "$LAB_SLURM_RELEASE" "$1/source"
+	else
+		[[ -n $(debian_mirror) ]] || explain_missing_source
+		say "Building Slurm from Debian's source package (once, about five minutes on two cores)"
+		logged "$1/fetch.log" fetch_slurm "$1"
+	fi
 }
 
 # Sets SLURM_PREFIX and SLURM_SOURCE, building Slurm first unless the caller named one.
 ensure_slurm() {
 	locate_slurm
-	[[ $SLURM_PREFIX == "$LAB_CACHE/slurm/prefix" ]] || return 0
-	local dir=$LAB_CACHE/slurm
+	[[ $SLURM_PREFIX == "$LAB_CACHE"/slurm*/prefix ]] || return 0
+	local dir=${SLURM_PREFIX%/prefix}
 	mkdir -p "$LAB_CACHE"
 	(
 		flock 9
-		[[ -e $dir/complete ]] && exit
+		[[ -e $dir/complete.$SLURM_RECIPE ]] && exit
 		rm -rf "$dir"
 		mkdir -p "$dir"
-		say "Building Slurm from Debian's source package (once, about five minutes on two cores)"
-		logged "$dir/fetch.log" fetch_slurm "$dir"
+		get_slurm "$dir"
 		logged "$dir/build.log" compile_slurm "$dir"
-		touch "$dir/complete"
-	) 9>"$LAB_CACHE/slurm.lock"
+		touch "$dir/complete.$SLURM_RECIPE"
+	) 9>"$dir.lock"
 }

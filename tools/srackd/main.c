@@ -15,6 +15,7 @@
 #include "tools/srackd/runtime/log.h"
 #include "tools/srackd/runtime/now.h"
 #include "tools/srackd/runtime/primary.h"
+#include "tools/srackd/runtime/watchdog.h"
 #include "tools/srackd/runtime/workers.h"
 #include "tools/srackd/service.h"
 
@@ -67,8 +68,10 @@ static void wait_until_in_charge(void)
 	if (primary_is_local(is_first))
 		return;
 	log_line("standing by: another controller is in charge");
-	while (!primary_is_local(false))
+	while (!primary_is_local(false)) {
+		watchdog_allow_waits();
 		sleep(STANDBY_S);
+	}
 }
 
 static bool serve(struct diag *diag)
@@ -88,6 +91,7 @@ static bool serve(struct diag *diag)
 	event_add(evsignal_new(base, SIGHUP, on_hangup, NULL), NULL);
 	event_add(event_new(base, -1, EV_PERSIST, on_tick, NULL),
 		  &(struct timeval){.tv_usec = SERVICE_TICK_MS * 1000L});
+	watchdog_start(base);
 	log_line("srackd " NVL72_VERSION " listens on port %u", site.port);
 	event_base_dispatch(base);
 	return diag_fail(diag, "the event loop has stopped");
@@ -132,6 +136,7 @@ int main(int argc, char **argv)
 	signal(SIGHUP, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	allow_many_connections();
+	watchdog_allow_waits();
 	slurm_init(NULL);
 	if (link_site_load(&site, &diag) && primary_init(&site, argv, controller, &diag) &&
 	    write_pid(pid_file, &diag)) {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "common/health/imex.h"
 #include "common/slurm/environment.h"
 #include "plugins/node/identity.h"
 
@@ -31,6 +32,7 @@ void settings_read(struct settings *settings, int argc, char **argv)
 	settings->kernel_log = alloc_format("%s/dev/kmsg", prefix);
 	settings->kernel_stat = alloc_format("%s/proc/stat", prefix);
 	settings->ports = alloc_format("%s/sys/class/infiniband", prefix);
+	settings->imex_config = alloc_format("%s" IMEX_CONFIG, prefix);
 	settings->hardware_xml = NULL;
 	if (root)
 		settings->hardware_xml = alloc_format("%s/hardware.xml", root);

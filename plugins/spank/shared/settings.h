@@ -8,9 +8,10 @@
 struct settings {
 	char *socket_path;
 	char *check;	  /* the site's program, or NULL */
-	char *kernel_log; /* these four are under root=, if that is given */
+	char *kernel_log; /* these five are under root=, if that is given */
 	char *kernel_stat;
 	char *ports;
+	char *imex_config;
 	char *hardware_xml; /* NULL: look at the machine */
 };
 

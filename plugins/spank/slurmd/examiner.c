@@ -2,10 +2,13 @@
 
 #include <poll.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 
 #include "common/base/clock.h"
+#include "common/base/file.h"
 #include "common/health/diagnosis.h"
+#include "common/health/imex.h"
 #include "plugins/node/identity.h"
 #include "plugins/node/thread.h"
 #include "plugins/node/uplink.h"
@@ -133,6 +136,15 @@ static void examine(bool thoroughly)
 	send_health(&health, is_first);
 }
 
+static void survey(void)
+{
+	char *imex = file_read(settings->imex_config, 1, &(size_t){0}, NOWHERE, &(struct diag){0});
+
+	hardware_survey(settings->hardware_xml, &node.inventory);
+	node.inventory.imex_waits_for_ever = imex && imex_waits_for_ever(imex);
+	free(imex);
+}
+
 static void let_go(void)
 {
 	close_gpus();
@@ -150,7 +162,7 @@ static void check_node(void)
 		node.symptoms = (struct symptoms){0};
 	if (leftovers_clear(&diag) && settings->check)
 		site_check_run(settings->check, identity_node_name(), &diag);
-	hardware_survey(settings->hardware_xml, &node.inventory);
+	survey();
 	examine(true);
 	json_put_string(message, "problem", diag.error);
 	uplink_send(message);
@@ -183,7 +195,7 @@ static void *run_examiner(void *unused)
 {
 	(void)unused;
 	node.gpus.reader.waiting = report_wait;
-	hardware_survey(settings->hardware_xml, &node.inventory);
+	survey();
 	for (;;) {
 		if (atomic_exchange(&check_wanted, false))
 			check_node();

@@ -28,8 +28,8 @@ static uint64_t reports, leases;
 static json_object *create_health(void)
 {
 	const struct inventory inventory = {
-		NODE_GPUS,   NODE_GPUS,	       4, 2, "6c6162000000000000000000000000/1",
-		"580.95.05", "97.00.82.00.01", 4};
+		NODE_GPUS,   NODE_GPUS,	       4, 2,	"6c6162000000000000000000000000/1",
+		"580.95.05", "97.00.82.00.01", 4, false};
 	json_object *message = message_create("health");
 
 	health_put(message, &(struct health){0});

@@ -73,7 +73,7 @@ static void read_power(json_object *message)
 static void read_message(json_object *message)
 {
 	bool ok = true;
-	struct inventory peer = {4, 4, 4, 2, "a/1", "580", "97", 4},
+	struct inventory peer = {4, 4, 4, 2, "a/1", "580", "97", 4, false},
 			 inventory = inventory_read(message, &ok);
 	struct checkpoint_options options = checkpoint_options_read(message, &ok);
 	struct diag diag = {0};

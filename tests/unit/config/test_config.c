@@ -166,8 +166,8 @@ static void assert_link_site(char *parameters, char *auth_info, uint16_t port, c
 	slurm_conf.authinfo = auth_info;
 	cr_assert(link_site_load(&site, &diag), "%s", diag.error);
 	cr_assert_eq(site.port, port);
-	cr_assert_str_eq(site.munge_socket ? site.munge_socket : "default", socket);
-	free(site.munge_socket);
+	cr_assert_str_eq(site.issuer.munge_socket ? site.issuer.munge_socket : "default", socket);
+	free(site.issuer.munge_socket);
 }
 
 Test(config, link_parameters_have_any_case_and_keep_that_of_their_values)

@@ -219,7 +219,7 @@ Test(verdict, one_whole_rack_raises_no_alarm)
 
 Test(inventory, a_node_is_compared_with_most_of_its_rack)
 {
-	const struct inventory whole = {4, 4, 4, 2, "a/1", "580", "97", 4},
+	const struct inventory whole = {4, 4, 4, 2, "a/1", "580", "97", 4, false},
 			       odd = {4, 3, 4, 2, "a/1", "570", "97", 4},
 			       astray = {4, 4, 4, 2, "", "", "", 0};
 	struct inventory usual = inventory_usual(

@@ -7,6 +7,8 @@
 #include "common/config/topology_file.h"
 #include "common/power/tree.h"
 #include "common/slurm/release.h"
+#include "tools/srack/check/contact.h"
+#include "tools/srack/check/hindrances.h"
 #include "tools/srack/check/install.h"
 #include "tools/srack/check/reorder.h"
 #include "tools/srack/cli/command.h"
@@ -99,6 +101,7 @@ static struct totals check_racks(const struct site *site, const char *slurm_conf
 	if (cluster) {
 		totals = count(site, cluster);
 		check_power(site, cluster, config, findings);
+		hindrances_check(site, cluster, diag);
 		reorder_check(site, blocks, install_has_rack_model(site), diag);
 	}
 	cluster_destroy(cluster);
@@ -117,7 +120,8 @@ static void put_texts(json_object *root, const char *key, const struct names *te
 		json_object_array_add(array, json_object_new_string(texts->name[i]));
 }
 
-static void print_json(const struct findings *findings, struct totals totals)
+static void print_json(const struct findings *findings, struct totals totals,
+		       const struct contact *contact)
 {
 	json_object *root = json_object_new_object();
 
@@ -129,10 +133,13 @@ static void print_json(const struct findings *findings, struct totals totals)
 	json_put_int(root, "nodes", totals.nodes);
 	json_put_int(root, "spare_nodes", totals.spare_nodes);
 	json_put_int(root, "other_nodes", totals.other_nodes);
+	json_put_bool(root, "linked", contact->linked);
+	json_put_names(root, "unheard_nodes", contact->unheard.name, contact->unheard.count);
 	command_print_json(root);
 }
 
-static void print_text(const struct findings *findings, struct totals totals)
+static void print_text(const struct findings *findings, struct totals totals,
+		       const struct contact *contact)
 {
 	for (uint32_t i = 0; i < findings->errors.count; i++)
 		printf("error: %s\n", findings->errors.name[i]);
@@ -145,6 +152,10 @@ static void print_text(const struct findings *findings, struct totals totals)
 		       totals.other_nodes);
 	if (findings->errors.count)
 		puts("Not ready: mend the errors before restarting slurmctld.");
+	else if (!contact->linked)
+		puts("slurmctld can start, but no fault is acted on until srackd answers.");
+	else if (findings->warnings.count)
+		puts("Ready, but see the warnings.");
 	else
 		puts("Ready.");
 }
@@ -154,6 +165,7 @@ static int run_check(const struct command *command, int argc, char **argv)
 	static const struct option options[] = {COMMON_OPTIONS};
 	struct findings findings;
 	struct totals totals = {0};
+	struct contact contact = {0};
 	bool json = false;
 
 	command_next_option(command, argc, argv, options, &json);
@@ -171,15 +183,21 @@ static int run_check(const struct command *command, int argc, char **argv)
 		totals = check_racks(site, path, &findings);
 		install_check(site, &findings);
 	}
+	/* Slurm's library would exit on the same errors. */
+	if (site && !findings.errors.count)
+		contact = contact_check(site, &findings);
+	hindrances_check_imex(&contact.imex_waits, &findings.diag);
 	if (json)
-		print_json(&findings, totals);
+		print_json(&findings, totals, &contact);
 	else
-		print_text(&findings, totals);
+		print_text(&findings, totals, &contact);
 
 	int status = findings.errors.count ? EXIT_FAILURE : EXIT_SUCCESS;
 
 	slurm_conf_file_destroy(site);
 	findings_clear(&findings);
+	names_clear(&contact.unheard);
+	names_clear(&contact.imex_waits);
 	return status;
 }
 
@@ -188,6 +206,7 @@ const struct command check_command = {
 	"check the configuration and the installation, before a restart",
 	"Usage: srack check [--json] [SLURM_CONF]\n\n"
 	"Reads slurm.conf, and the topology file and nvl72.conf beside it, as slurmctld will, and\n"
-	"loads the plugins that they name. It needs no controller, and exits with 1 on an error.\n",
+	"loads the plugins that they name. Then it tries the link to srackd, and names the nodes\n"
+	"that srackd does not hear. It needs no controller, and exits with 1 on an error.\n",
 	run_check,
 };

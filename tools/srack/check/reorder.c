@@ -3,27 +3,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "common/racks/rank_order.h"
 #include "common/slurm/libslurm.h"
+#include "tools/srack/check/child.h"
 
 #define PATIENCE_S 5
 #define MAX_LISTED_JOBS 10
 
 /* Writes "ID NODES" for each job that has nodes. */
-static int list_jobs(const char *slurm_conf_path, int fd)
+static bool list_jobs(int fd)
 {
 	job_info_msg_t *jobs = NULL;
 
-	alarm(PATIENCE_S);
-	if (!freopen("/dev/null", "w", stderr) || setenv("SLURM_CONF", slurm_conf_path, 1) != 0)
-		return EXIT_FAILURE;
-	slurm_init(NULL);
 	if (slurm_load_jobs(0, &jobs, SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
-		return EXIT_FAILURE;
-	alarm(0);
+		return false;
 	for (const job_info_t *job = jobs->job_array; job < jobs->job_array + jobs->record_count;
 	     job++) {
 		uint32_t state = job->job_state & JOB_STATE_BASE;
@@ -31,24 +25,7 @@ static int list_jobs(const char *slurm_conf_path, int fd)
 		if (job->nodes && (state == JOB_RUNNING || state == JOB_SUSPENDED))
 			dprintf(fd, "%u %s\n", job->job_id, job->nodes);
 	}
-	return EXIT_SUCCESS;
-}
-
-/*
- * In a child, since Slurm's library exits on a bad slurm.conf, and waits long for a dead
- * controller.
- */
-static FILE *start_listing(const struct site *site, pid_t *child)
-{
-	int ends[2];
-
-	if (pipe(ends) != 0)
-		return NULL;
-	*child = fork();
-	if (*child == 0)
-		_exit(list_jobs(site->file->paths.name[0], ends[1]));
-	close(ends[1]);
-	return fdopen(ends[0], "r");
+	return true;
 }
 
 static bool is_in_order(const char *node_list, const struct name_index *index, const uint32_t *keys)
@@ -85,26 +62,24 @@ static void warn_of_reordering(uint32_t jobs, const char *listed, struct diag *d
 /* Returns false if slurmctld did not answer. */
 static bool warn_of_jobs(const struct site *site, const uint32_t *keys, struct diag *diag)
 {
-	char listed[MAX_LISTED_JOBS * sizeof(", 4294967295")] = "", *line = NULL;
+	char listed[MAX_LISTED_JOBS * sizeof(", 4294967295")] = "", *rest = NULL;
+	char *listing = child_ask(site, PATIENCE_S, list_jobs);
 	uint32_t count = 0;
-	pid_t child = -1;
-	int status = 1;
-	FILE *listing = start_listing(site, &child);
 
-	for (size_t size = 0; listing && getline(&line, &size, listing) > 0;) {
+	if (!listing)
+		return false;
+	for (char *line = strtok_r(listing, "\n", &rest); line;
+	     line = strtok_r(NULL, "\n", &rest)) {
 		char *nodes = NULL;
 		unsigned long id = strtoul(line, &nodes, 10);
 
-		nodes[strcspn(nodes, "\n")] = '\0';
 		if (!is_in_order(nodes + 1, site->node_index, keys) && count++ < MAX_LISTED_JOBS)
 			sprintf(listed + strlen(listed), "%s%u", *listed ? ", " : "", (uint32_t)id);
 	}
-	free(line);
-	if (listing)
-		fclose(listing);
+	free(listing);
 	if (count)
 		warn_of_reordering(count, listed, diag);
-	return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+	return true;
 }
 
 static bool same_order(const uint32_t *gathered, uint32_t count)

@@ -78,6 +78,21 @@ bool slurm_conf_file_lists_plugin(const struct site *site, const char *key, cons
 	return found;
 }
 
+const char *slurm_conf_file_nodes_of(const struct site *site, const char *key, const char *name)
+{
+	for (uint32_t i = 0; i < site->file->count; i++) {
+		const struct conf_line *line = &site->file->lines[i];
+
+		if (!conf_key_is(line->pairs, key) || strcmp(line->pairs->value, name) != 0)
+			continue;
+		for (uint32_t j = 1; j < line->count; j++) {
+			if (conf_key_is(&line->pairs[j], "Nodes"))
+				return line->pairs[j].value;
+		}
+	}
+	return NULL;
+}
+
 const char *slurm_conf_file_plugin_dirs(const struct site *site)
 {
 	return slurm_conf_file_value(site, "PluginDir", default_plugin_path);

@@ -31,6 +31,9 @@ struct origin slurm_conf_file_origin(const struct site *site, const char *key);
 /* Whether a list such as TaskPlugin names the plugin, with or without its type before it. */
 bool slurm_conf_file_lists_plugin(const struct site *site, const char *key, const char *name);
 
+/* The Nodes on the line of that NodeSet or PartitionName; NULL if there are none. */
+const char *slurm_conf_file_nodes_of(const struct site *site, const char *key, const char *name);
+
 const char *slurm_conf_file_plugin_dirs(const struct site *site);
 struct node_directory slurm_conf_file_directory(const struct site *site);
 

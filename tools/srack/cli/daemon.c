@@ -38,27 +38,27 @@ static bool read_answer(struct client *client, json_object *rows, struct diag *d
 	return !diag->error[0];
 }
 
-static bool exchange(struct client *client, json_object *request, json_object *rows,
+bool daemon_exchange(struct client *client, json_object *request, json_object *rows,
 		     struct diag *diag)
 {
-	static struct link_site site;
-
-	if (!link_site_load(&site, diag) || !client_connect(client, &site, diag))
-		return false;
-	if (!client_send(client, json_object_get(request)))
+	if (!client_send(client, request))
 		return diag_fail(diag, "the request is too large, or srackd hung up");
 	return read_answer(client, rows, diag);
 }
 
 json_object *daemon_ask(json_object *request)
 {
+	static struct link_site site;
 	json_object *rows = json_object_new_array();
 	struct client client = {.fd = -1};
 	struct diag diag = {0};
 
+	/* With a token, Slurm would use auth/jwt, whose credentials carry no key. */
+	unsetenv("SLURM_JWT");
 	slurm_init(NULL);
 
-	bool ok = exchange(&client, request, rows, &diag);
+	bool ok = link_site_load(&site, &diag) && client_connect(&client, &site, &diag) &&
+		  daemon_exchange(&client, json_object_get(request), rows, &diag);
 
 	client_close(&client);
 	json_object_put(request);

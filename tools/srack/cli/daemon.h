@@ -2,7 +2,11 @@
 #ifndef NVL72_SRACK_CLI_DAEMON_H
 #define NVL72_SRACK_CLI_DAEMON_H
 
-#include "common/link/link.h"
+#include "common/link/client.h"
+
+/* Releases the request, and adds the answer's rows to the array. */
+bool daemon_exchange(struct client *client, json_object *request, json_object *rows,
+		     struct diag *diag);
 
 /* Releases the request. Returns the answer's rows as an array, or NULL after saying why not. */
 json_object *daemon_ask(json_object *request);

@@ -82,6 +82,7 @@ static json_object *node_row(const struct node *node)
 	json_put_string(row, "driver", node->agent.inventory.driver);
 	json_put_string(row, "vbios", node->agent.inventory.vbios);
 	json_put_string(row, "nvlink_domain", node->agent.inventory.fabric);
+	json_put_bool(row, "imex_waits_for_ever", node->agent.inventory.imex_waits_for_ever);
 	fault_record_put(row, &node->record);
 	return row;
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/slurm/scripts.h"
 #include "tools/srackd/health/silence.h"
 #include "tools/srackd/health/take_out.h"
 #include "tools/srackd/jobs/trouble.h"
@@ -56,7 +57,8 @@ static bool failed_the_launch(const struct inquiry *inquiry, const struct job *j
 			      const struct node *node)
 {
 	bool left_before_start = is_absent(node) && node->agent.hung_up_ms < job->slurm.added_ms &&
-				 inquiry->ended_ms - job->slurm.added_ms < LAUNCH_MS;
+				 inquiry->ended_ms - job->slurm.added_ms <
+					 LAUNCH_MS + scripts_prolog_ms(&slurm_conf);
 
 	if (!job->run || node->agent.connection || world_age_ms() < CONNECT_MS)
 		return false;

@@ -23,9 +23,10 @@
 #define MAX_GUESTS 2048
 #define MAX_UNSENT_BYTES (8 << 20)
 
-/* For munge to check a greeting, and how many may wait for that. */
+/* For a greeting's credential to be checked, and how many may wait for that. */
 #define CHECK_S 10
 #define MAX_GREETINGS 16384
+#define MAX_GREETINGS_BYTES (32 << 20)
 
 /* A reply goes on while less than this is unsent. */
 #define REPLY_UNSENT_BYTES (32 << 10)
@@ -35,7 +36,7 @@
 #define REPLY_REST_MS 5
 
 /*
- * A stranger has not said who it is, and munge has yet to check what a claimant has said. A guest
+ * A stranger has not said who it is, and what a claimant has said is yet to be checked. A guest
  * has proved who it is, and is not a node.
  */
 enum trust {
@@ -46,16 +47,16 @@ enum trust {
 	TRUST_LEVELS
 };
 
-/* It outlives a connection that closes while munge has it. */
+/* It outlives a connection that closes during the check. */
 struct greeting {
 	struct connection *connection;
 	atomic_bool abandoned;
-	uint8_t bytes[LINK_MAX_GREETING_BYTES];
-	size_t size;
 	bool accepted;
 	struct link link;
 	struct frame answer;
 	struct diag diag;
+	size_t size;
+	uint8_t bytes[];
 };
 
 struct connection {
@@ -81,6 +82,7 @@ static struct {
 	TAILQ_HEAD(, connection) lists[TRUST_LEVELS];
 	uint32_t counts[TRUST_LEVELS];
 	uint32_t greeting_count;
+	size_t greeting_bytes;
 } server;
 
 /* The connections that have a reply under way; the first is the next to advance. */
@@ -301,8 +303,6 @@ static void answer_greeting(struct connection *connection, struct greeting *gree
 	set_deadline(connection, REQUEST_S);
 	send_frame(connection, greeting->answer);
 	greeting->answer.bytes = NULL;
-	bufferevent_setwatermark(connection->stream, EV_READ, 0,
-				 LINK_HEADER_BYTES + LINK_MAX_FRAME_BYTES);
 	bufferevent_enable(connection->stream, EV_READ);
 	/* For what has come meanwhile. */
 	bufferevent_trigger(connection->stream, EV_READ, 0);
@@ -313,6 +313,7 @@ static void take_checked_greeting(void *data)
 	struct greeting *greeting = data;
 
 	server.greeting_count--;
+	server.greeting_bytes -= greeting->size;
 	if (!greeting->abandoned)
 		answer_greeting(greeting->connection, greeting);
 	free(greeting->answer.bytes);
@@ -322,23 +323,24 @@ static void take_checked_greeting(void *data)
 
 static void take_greeting(struct connection *connection, const uint8_t *bytes, size_t size)
 {
-	if (server.greeting_count >= MAX_GREETINGS) {
-		connection_drop(connection, "too many wait for munge");
+	if (server.greeting_count >= MAX_GREETINGS || server.greeting_bytes > MAX_GREETINGS_BYTES) {
+		connection_drop(connection, "too many wait to be authenticated");
 		return;
 	}
 
-	struct greeting *greeting = alloc_array(1, sizeof(*greeting));
+	struct greeting *greeting = alloc_array(1, sizeof(*greeting) + size);
 
 	greeting->connection = connection;
 	greeting->size = size;
 	memcpy(greeting->bytes, bytes, size);
 	connection->greeting = greeting;
 	server.greeting_count++;
+	server.greeting_bytes += size;
 	leave(connection);
 	join(connection, CLAIMANT);
 	set_deadline(connection, CHECK_S);
 	bufferevent_disable(connection->stream, EV_READ);
-	workers_use_munge(check_greeting, take_checked_greeting, greeting);
+	workers_authenticate(check_greeting, take_checked_greeting, greeting);
 }
 
 static void take_message(struct connection *connection, const uint8_t *bytes, size_t size)
@@ -364,7 +366,7 @@ static void on_readable(struct bufferevent *stream, void *context)
 		bool stranger = connection->trust == STRANGER;
 		size_t size = link_frame_size(header), whole = sizeof(header) + size;
 
-		if (size > (stranger ? LINK_MAX_GREETING_BYTES : LINK_MAX_FRAME_BYTES)) {
+		if (size > LINK_MAX_FRAME_BYTES) {
 			connection_drop(connection, "a frame is too large");
 			return;
 		}
@@ -401,7 +403,7 @@ static void on_accept(struct evconnlistener *listener, evutil_socket_t fd, struc
 	set_deadline(connection, GREETING_S);
 	bufferevent_setcb(connection->stream, on_readable, on_written, on_hangup, connection);
 	bufferevent_setwatermark(connection->stream, EV_READ, 0,
-				 LINK_HEADER_BYTES + LINK_MAX_GREETING_BYTES);
+				 LINK_HEADER_BYTES + LINK_MAX_FRAME_BYTES);
 	bufferevent_enable(connection->stream, EV_READ);
 }
 

@@ -10,7 +10,7 @@
 #include "common/base/alloc.h"
 #include "tools/srackd/runtime/now.h"
 
-#define MUNGE_THREADS 2
+#define CREDENTIAL_THREADS 2
 #define RESULTS_AT_ONCE 64
 
 struct task {
@@ -27,7 +27,7 @@ struct lane {
 	STAILQ_HEAD(, task) queue;
 };
 
-static struct lane slurmctld_lane, disk_lane, munge_lane;
+static struct lane slurmctld_lane, disk_lane, credential_lane;
 static int finished[2]; /* carries the addresses of tasks that have run */
 
 static struct task *task_create(task_step *run, task_step *done, void *data)
@@ -106,7 +106,7 @@ bool workers_start(struct event_base *base)
 	       event_add(event_new(base, finished[0], EV_READ | EV_PERSIST, take_results, NULL),
 			 NULL) == 0 &&
 	       start_lane(&slurmctld_lane, 1) && start_lane(&disk_lane, 1) &&
-	       start_lane(&munge_lane, MUNGE_THREADS);
+	       start_lane(&credential_lane, CREDENTIAL_THREADS);
 }
 
 static void enter(struct lane *lane, struct task *task)
@@ -127,9 +127,9 @@ void workers_use_disk(task_step *run, task_step *done, void *data)
 	enter(&disk_lane, task_create(run, done, data));
 }
 
-void workers_use_munge(task_step *run, task_step *done, void *data)
+void workers_authenticate(task_step *run, task_step *done, void *data)
 {
-	enter(&munge_lane, task_create(run, done, data));
+	enter(&credential_lane, task_create(run, done, data));
 }
 
 bool workers_spawn(task_step *run, task_step *done, void *data)

@@ -18,8 +18,8 @@ void workers_queue(task_step *run, task_step *done, void *data);
 /* Writes to StateSaveLocation run one after another too, on another thread. */
 void workers_use_disk(task_step *run, task_step *done, void *data);
 
-/* Calls to munge share a few threads. */
-void workers_use_munge(task_step *run, task_step *done, void *data);
+/* Checks of credentials share a few threads. */
+void workers_authenticate(task_step *run, task_step *done, void *data);
 
 /* On a thread of its own. False if there is none to be had; neither step then runs. */
 bool workers_spawn(task_step *run, task_step *done, void *data);
