@@ -39,9 +39,10 @@ run_unit_tests() {
 
 # run_test_file RESULTS FILE. Its output comes in one piece when it ends.
 run_test_file() {
-	local name started=$SECONDS
+	local name started=$SECONDS most_s=1500
 	name=$(basename "$2" .bats)
-	timeout --kill-after=60 1500 bats --tap --timing --print-output-on-failure "$2" \
+	[[ $2 != */extended/* ]] || most_s=10800
+	timeout --kill-after=60 $most_s bats --tap --timing --print-output-on-failure "$2" \
 		>"$1/$name.tap" 2>&1 </dev/null || grep -q '^not ok' "$1/$name.tap" ||
 		echo "not ok $name did not finish" >>"$1/$name.tap"
 	printf '%s\n%s\n' "== $name ($((SECONDS - started)) s)" "$(<"$1/$name.tap")"
