@@ -9,7 +9,8 @@ noinst_LTLIBRARIES =
 pkglib_LTLIBRARIES =
 bin_PROGRAMS =
 CLEANFILES = $(unit_DATA) $(completion_DATA)
-EXTRA_DIST = lab debian rpm tests .ci .clang-format .clang-tidy .flake8 etc/srack.bash etc/srackd.service.in
+EXTRA_DIST = lab debian rpm/slurm-nvl72.spec tests .ci .clang-format .clang-tidy .flake8 \
+	etc/srack.bash etc/srackd.service.in
 
 dist_man_MANS = man/srack.1 man/nvl72.conf.5 man/slurm-nvl72.7 man/prep_nvl72_power.8 \
 	man/spank_nvl72.8 man/srackd.8

@@ -216,6 +216,8 @@ static void leave_to_replay(job_record_t *job)
 	if (!IS_JOB_NODE_FAILED(job))
 		return;
 	describe_ending(&run);
+	/* Here Slurm ends the job first, and requeues it afterwards. */
+	run.ending.requeued = job->batch_flag && job->details->requeue;
 	if (failover_beginning(&run.ending) != BEGIN_FAILOVER)
 		return;
 

@@ -119,7 +119,7 @@ static void set_aside(const char *cause)
 	if (rename(store.path, aside) != 0)
 		fate = "could not be renamed to";
 	error("nvl72: the failover record %s is damaged: %s. It %s %s; jobs that were failing over "
-	      "queue as usual",
+	      "may queue as usual",
 	      store.path, cause, fate, aside);
 	free(aside);
 }

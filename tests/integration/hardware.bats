@@ -140,21 +140,21 @@ is_advised() {
 # Last, since it leaves a record.
 @test "a node with a recent fault serves as the spare, and after Strikes it stays out" {
 	NO_RECORD='' set_policy SliceNodes=4 Strikes=2
-	lab fault xid n01 79
-	eventually has_reason n01 "Xid 79"
-	lab repair n01
-	eventually is_advised today n01
-	eventually is_listed_as n01 chosen-last
-	training 4 -x 'n[07-24]'
-	output_lacks n01 job_nodes "$job"
-	lab fault xid n01 48
-	eventually happened struck_out n01
+	lab fault xid n19 79
+	eventually has_reason n19 "Xid 79"
+	lab repair n19
+	eventually is_advised today n19
+	eventually is_listed_as n19 chosen-last
+	training 4 -x 'n[01-18]'
+	output_lacks n19 job_nodes "$job"
+	lab fault xid n19 48
+	eventually happened struck_out n19
 	lab crash srackd
 	lab start srackd
-	lab repair n01
-	has_reason n01 "too many faults (Strikes)"
+	lab repair n19
+	has_reason n19 "too many faults (Strikes)"
 	same "$(srack nodes --json | jq -c '.nodes[0] | [.name, .state, .strikes, [.record[].cause]]')" \
-		'["n01","struck-out",2,["xid_79","xid_48"]]'
-	srack retire --undo n01
-	eventually happened return n01
+		'["n19","struck-out",2,["xid_79","xid_48"]]'
+	srack retire --undo n19
+	eventually happened return n19
 }

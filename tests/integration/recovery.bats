@@ -172,7 +172,7 @@ crash_before_record() {
 	prints_nothing sinfo -h -t down -o %N
 }
 
-@test "a damaged record is reported and set aside, and no node stays held" {
+@test "a damaged record is reported and set aside, and the job's own copy serves" {
 	prepare
 	stall_failover
 	scontrol shutdown slurmctld
@@ -182,11 +182,7 @@ crash_before_record() {
 	lab start slurmctld
 	logged_by_controller "failover record .* is damaged: it is not JSON"
 	same "$(stat -c %s "$RECORD.damaged")" 50
-	rm "$GATES/epilog.closed"
-	eventually is RUNNING "$rival"
-	none_completing() { prints_nothing sinfo -h -t completing -o %N 2>/dev/null; }
-	eventually none_completing
-	is PENDING "$job"
+	recovered_as_run 1
 }
 
 @test "a record that cannot be written does not stop the failover" {
