@@ -7,6 +7,7 @@ cd "$(dirname "$0")/.."
 . tests/lab/base.sh
 
 locate_slurm
+# With macros tracked, gcc 12 excuses a call without a declaration if one of Slurm's macros makes it.
 find common plugins tools -name '*.c' | xargs -P "$(nproc)" -I{} \
-	aarch64-linux-gnu-gcc -c -o /dev/null -std=gnu11 -Wall -Wextra -Werror -D_GNU_SOURCE -DNVL72_VERSION='""' \
+	aarch64-linux-gnu-gcc -c -o /dev/null -std=gnu11 -Wall -Wextra -Werror -ftrack-macro-expansion=0 -D_GNU_SOURCE -DNVL72_VERSION='""' \
 	-DYAML_PLUGIN_DIR='""' -I. -isystem "$SLURM_SOURCE" -idirafter "/usr/include/$(gcc -print-multiarch)" {}

@@ -20,6 +20,7 @@
 #include <src/slurmctld/reservation.h>
 #include <src/slurmctld/slurmctld.h>
 #include <src/slurmctld/state_save.h>
+#include <src/stepmgr/srun_comm.h>
 // clang-format on
 
 #include "common/slurm/release.h"

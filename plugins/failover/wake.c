@@ -1,8 +1,6 @@
-#include <src/stepmgr/srun_comm.h>
+#include "plugins/failover/wake.h"
 
 #include "plugins/ctld/racks.h"
-
-#include "plugins/failover/wake.h"
 
 #include "common/base/clock.h"
 

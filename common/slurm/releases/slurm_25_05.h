@@ -17,6 +17,7 @@
 #define release_job(id) (id)
 #define release_load_topology(reply) slurm_load_topo(reply, NULL)
 #define release_kill_step(id, step, signal) slurm_kill_job_step(id, step, signal, 0)
+#define release_free_conf(conf) slurm_free_ctl_conf(conf)
 #define release_allocated_job_id(answer) ((answer)->job_id)
 #define release_described_job_id(job) ((job)->job_id)
 #define release_prolog_job_id(job) ((job)->jobid)

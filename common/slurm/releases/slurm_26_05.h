@@ -21,6 +21,7 @@
 	slurm_kill_job_step(                                                                       \
 		&(slurm_step_id_t){.job_id = (id), .step_id = (step), .step_het_comp = NO_VAL},    \
 		signal, 0)
+#define release_free_conf(conf) slurm_free_conf(conf)
 #define release_allocated_job_id(answer) ((answer)->step_id.job_id)
 #define release_described_job_id(job) ((job)->step_id.job_id)
 #define release_prolog_job_id(job) ((job)->step_id.job_id)

@@ -10,6 +10,7 @@
 #include "common/base/clock.h"
 #include "common/slurm/environment.h"
 #include "common/slurm/libslurm.h"
+#include "common/slurm/release.h"
 #include "plugins/spank/shared/step_notice.h"
 
 #define TRIES_VARIABLE "_NVL72_SRUN_TRIES"
@@ -69,7 +70,7 @@ static time_t controller_boot_time(void)
 
 	time_t boot_time = settings->boot_time;
 
-	slurm_free_ctl_conf(settings);
+	release_free_conf(settings);
 	return boot_time;
 }
 

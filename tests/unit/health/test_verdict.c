@@ -220,8 +220,8 @@ Test(verdict, one_whole_rack_raises_no_alarm)
 Test(inventory, a_node_is_compared_with_most_of_its_rack)
 {
 	const struct inventory whole = {4, 4, 4, 2, "a/1", "580", "97", 4, false},
-			       odd = {4, 3, 4, 2, "a/1", "570", "97", 4},
-			       astray = {4, 4, 4, 2, "", "", "", 0};
+			       odd = {4, 3, 4, 2, "a/1", "570", "97", 4, false},
+			       astray = {4, 4, 4, 2, "", "", "", 0, false};
 	struct inventory usual = inventory_usual(
 		(const struct inventory *[]){&odd, &astray, &whole, &whole, &whole}, 5);
 	struct diag diag = {0};
