@@ -27,7 +27,7 @@ int calls_controller_boot_time(int64_t *boot_time)
 	if (slurm_load_ctl_conf(0, &settings) != SLURM_SUCCESS)
 		return errno;
 	*boot_time = settings->boot_time;
-	slurm_free_ctl_conf(settings);
+	release_free_conf(settings);
 	return 0;
 }
 
