@@ -10,9 +10,20 @@ AC_ARG_WITH([slurm-source],
   [AS_HELP_STRING([--with-slurm-source=DIR], [the configured source tree of that Slurm])],
   [], [AC_MSG_ERROR([give --with-slurm-source=DIR: the plugins need Slurm's internal headers])])
 
-AS_IF([test ! -f "$with_slurm_source/src/slurmctld/slurmctld.h"],
+dnl Prints a variable of Slurm's own Makefile.
+slurm_makefile_says () {
+  echo "nvl72-say: ; @echo \$($[]1)" |
+    ${MAKE-make} -s -C "$with_slurm_source" -o Makefile -f Makefile -f - nvl72-say 2>/dev/null
+}
+
+dnl Slurm may have been configured in a folder of its own, as for SchedMD's packages.
+for dir in "$with_slurm_source" "$with_slurm_source"/obj-*; do
+  AS_IF([test -f "$dir/config.h"], [with_slurm_source=`cd "$dir" && pwd`; break])
+done
+slurm_headers=$with_slurm_source
+AS_IF([test ! -f "$slurm_headers/src/slurmctld/slurmctld.h"], [slurm_headers=`slurm_makefile_says abs_top_srcdir`])
+AS_IF([test ! -f "$slurm_headers/src/slurmctld/slurmctld.h"],
   [AC_MSG_ERROR([$with_slurm_source is not a Slurm source tree])])
-with_slurm_source=`cd "$with_slurm_source" && pwd`
 AS_IF([test ! -f "$with_slurm_source/config.h"],
   [AC_MSG_ERROR([run Slurm's own ./configure in $with_slurm_source first])])
 
@@ -30,8 +41,7 @@ AM_CONDITIONAL([HAVE_TOPOLOGY_YAML], [test "${slurm_version#24.11.}" = "$slurm_v
 
 dnl srack links the library of Slurm's own commands: topology/block loads with no other.
 AC_MSG_CHECKING([for libslurmfull])
-slurm_own_dir=`echo 'nvl72-where: ; @echo $(pkglibdir)' |
-  ${MAKE-make} -s -C "$with_slurm_source" -o Makefile -f Makefile -f - nvl72-where 2>/dev/null`
+slurm_own_dir=`slurm_makefile_says pkglibdir`
 slurm_prefix=${with_slurm:-/usr}
 AS_IF([test -n "$with_slurm"], [AS_CASE([$slurm_own_dir], ["$with_slurm"/*], [], [slurm_own_dir=])])
 slurm_arch=`$CC -print-multiarch 2>/dev/null`
@@ -48,7 +58,7 @@ AC_MSG_RESULT([$slurm_plugin_dir])
 AC_SUBST([SLURM_SOURCE], [$with_slurm_source])
 AC_SUBST([SLURM_VERSION], [$slurm_version])
 AC_SUBST([SLURM_PLUGINS], [$slurm_plugin_dir])
-AC_SUBST([SLURM_CPPFLAGS], ["-isystem $with_slurm_source"])
+AC_SUBST([SLURM_CPPFLAGS], ["-isystem $with_slurm_source -isystem $slurm_headers"])
 AC_SUBST([SLURM_LIBS],
   ["-Wl,-rpath,$slurm_plugin_dir -L$slurm_plugin_dir -l:libslurmfull.so"])
 

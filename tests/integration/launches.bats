@@ -8,6 +8,7 @@ setup() {
 	GATES=$BATS_TEST_TMPDIR
 	cat >"$GATES/prolog" <<END
 #!/bin/sh
+[ ! -e "$GATES/\$SLURMD_NODENAME.slow" ] || /bin/sleep 65
 [ ! -e "$GATES/\$SLURMD_NODENAME.broken" ]
 END
 	chmod 755 "$GATES/prolog"
@@ -39,6 +40,12 @@ takes_the_second_spare() {
 @test "the Prolog fails on the spare, at the first step" {
 	prepare 1
 	takes_the_second_spare
+}
+
+@test "the Prolog fails on the spare after more than a minute" {
+	prepare 1
+	touch "$GATES/n05.slow"
+	PATIENCE=150 takes_the_second_spare
 }
 
 @test "the Prolog fails on the spare, with PrologFlags=Alloc; MaxBatchRequeue counts for one failover" {

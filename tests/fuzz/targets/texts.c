@@ -3,6 +3,7 @@
 #include "common/base/watts.h"
 #include "common/checkpoint/checkpoint.h"
 #include "common/config/reserve.h"
+#include "common/health/imex.h"
 #include "common/health/kernel_line.h"
 #include "common/racks/segments.h"
 #include "common/slurm/gres.h"
@@ -64,6 +65,7 @@ static void read_xid(const char *text)
 	struct pci_address address;
 	struct xid xid;
 
+	require(imex_waits_for_ever(text) || strstr(text, IMEX_GRACE_KEY));
 	if (kernel_line_news(text, &(struct kernel_report){0}))
 		require(strstr(text, "NVRM: ") || strstr(text, "[Hardware Error]"));
 	if (xid_parse(text, &address, &xid))

@@ -77,6 +77,7 @@ Test(failover, a_hold_is_bounded)
 	cr_expect_eq(step(LIVE, .nodes_clean = true), HOLD_RESTART);
 	cr_expect_eq(step(LIVE, .nodes_clean = true, .job_held = true), HOLD_LET_GO);
 	cr_expect_eq(step(LIVE, .held_ms = FAILOVER_MAX_HOLD_MS), HOLD_LET_GO);
+	cr_expect_eq(step(LIVE, .held_ms = FAILOVER_MAX_HOLD_MS, .scripts_ms = 1), HOLD_WAIT);
 	cr_expect_eq(step(LIVE, .no_replacement_ms = FAILOVER_NO_PLACE_MS), HOLD_LET_GO);
 	assert_contains(why, "no spare");
 }

@@ -1,3 +1,4 @@
+#include "common/health/imex.h"
 #include "common/health/inventory.h"
 #include "common/health/kernel_line.h"
 #include "common/health/verdict.h"
@@ -237,4 +238,13 @@ Test(inventory, a_node_is_compared_with_most_of_its_rack)
 	cr_assert(inventory_matches(&astray, &usual, PART_VBIOS, &diag), "it has named no version");
 	usual = inventory_usual((const struct inventory *[]){&odd, &whole}, 2);
 	cr_assert(inventory_matches(&odd, &usual, PART_DRIVER, &diag), "a half is no majority");
+}
+
+Test(imex, it_waits_for_ever_unless_its_last_setting_is_a_time)
+{
+	cr_assert(imex_waits_for_ever(""));
+	cr_assert(imex_waits_for_ever("#" IMEX_GRACE_KEY "=10\n"));
+	cr_assert(imex_waits_for_ever(IMEX_GRACE_KEY "=10\n\n" IMEX_GRACE_KEY "=-1"));
+	cr_assert_not(imex_waits_for_ever(IMEX_GRACE_KEY "=0"));
+	cr_assert_not(imex_waits_for_ever("LOG_LEVEL=4\r\n  " IMEX_GRACE_KEY " = 10\r\n"));
 }
