@@ -202,10 +202,10 @@ plugins_spank_nvl72_la_SOURCES = \
 	plugins/spank/slurmd/pause.h \
 	plugins/spank/slurmd/ports.c \
 	plugins/spank/slurmd/ports.h \
+	plugins/spank/slurmd/program.c \
+	plugins/spank/slurmd/program.h \
 	plugins/spank/slurmd/relay.c \
 	plugins/spank/slurmd/relay.h \
-	plugins/spank/slurmd/site_check.c \
-	plugins/spank/slurmd/site_check.h \
 	plugins/spank/spank_nvl72.c \
 	plugins/spank/srun/failure.c \
 	plugins/spank/srun/failure.h \

@@ -20,9 +20,9 @@ lab_down() {
 	stop_daemons
 }
 
-# reset_lab_dir [FOLDER...]: empties the lab's own folders, and touches nothing else that LAB_DIR may hold.
+# reset_lab_dir FOLDER...: empties the lab's own folders, and touches nothing else that LAB_DIR may hold.
 reset_lab_dir() {
-	local parts=(etc state spool run log keepers hardware "$@") part
+	local parts=(etc state spool run log keepers "$@") part
 	[[ $LAB_DIR =~ ^[[:alnum:]/._+@-]+$ ]] ||
 		die "slurm.conf cannot name the folder '$LAB_DIR'; set LAB_DIR to a plainer path"
 	((${#LAB_DIR} <= 60)) || die "LAB_DIR is too long for socket names; use at most 60 characters"
@@ -197,7 +197,7 @@ lab_up() {
 	((sanitize == 0)) || LAB_CFLAGS=$SANITIZER_CFLAGS lab_build
 	if [[ -n ${LAB_BUILT:-} ]]; then locate_build; else lab_build; fi
 	umask 022
-	reset_lab_dir
+	reset_lab_dir hardware
 
 	# Two labs that start together must not choose the same ports.
 	exec 9>"$LAB_CACHE/ports.lock"

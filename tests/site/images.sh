@@ -50,7 +50,7 @@ copy_tree() {
 make_builder() {
 	local root=$SITE_CACHE/builder-$1 cross=()
 	[[ $1 == amd64 ]] || cross=(crossbuild-essential-"$1")
-	bootstrap "$root" "$(printf '%s\n' amd64 "$1" | uniq | paste -sd,)" build-essential "${cross[@]}" "libcriterion-dev:$1"
+	bootstrap "$root" "$(printf '%s\n' amd64 "$1" | uniq | paste -sd,)" build-essential ccache "${cross[@]}" "libcriterion-dev:$1"
 	copy_tree "$root"
 	inside "$root" bash -ec "apt-get build-dep -a $1 /tree/
 		cd / && apt-get source slurm-wlm && mv slurm-wlm-*/ slurm && cd slurm
@@ -63,6 +63,7 @@ build_packages() {
 	[[ $1 == amd64 ]] || host=--host=aarch64-linux-gnu units='tests/unit/unit tests/unit/daemon'
 	copy_tree "$root"
 	inside "$root" bash -ec "cd /tree && apt-get build-dep -a $1 ./ && autoreconf --install
+		PATH=/usr/lib/ccache:\$PATH
 		./configure $host --with-slurm-source=/slurm --enable-werror CFLAGS=-O1
 		make deb DEB_FLAGS=-a$1
 		make -j$(nproc) tests/nvml/libnvidia-ml.la $units"

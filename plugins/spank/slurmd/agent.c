@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "plugins/node/identity.h"
 #include "plugins/node/uplink.h"
@@ -10,7 +11,10 @@
 #include "plugins/spank/slurmd/cut_off.h"
 #include "plugins/spank/slurmd/examiner.h"
 #include "plugins/spank/slurmd/kernel_log.h"
+#include "plugins/spank/slurmd/program.h"
 #include "plugins/spank/slurmd/relay.h"
+
+#define SYSTEMD_MS 5000
 
 static struct settings settings;
 
@@ -60,7 +64,19 @@ void agent_start(int argc, char **argv)
 	kernel_log_start(settings.kernel_log);
 }
 
+static bool system_is_stopping(void)
+{
+	const char *ask[] = {"/bin/sh", "-c", "[ \"$(systemctl is-system-running)\" = stopping ]",
+			     NULL};
+
+	return access("/run/systemd/system", F_OK) == 0 &&
+	       program_run(ask, SYSTEMD_MS, &(struct diag){0});
+}
+
+/* Once slurmd or munged has stopped, the node's steps cannot prove who they are, to say this. */
 void agent_stop(void)
 {
+	if (uplink_is_up() && system_is_stopping())
+		uplink_send(message_create("shutdown"));
 	uplink_stop();
 }

@@ -16,12 +16,13 @@
 #include "plugins/spank/slurmd/hardware.h"
 #include "plugins/spank/slurmd/leftovers.h"
 #include "plugins/spank/slurmd/ports.h"
+#include "plugins/spank/slurmd/program.h"
 #include "plugins/spank/slurmd/relay.h"
-#include "plugins/spank/slurmd/site_check.h"
 
 #define EXAMINE_MS 1000
 #define HURRIED_MS 250
 #define PORT_COUNTS_MS 10000
+#define SITE_CHECK_MS 600000
 
 /* NVML is opened again after a pause that doubles. */
 #define FIRST_REOPEN_MS 5000
@@ -161,7 +162,8 @@ static void check_node(void)
 	if (atomic_exchange(&afresh_wanted, false))
 		node.symptoms = (struct symptoms){0};
 	if (leftovers_clear(&diag) && settings->check)
-		site_check_run(settings->check, identity_node_name(), &diag);
+		program_run((const char *[]){settings->check, identity_node_name(), NULL},
+			    SITE_CHECK_MS, &diag);
 	survey();
 	examine(true);
 	json_put_string(message, "problem", diag.error);

@@ -264,6 +264,16 @@ Test(exits, a_node_whose_tasks_and_slurmd_are_stopped_is_shutting_down)
 				     "its tasks got SIGTERM");
 }
 
+Test(exits, a_slurmd_that_stops_with_its_system_moves_the_job_and_leaves_an_idle_node_alone)
+{
+	for (uint32_t n = 3; n <= 6; n += 3) {
+		host_send(host(n), message_create("shutdown"));
+		host(n)->slurmd_away = true;
+	}
+	within_seconds(4, runs(job, 1));
+	assert_text(nodes_out(), "n3");
+}
+
 Test(exits, slurmd_may_stop_long_before_its_tasks)
 {
 	host(3)->slurmd_away = true;

@@ -161,6 +161,8 @@ void agents_receive(struct node *node, json_object *message)
 		bring_back_take_result(node, json_read_string(message, "problem", &ok));
 	else if (message_is(message, "register") || message_is(message, "confirm"))
 		deferred_handle(node, message, take_job_message);
+	else if (message_is(message, "shutdown") && node->slurm.job_count)
+		silence_note_termination(node);
 	else if (message_is(message, "signalled"))
 		checkpoints_note_signalled(message);
 	else if (message_is(message, "exiting"))

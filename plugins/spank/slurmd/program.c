@@ -1,4 +1,4 @@
-#include "plugins/spank/slurmd/site_check.h"
+#include "plugins/spank/slurmd/program.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -9,13 +9,11 @@
 
 #include "common/base/clock.h"
 
-#define TIMEOUT_MS 600000
-#define POLL_US 50000
+#define POLL_US 10000
 
 /* In a process group of its own, with nothing of slurmd's open. Returns an errno value. */
-static int spawn(const char *program, const char *node_name, pid_t *pid)
+static int spawn(const char *const *arguments, pid_t *pid)
 {
-	char *const arguments[] = {(char *)program, (char *)node_name, NULL};
 	char *const environment[] = {
 		"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", NULL};
 	posix_spawn_file_actions_t files;
@@ -34,18 +32,20 @@ static int spawn(const char *program, const char *node_name, pid_t *pid)
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
 						      POSIX_SPAWN_SETSIGDEF);
 
-	int error = posix_spawn(pid, program, &files, &attributes, arguments, environment);
+	int error = posix_spawn(pid, arguments[0], &files, &attributes, (char *const *)arguments,
+				environment);
 
 	posix_spawnattr_destroy(&attributes);
 	posix_spawn_file_actions_destroy(&files);
 	return error;
 }
 
-bool site_check_run(const char *program, const char *node_name, struct diag *diag)
+bool program_run(const char *const *arguments, int timeout_ms, struct diag *diag)
 {
-	int64_t deadline_ms = monotonic_ms() + TIMEOUT_MS;
+	const char *program = arguments[0];
+	int64_t deadline_ms = monotonic_ms() + timeout_ms;
 	pid_t pid = 0, ended = 0;
-	int status = 0, error = spawn(program, node_name, &pid);
+	int status = 0, error = spawn(arguments, &pid);
 
 	if (error)
 		return diag_fail(diag, "cannot run %s: %s", program, strerror(error));
@@ -54,7 +54,7 @@ bool site_check_run(const char *program, const char *node_name, struct diag *dia
 	if (ended == 0) {
 		kill(-pid, SIGKILL);
 		waitpid(pid, NULL, 0);
-		return diag_fail(diag, "%s took over %d s", program, TIMEOUT_MS / 1000);
+		return diag_fail(diag, "%s took over %d s", program, timeout_ms / 1000);
 	}
 	if (ended < 0 || WIFSIGNALED(status))
 		return diag_fail(diag, "%s was killed", program);
