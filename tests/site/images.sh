@@ -54,7 +54,7 @@ make_builder() {
 	copy_tree "$root"
 	inside "$root" bash -ec "apt-get build-dep -a $1 /tree/
 		cd / && apt-get source slurm-wlm && mv slurm-wlm-*/ slurm && cd slurm
-		./configure --disable-debug --enable-multiple-slurmd"
+		./configure --disable-debug --enable-multiple-slurmd --without-munge"
 }
 
 # Leaves the packages, the stand-in NVML and, for arm64, the unit tests in the builder's /tree.
