@@ -236,6 +236,7 @@ static enum progress advance_hold(struct failover *failover, job_record_t *job)
 	if (!failover->revoked_at)
 		failover->revoked_at = time(NULL);
 	facts.held_lent = lend_recall_nodes(failover->held, job->job_id);
+	teardown_remind_restarted(failover, job);
 	gather_kill_facts(&facts, failover, job);
 	if (readiness_judge(&facts).skip_drained)
 		teardown_skip_drained_nodes(failover, job);

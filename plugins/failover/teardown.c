@@ -5,6 +5,9 @@
 #include "plugins/failover/aborter.h"
 #include "plugins/failover/sweep.h"
 
+/* By then a kill message that was on its way has had its effect. */
+#define REMIND_AFTER_S 2
+
 static void send_abort(job_record_t *job, const node_record_t *node, bool of_unknown_run)
 {
 	kill_job_msg_t *message = create_kill_job_msg(job, node->protocol_version);
@@ -75,6 +78,23 @@ void teardown_skip_drained_nodes(const struct failover *failover, job_record_t *
 		    bit_test(job->node_bitmap_cg, index) &&
 		    (racks_node_is_out(node) || !callees[i].answered))
 			release_epilog_complete(job, node->name);
+	}
+}
+
+void teardown_remind_restarted(const struct failover *failover, job_record_t *job)
+{
+	time_t now = time(NULL), began = (time_t)(failover->record.fault_ms / 1000);
+	node_record_t *node;
+
+	for (int i = 0; job->node_bitmap_cg && (node = next_node_bitmap(job->node_bitmap_cg, &i));
+	     i++) {
+		time_t due = node->slurmd_start_time + REMIND_AFTER_S;
+
+		if (node->slurmd_start_time >= began && job->time_last_active < due && due <= now) {
+			job->time_last_active = now;
+			re_kill_job(job);
+			return;
+		}
 	}
 }
 

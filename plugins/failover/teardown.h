@@ -28,4 +28,10 @@ void teardown_skip_drained_nodes(const struct failover *failover, job_record_t *
  */
 void teardown_abort_once(job_record_t *job, const node_record_t *node);
 
+/*
+ * A slurmd that has restarted has forgotten that it was ending the run. Slurm would tell it again
+ * only after a minute, and never for a heterogeneous job.
+ */
+void teardown_remind_restarted(const struct failover *failover, job_record_t *job);
+
 #endif

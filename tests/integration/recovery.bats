@@ -109,6 +109,14 @@ crash_and_forget() {
 	is PENDING "$rival"
 }
 
+@test "a survivor's slurmd crashes as it ends the old run, and is told again" {
+	prepare --slurm-conf KillWait=600
+	stall_failover
+	lab crash n0004
+	lab start n0004
+	recovered_as_run 1
+}
+
 @test "a crash keeps the hold" {
 	prepare
 	stall_failover

@@ -127,6 +127,7 @@ def start_cluster():
     script.chmod(0o755)
     lab_dir.chmod(0o755)
     slurm = [f"Prolog={script}", f"Epilog={script}", "PrologFlags=Alloc", "KillWait=2",
+             "MinJobAge=60",
              "PreemptType=preempt/partition_prio", "PreemptMode=REQUEUE",
              "PartitionName=train Nodes=ALL Default=YES PriorityTier=3 PreemptMode=OFF",
              "PartitionName=low Nodes=ALL PriorityTier=2", "PartitionName=lend Nodes=ALL",
