@@ -16,6 +16,9 @@
 #define FAILOVER_MAX_HOLD_MS 300000
 #define FAILOVER_NO_PLACE_MS 10000
 
+/* For a new run: beyond Slurm's saving of its state, and the timeout of a launch to a dead node. */
+#define FAILOVER_WATCH_MS 60000
+
 /* Steps that a crashed controller may have started and forgotten. */
 #define FAILOVER_FORGOTTEN_STEPS 32
 

@@ -25,9 +25,6 @@
 
 #define RETRY_MS 1000
 
-/* Beyond Slurm's saving of its state, and the timeout of a launch sent to a dead node. */
-#define WATCH_MS 60000
-
 /* Saving a long queue keeps the job lock from the new run, so that gets a head start. */
 #define LONG_QUEUE_JOBS 2000
 #define HEAD_START_MS 3000
@@ -269,7 +266,7 @@ static bool advance_watch(struct failover *failover, job_record_t *job)
 	if (components_are_configuring(&components))
 		return true;
 	restart_set_end_time(failover, job, true);
-	return age_ms < WATCH_MS + scripts_prolog_ms(&slurm_conf);
+	return age_ms < FAILOVER_WATCH_MS + scripts_prolog_ms(&slurm_conf);
 }
 
 /* NULL unless the job has a failover that holds nodes. */

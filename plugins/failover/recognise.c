@@ -108,6 +108,8 @@ static void describe_ending(struct run *run)
 {
 	job_record_t *job = run->job;
 	struct components components = components_of(job);
+	bool is_young =
+		run->earlier && monotonic_ms() - run->earlier->restarted_ms < FAILOVER_WATCH_MS;
 
 	run->ending = (struct ending){
 		.requeued = is_requeued(job),
@@ -116,7 +118,7 @@ static void describe_ending(struct run *run)
 		.federated = job->fed_details != NULL,
 		.marked = run->avoided != NULL,
 		.after_failover = job_env_text(job, ENV_REPLACED) != NULL,
-		.launch_expired = run->earlier && IS_JOB_PENDING(job) && !IS_JOB_REQUEUED(job),
+		.launch_expired = is_young && IS_JOB_PENDING(job) && !IS_JOB_REQUEUED(job),
 		.requeue_may_follow = run->earlier && prolog_may_have_ended(job),
 		.time_left_s = INT64_MAX,
 	};
