@@ -13,7 +13,7 @@ setup_file() {
 	mirror=$(debian_mirror)
 	lists=("deb $mirror trixie main" "deb-src $mirror trixie main")
 	export BUILDER=$BATS_FILE_TMPDIR/builder SITE=$BATS_FILE_TMPDIR/site
-	mmdebstrap --quiet --variant=apt --include=sudo,git,lintian trixie "$BUILDER" "${lists[@]}"
+	mmdebstrap --quiet --variant=apt --include=sudo,git,lintian,rpm trixie "$BUILDER" "${lists[@]}"
 	mmdebstrap --quiet --variant=apt --include=slurm-wlm,bats,jq,procps,python3,gawk trixie "$SITE" "${lists[@]}"
 	for system in "$BUILDER" "$SITE"; do
 		printf '#!/bin/sh\nexit 101\n' | install -m 755 /dev/stdin "$system/usr/sbin/policy-rc.d"
@@ -54,6 +54,20 @@ follow_readme() {
 	git clone -q --bare "$ROOT" "$BUILDER/origin.git"
 	inside "$BUILDER" git clone -q file:///origin.git /clone/slurm-nvl72
 	follow_readme /clone/slurm-nvl72
+}
+
+# The files that either format adds by itself are left out, and the two name the library folder differently.
+own_files() {
+	grep -vE '/$|/\.build-id/|/lintian/|/licenses/|/doc/slurm-nvl72-' |
+		sed -E 's/^\.//; s/\.gz$//; s#^/usr/(lib64|lib/[^/]*-linux-gnu)/#LIB/#' | sort
+}
+
+@test "the RPMs hold the same files" {
+	inside "$BUILDER" bash -ec 'cd /clone/slurm-nvl72; make rpm RPM_FLAGS=--nodeps'
+	for name in /clone/slurm-nvl72/slurm-nvl72-{client,node,controller}; do
+		same "$(inside "$BUILDER" sh -c "rpm -qplv $name-0*.rpm" | awk '!/^d/ { print $9 }' | own_files)" \
+			"$(dpkg-deb --fsys-tarfile "$BUILDER$name"_*.deb | tar -t | own_files)"
+	done
 }
 
 @test "from the tarball, which passes distcheck" {

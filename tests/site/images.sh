@@ -33,12 +33,14 @@ bootstrap() {
 }
 
 # once NAME COMMAND...: runs it unless the cache has its result.
-once() {
-	[[ ! -e $SITE_CACHE/$1.complete ]] || return 0
+once() (
+	exec 9>"$SITE_CACHE/$1.lock"
+	flock 9
+	[[ ! -e $SITE_CACHE/$1.complete ]] || exit 0
 	say "Preparing $1 (once)"
 	logged "$SITE_CACHE/$1.log" "${@:2}"
 	touch "$SITE_CACHE/$1.complete"
-}
+)
 
 copy_tree() {
 	rm -rf "$1/tree"
