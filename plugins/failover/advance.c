@@ -258,7 +258,9 @@ static bool advance_watch(struct failover *failover, job_record_t *job)
 	if (!failover->jobs_saved &&
 	    (list_count(job_list) < LONG_QUEUE_JOBS || age_ms >= HEAD_START_MS)) {
 		failover->jobs_saved = true;
-		store_save_jobs();
+		/* Never from a thread of ours: two saves at once corrupt slurmctld's memory. */
+		schedule_node_save();
+		schedule_job_save();
 	}
 
 	struct components components = components_of(job);

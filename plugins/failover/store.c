@@ -20,7 +20,6 @@ static struct {
 	char *text;
 	uint64_t version;
 	_Atomic uint64_t written_version;
-	bool save_jobs;
 	bool stopping;
 } store = {.lock = PTHREAD_MUTEX_INITIALIZER, .work = PTHREAD_COND_INITIALIZER};
 
@@ -33,18 +32,6 @@ static void replace_file(const char *text)
 		      diag.error);
 }
 
-static void save_jobs(void)
-{
-	/* A backup takes two saves that cross for a second controller, and exits. */
-	if (slurmctld_primary && !slurmctld_config.shutdown_time) {
-		/* Nodes first: Slurm kills a saved job whose spare it still has as DOWN. */
-		dump_all_node_state();
-		dump_all_job_state();
-	}
-	schedule_job_save();
-	schedule_node_save();
-}
-
 static void *run_store(void *unused)
 {
 	(void)unused;
@@ -52,22 +39,16 @@ static void *run_store(void *unused)
 	while (store.text || !store.stopping) {
 		char *text = store.text;
 		uint64_t version = store.version;
-		bool jobs = !text && store.save_jobs;
 
-		if (!text && !jobs) {
+		if (!text) {
 			pthread_cond_wait(&store.work, &store.lock);
 			continue;
 		}
 		store.text = NULL;
-		store.save_jobs &= !jobs;
 		pthread_mutex_unlock(&store.lock);
-		if (jobs) {
-			save_jobs();
-		} else {
-			replace_file(text);
-			store.written_version = version;
-			store.written();
-		}
+		replace_file(text);
+		store.written_version = version;
+		store.written();
 		free(text);
 		pthread_mutex_lock(&store.lock);
 	}
@@ -168,12 +149,4 @@ uint64_t store_write(char *text)
 bool store_has_written(uint64_t version)
 {
 	return store.written_version >= version;
-}
-
-void store_save_jobs(void)
-{
-	pthread_mutex_lock(&store.lock);
-	store.save_jobs = true;
-	pthread_cond_signal(&store.work);
-	pthread_mutex_unlock(&store.lock);
 }

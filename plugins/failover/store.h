@@ -31,7 +31,4 @@ uint64_t store_write(char *text);
 /* Whether that version, or a later one, has been written or has failed to be. */
 bool store_has_written(uint64_t version);
 
-/* Has Slurm's job state saved now, so that a crash does not forget a run that has just started. */
-void store_save_jobs(void);
-
 #endif

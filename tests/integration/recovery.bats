@@ -180,6 +180,10 @@ crash_before_record() {
 	prints_nothing sinfo -h -t down -o %N
 }
 
+@test "no plugin saves Slurm's state itself, which only one thread may do" {
+	output_lacks dump_all_ nm -D "$SUITE_PREFIX/lib/slurm/prep_nvl72_failover.so"
+}
+
 @test "a damaged record is reported and set aside, and the job's own copy serves" {
 	prepare
 	stall_failover
