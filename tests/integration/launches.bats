@@ -43,7 +43,7 @@ takes_the_second_spare() {
 }
 
 @test "the Prolog fails on the spare after more than a minute" {
-	prepare 1
+	prepare 1 --slurm-conf PrologFlags=Alloc
 	touch "$GATES/n05.slow"
 	PATIENCE=150 takes_the_second_spare
 }
