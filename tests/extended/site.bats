@@ -165,7 +165,7 @@ cut_controller_power() {
 	eventually is_well n1
 }
 
-@test "on arm64 the unit tests pass, and a job is signalled and dimmed" {
+@test "on arm64 a job is signalled and dimmed" {
 	start_ring nebius --checkpoint-signal=USR1
 	same "$(on $worker uname -m)" aarch64
 	srack checkpoint "$job"
@@ -178,8 +178,14 @@ cut_controller_power() {
 	eventually is_dimmed
 	srack power --restore r1
 	end_ring
-	on $worker /opt/unit --timeout 600
-	on $worker /opt/daemon --timeout 600
+}
+
+# In that machine's root, but with only the programs emulated, which is many times faster.
+@test "on arm64 the unit tests pass" {
+	use_site nebius
+	# shellcheck source=tests/site/images.sh
+	LAB_ROOT=$ROOT && . "$ROOT/tests/site/images.sh"
+	inside "$SITE_CACHE/root-arm64" sh -c '/opt/unit --timeout 900 && /opt/daemon --timeout 900'
 }
 
 @test "like Nebius: a power cut of the worker" {
