@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# Real faults in virtual machines, under a real MPI program. It needs root. A machine that lost its
+# Real faults in virtual machines, under a real MPI program. It needs root, and takes over an hour.
+# A machine that lost its
 # power boots again for the next test, so the tests of one site follow each other.
 
 load ../integration/helpers

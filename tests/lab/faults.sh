@@ -37,6 +37,11 @@ srackd_holds() {
 	daemon_pid srackd >/dev/null && [[ $(sinfo -h -t down,drain -n "$1" -o %E) == nvl72:* ]]
 }
 
+# A node that was only cut off may return by itself, and get a job.
+may_reboot() {
+	node_is_empty "$1" || node_in_service "$1"
+}
+
 is_struck_out() {
 	[[ $(sinfo -h -t down,drain -n "$1" -o %E) == *'(Strikes)'* ]]
 }
@@ -64,8 +69,8 @@ lab_repair() {
 	fi
 	mend_hardware "$1"
 	if srackd_holds "$1" && [[ $(node_state "$1") != DOWN* ]] && daemon_pid "$1" >/dev/null; then
-		wait_until 120 node_is_empty "$1" || die "$1 still has jobs"
-		lab_crash "$1"
+		wait_until 120 may_reboot "$1" || die "$1 still has jobs"
+		! srackd_holds "$1" || lab_crash "$1"
 	fi
 	daemon_pid "$1" >/dev/null || tell_keeper "$1" HUP
 	if ! srackd_holds "$1" && [[ $(node_state "$1") =~ DOWN|DRAIN|FAIL ]]; then

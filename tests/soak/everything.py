@@ -208,7 +208,7 @@ def strike(kind, node, job):
         return
     slurmd = daemon_pid(node)
     os.kill(slurmd, signal.SIGTERM)
-    wait_until(lambda: not is_alive(slurmd, node), f"the slurmd of {node} goes on")
+    wait_until(lambda: not Path(f"/proc/{slurmd}").exists(), f"the slurmd of {node} goes on")
     if node in job.live(job.run):
         os.kill(task, signal.SIGTERM)
 
