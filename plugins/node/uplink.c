@@ -31,6 +31,7 @@ static struct {
 	_Atomic int64_t heard_ms;
 	atomic_bool up;
 	atomic_bool stopped;
+	atomic_bool is_last; /* slurmd is ending, so no connection follows this one */
 	struct client client;
 	json_object *health;
 } uplink = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -160,7 +161,7 @@ static void serve(void)
 static void *run_uplink(void *unused)
 {
 	(void)unused;
-	for (uint32_t failures = 0; !uplink.stopped; failures++) {
+	for (uint32_t failures = 0; !uplink.is_last; failures++) {
 		struct diag diag = {0};
 		struct client client;
 
@@ -214,7 +215,15 @@ bool uplink_start_power(uplink_receiver *take_lease)
 
 void uplink_stop(void)
 {
+	uplink.is_last = true;
 	uplink.stopped = true;
+}
+
+void uplink_stop_power(void)
+{
+	uplink.is_last = true;
+	if (!uplink.listener.received)
+		uplink.stopped = true;
 }
 
 void uplink_reconnect(void)

@@ -29,6 +29,9 @@ bool uplink_start_power(uplink_receiver *take_lease);
  */
 void uplink_stop(void);
 
+/* The power plugin ends first. The SPANK plugin may still have something to say. */
+void uplink_stop_power(void);
+
 /* Replaces a connection that has fallen silent. After a cut, TCP is slow to try the old one again.
  */
 void uplink_reconnect(void);

@@ -295,5 +295,5 @@ void agent_stop(void)
 		usleep(10000);
 	if (running)
 		slurm_error("nvl72: NVML does not answer, so the GPUs may keep their caps");
-	uplink_stop();
+	uplink_stop_power();
 }

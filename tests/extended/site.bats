@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # Real faults in virtual machines, under a real MPI program. It needs root, and takes over an hour.
-# A machine that lost its
-# power boots again for the next test, so the tests of one site follow each other.
+# A machine that lost its power boots again for the next test of the same site.
 
 load ../integration/helpers
 
@@ -184,8 +183,9 @@ cut_controller_power() {
 # In that machine's root, but with only the programs emulated, which is many times faster.
 @test "on arm64 the unit tests pass" {
 	use_site nebius
+	LAB_ROOT=$BATS_TEST_DIRNAME/../..
 	# shellcheck source=tests/site/images.sh
-	LAB_ROOT=$ROOT && . "$ROOT/tests/site/images.sh"
+	. "$LAB_ROOT/tests/site/images.sh"
 	inside "$SITE_CACHE/root-arm64" sh -c '/opt/unit --timeout 900 && /opt/daemon --timeout 900'
 }
 

@@ -14,7 +14,7 @@
 #include "plugins/spank/slurmd/program.h"
 #include "plugins/spank/slurmd/relay.h"
 
-#define SYSTEMD_MS 5000
+#define SYSTEMD_MS 10000
 
 static struct settings settings;
 
