@@ -145,7 +145,7 @@ static void resume(struct failover *failover, job_record_t *job)
 	record->launched = false;
 	job_env_set_number(job, JOB_ENV_FIRST_STEP, record->next_step_id);
 	job->restart_cnt = (uint16_t)MAX(job->restart_cnt, record->run);
-	/* Slurm counts a DOWN node off twice as it reads its state, and would miss the last report. */
+	/* Reading its state, Slurm counts a DOWN node off twice, and would miss a report. */
 	if (IS_JOB_COMPLETING(job) && job->node_bitmap_cg)
 		job->node_cnt = (uint32_t)bit_set_count(job->node_bitmap_cg);
 	if (!IS_JOB_COMPLETING(job))
