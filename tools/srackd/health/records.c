@@ -197,7 +197,7 @@ void records_add_verdict(struct node *node, struct record_entry entry, bool deep
 			      : BLAME_NONE;
 	/* One outage is one strike, and a node that falls silent while out may be under repair. */
 	if (deepens && latest && entry.blame == BLAME_STRIKE &&
-	    (latest->blame == BLAME_STRIKE || entry.cause.kind == CAUSE_SILENT))
+	    (latest->blame != BLAME_NONE || entry.cause.kind == CAUSE_SILENT))
 		entry.blame = BLAME_MARK;
 	fault_record_add(&node->record, entry, policy);
 	kept_file_note_change(&file);

@@ -155,7 +155,8 @@ static void apply(struct node *node)
 
 	verdict_write_reason(reason, verdict, node->verdict.evidence[verdict]);
 	node->verdict.sent = verdict;
-	node->verdict.deepens = node_is_out(node);
+	/* A slurmctld that has crashed may have forgotten the outage. */
+	node->verdict.deepens = node_is_out(node) || node->verdict.unsaved;
 	node->verdict.unnamed = theirs ? verdict : VERDICT_NONE;
 	if (verdict == VERDICT_DEAD) {
 		evacuate_hold_hopeless_jobs(node);
