@@ -84,7 +84,7 @@ wakes_harmlessly() {
 @test "slurmctld is away for longer than UnkillableStepTimeout while steps report their end" {
 	printf '%s\n' KillWait=1 UnkillableStepTimeout=6 MessageTimeout=3 >>"$SLURM_CONF"
 	reconfigure
-	training 4 -x 'n[05-12]'
+	training 4
 	touch "$GATES/task_epilog.closed"
 	kill_node n02
 	eventually grep -q "^$job n04" "$GATES/task_epilog.log"

@@ -39,8 +39,8 @@ all_answer() {
 	ranks=$(ranks_of "$whole")
 
 	use_suite
-	run -0 srack check
-	lacks "$output" warning
+	# This cluster has neither cgroups nor srackd.
+	json_has '.ok and (.warnings | all(test("without cgroups|cannot reach srackd")))' srack check --json
 	reconfigure
 	eventually all_answer
 	same "$(racks_now)" "r001:18/0 r002:18/2 r003:18/2"
