@@ -6,7 +6,8 @@ load watching
 load powered
 
 setup_file() {
-	start_powered_lab --racks 2 --conf ReserveRacks=1
+	# The dashboard shows the nodes' strikes.
+	NO_RECORD=StrikeDays=28 start_powered_lab --racks 2 --conf ReserveRacks=1
 	ensure_prometheus
 	export PATH=$PROMETHEUS_BIN:$PATH METRICS_PORT=$(($(grep -oP 'nvl72_port=\K\d+' "$SLURM_CONF") + 1))
 }

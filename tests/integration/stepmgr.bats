@@ -84,18 +84,20 @@ wakes_harmlessly() {
 @test "slurmctld is away for longer than UnkillableStepTimeout while steps report their end" {
 	printf '%s\n' KillWait=1 UnkillableStepTimeout=6 MessageTimeout=3 >>"$SLURM_CONF"
 	reconfigure
+	# Nodes that have yet to register again are passed over, so the job may get any.
 	training 4
+	mapfile -t nodes < <(job_nodes "$job")
 	touch "$GATES/task_epilog.closed"
-	kill_node n02
-	eventually grep -q "^$job n04" "$GATES/task_epilog.log"
+	kill_node "${nodes[1]}"
+	eventually grep -q "^$job ${nodes[3]}" "$GATES/task_epilog.log"
 	lab crash slurmctld
 	rm "$GATES/task_epilog.closed"
-	eventually grep -q "$job.extern.* failed sending step completion" "$LAB_DIR/log/n04.log"
+	eventually grep -q "$job.extern.* failed sending step completion" "$LAB_DIR/log/${nodes[3]}.log"
 	since=$SECONDS
 	timer_has_passed() { ((SECONDS > since + 8)); }
 	eventually timer_has_passed
 	lab start slurmctld
 	runs_again "$job" 1
-	same "$(nodes_out)" n02
-	prints_nothing matches 'STEPD TERMINATED' "$LAB_DIR"/log/n0[134].log
+	same "$(nodes_out)" "${nodes[1]}"
+	prints_nothing matches 'STEPD TERMINATED' "$LAB_DIR"/log/{"${nodes[0]}","${nodes[2]}","${nodes[3]}"}.log
 }
