@@ -121,6 +121,8 @@ plugins_prep_nvl72_failover_la_SOURCES = \
 	plugins/failover/restart.h \
 	plugins/failover/state.c \
 	plugins/failover/state.h \
+	plugins/failover/step_kill.c \
+	plugins/failover/step_kill.h \
 	plugins/failover/store.c \
 	plugins/failover/store.h \
 	plugins/failover/survivors.c \
@@ -162,6 +164,7 @@ plugins_libnvl72_node_la_SOURCES = \
 	plugins/node/kept_xids.h \
 	plugins/node/linked.c \
 	plugins/node/linked.h \
+	plugins/node/spawn.h \
 	plugins/node/thread.h \
 	plugins/node/uplink.c \
 	plugins/node/uplink.h

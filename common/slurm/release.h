@@ -8,6 +8,8 @@
  *                                 a job's flags; 0 without the option
  *   RELEASE_DROPS_LONG_SEGMENT    whether a segment larger than its job is ignored, or refused
  *   RELEASE_TELLS_RUNS_APART      whether slurmd keeps a job's credentials by run
+ *   RELEASE_STEP_KILL_ENDS_HET_JOB
+ *                                 whether killing a step of a heterogeneous job cancels the job
  *   RELEASE_TIMEOUT_OF(script)    the member of slurm_conf with the timeout of prolog or epilog
  *   RELEASE_NO_FIT, RELEASE_NO_SEGMENT_FIT
  *                                 what topology/block answers when a job does not fit

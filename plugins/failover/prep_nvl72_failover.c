@@ -8,6 +8,7 @@
 #include "plugins/failover/advice.h"
 #include "plugins/failover/recognise.h"
 #include "plugins/failover/replay.h"
+#include "plugins/failover/step_kill.h"
 #include "plugins/failover/store.h"
 #include "plugins/failover/worker.h"
 
@@ -52,6 +53,7 @@ int init(void)
 		      "check'");
 	racks_get()->failover.racks_loaded = racks_loaded;
 	racks_get()->failover.list_holds = failovers_list_holds;
+	step_kill_start();
 	return SLURM_SUCCESS;
 }
 
@@ -59,6 +61,7 @@ void fini(void)
 {
 	racks_get()->failover.racks_loaded = NULL;
 	racks_get()->failover.list_holds = NULL;
+	step_kill_stop();
 	if (started) {
 		advice_stop();
 		worker_stop();
