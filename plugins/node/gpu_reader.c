@@ -6,7 +6,6 @@
 #include <pthread.h>
 #include <signal.h>
 #include <slurm/spank.h>
-#include <spawn.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +16,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/file.h"
+#include "plugins/node/spawn.h"
 
 #define PROGRAM "nvl72_nvml"
 
@@ -127,27 +127,13 @@ static bool receive(const struct gpu_user *user, int64_t waited_ms, int64_t most
 static int spawn(int input)
 {
 	posix_spawn_file_actions_t files;
-	posix_spawnattr_t attributes;
-	sigset_t none, all;
 	char path[sizeof("/proc/self/fd/2147483647")];
 
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", reader.program);
-	sigemptyset(&none);
-	sigfillset(&all);
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setsigmask(&attributes, &none);
-	posix_spawnattr_setsigdefault(&attributes, &all);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 	posix_spawn_file_actions_init(&files);
 	posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
 	posix_spawn_file_actions_adddup2(&files, reader.events[1], STDOUT_FILENO);
-
-	int error = posix_spawn(&reader.pid, path, &files, &attributes, (char *[]){PROGRAM, NULL},
-				environ);
-
-	posix_spawn_file_actions_destroy(&files);
-	posix_spawnattr_destroy(&attributes);
-	return error;
+	return spawn_child(&reader.pid, path, &files, 0, (char *[]){PROGRAM, NULL}, environ);
 }
 
 /* While an earlier process is stuck, another would only get stuck too. */

@@ -4,9 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <slurm/spank.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -15,6 +13,7 @@
 #include "common/base/clock.h"
 #include "common/base/file.h"
 #include "plugins/node/claims.h"
+#include "plugins/node/spawn.h"
 
 #define PROGRAM "nvl72_cap_watcher"
 #define RETRY_MS 60000
@@ -44,26 +43,15 @@ static char *program_path(void)
 static int spawn(char *path, char *folder, int input)
 {
 	posix_spawn_file_actions_t files;
-	posix_spawnattr_t attributes;
-	sigset_t none, all;
 	pid_t child = 0;
 
-	sigemptyset(&none);
-	sigfillset(&all);
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setsigmask(&attributes, &none);
-	posix_spawnattr_setsigdefault(&attributes, &all);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 	posix_spawn_file_actions_init(&files);
 	posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
 	posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
 	posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
 
-	int error = posix_spawn(&child, path, &files, &attributes, (char *[]){path, folder, NULL},
-				environ);
+	int error = spawn_child(&child, path, &files, 0, (char *[]){path, folder, NULL}, environ);
 
-	posix_spawn_file_actions_destroy(&files);
-	posix_spawnattr_destroy(&attributes);
 	while (!error && waitpid(child, NULL, 0) < 0 && errno == EINTR)
 		;
 	return error;

@@ -76,6 +76,8 @@ Test(xid, the_lines_of_public_reports_mean_what_nvidia_says)
 		{"154, GPU recovery action changed from 0x0 (None) to 0x6 (Bus Reset)", XID_FATAL},
 		{"154, GPU recovery action changed from 0x0 (None) to 0x7 (System Reboot)",
 		 XID_FATAL},
+		{"154, GPU recovery action changed from 0x0 (None) to 0x7 (System Reboot)",
+		 XID_FATAL},
 		{"154, GPU recovery action changed from 0x0 (None) to 0x9 (New)", XID_UNKNOWN},
 		{"166, secure link error", XID_FATAL},
 		{"167, PCIe fatal timeout", XID_FATAL},
