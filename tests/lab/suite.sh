@@ -1,12 +1,13 @@
 # shellcheck shell=bash
-# ./lab test: the unit tests, then each file of tests/integration with clusters of its own.
+# ./lab test: the unit tests, and beside them each file of tests/integration with clusters of its own.
 
 # The tests mostly wait for Slurm, so several files run at once even on two cores.
-readonly DEFAULT_TEST_JOBS=4
+readonly DEFAULT_TEST_JOBS=5
 
 # These start first, so that none runs on alone at the end.
 readonly SLOW_FILES=(soak recovery srackd endings hardware teardown)
 
+readonly UNIT_PROGRAMS=(unit unit_sanitized daemon daemon_sanitized meters_sanitized soak)
 readonly LEAST_COVERAGE_PERCENT=85
 
 # judge_coverage FOLDER: one test result, for the share of its lines that the unit tests have run.
@@ -22,13 +23,17 @@ judge_coverage() {
 		echo "not ok no coverage of $1"
 }
 
+build_unit_tests() {
+	logged "$BUILD_DIR/unit.log" make -C "$BUILD_DIR/objects" -j"$(nproc)" "${UNIT_PROGRAMS[@]/#/tests/unit/}"
+}
+
+# run_unit_tests RESULTS. They compute while the clusters' tests wait, and give way to those.
 run_unit_tests() {
-	local folder program programs=(unit unit_sanitized daemon daemon_sanitized meters_sanitized soak)
-	logged "$BUILD_DIR/unit.log" make -C "$BUILD_DIR/objects" -j"$(nproc)" "${programs[@]/#/tests/unit/}"
+	local folder program
 	find "$BUILD_DIR/objects" -name '*.gcda' -delete
-	for program in "${programs[@]}"; do
+	for program in "${UNIT_PROGRAMS[@]}"; do
 		# Slurm's own parser remarks on each malformed list of names that the tests feed it.
-		"$BUILD_DIR/objects/tests/unit/$program" --timeout 600 --tap="$1/$program.tap" \
+		nice -n 10 "$BUILD_DIR/objects/tests/unit/$program" --timeout 1200 --tap="$1/$program.tap" \
 			2> >(grep -av 'error: _parse_single_range' >&2) || grep -q '^not ok' "$1/$program.tap" ||
 			echo "not ok $program did not finish" >>"$1/$program.tap"
 	done
@@ -70,7 +75,11 @@ lab_test() {
 	lab_build
 	export LAB_BUILT=1 LAB_LIFETIME=1800
 	results=$(mktemp -d)
-	((unit == 0)) || run_unit_tests "$results"
+	if ((unit)); then
+		build_unit_tests
+		run_unit_tests "$results" &
+		running=1
+	fi
 	for name in "${files[@]}"; do
 		((running++ < ${LAB_TEST_JOBS:-$DEFAULT_TEST_JOBS})) || wait -n
 		run_test_file "$results" "$name" &
