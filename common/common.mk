@@ -15,12 +15,17 @@ COMMON_FILES = \
 	common/base/number.h \
 	common/base/sorted.c \
 	common/base/sorted.h \
+	common/base/run_words.h \
 	common/base/watts.c \
 	common/base/watts.h \
 	common/checkpoint/checkpoint.c \
 	common/checkpoint/checkpoint.h \
+	common/checkpoint/lapses.c \
+	common/checkpoint/lapses.h \
 	common/checkpoint/ledger.c \
 	common/checkpoint/ledger.h \
+	common/checkpoint/megatron.c \
+	common/checkpoint/megatron.h \
 	common/checkpoint/signal_targets.c \
 	common/checkpoint/signal_targets.h \
 	common/config/blocks.c \
@@ -37,6 +42,8 @@ COMMON_FILES = \
 	common/config/power_keys.h \
 	common/config/reserve.c \
 	common/config/reserve.h \
+	common/config/restart_on.c \
+	common/config/restart_on.h \
 	common/config/xid_rules.c \
 	common/config/xid_rules.h \
 	common/failover/failover.c \
@@ -47,6 +54,8 @@ COMMON_FILES = \
 	common/failover/readiness.h \
 	common/failover/record.c \
 	common/failover/record.h \
+	common/health/activity.c \
+	common/health/activity.h \
 	common/health/advice.c \
 	common/health/advice.h \
 	common/health/cause.c \
@@ -57,6 +66,10 @@ COMMON_FILES = \
 	common/health/diagnosis.h \
 	common/health/fault_record.c \
 	common/health/fault_record.h \
+	common/health/hang.c \
+	common/health/hang.h \
+	common/health/hang_report.c \
+	common/health/hang_report.h \
 	common/health/health.c \
 	common/health/health.h \
 	common/health/imex.c \
@@ -65,6 +78,10 @@ COMMON_FILES = \
 	common/health/inventory.h \
 	common/health/kernel_line.c \
 	common/health/kernel_line.h \
+	common/health/lapse.c \
+	common/health/lapse.h \
+	common/health/ras.c \
+	common/health/ras.h \
 	common/health/readings.h \
 	common/health/run_end.c \
 	common/health/run_end.h \

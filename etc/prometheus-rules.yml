@@ -65,6 +65,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The nodes of {{ $labels.rack }} are not one NVLink domain; mend the topology file"
+      - alert: JobHung
+        expr: nvl72_hung_jobs > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} jobs hold their GPUs and make no progress; see 'srack jobs'"
       - alert: ManyInterruptions
         expr: >
           sum without (cause) (increase(nvl72_interruptions_total[7d])) >= 10

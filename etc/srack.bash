@@ -10,7 +10,7 @@ _srack_words() {
 	fi
 	case $command in
 	why) squeue --noheader --states=pending --format=%A ;;
-	checkpoint | goodput) squeue --noheader --states=running --format=%A ;;
+	checkpoint | restart | goodput) squeue --noheader --states=running --format=%A ;;
 	retire | nodes | events) sinfo --noheader --Node --format=%N ;;
 	esac
 }

@@ -177,6 +177,8 @@ plugin_LTLIBRARIES += plugins/spank_nvl72.la
 plugins_spank_nvl72_la_SOURCES = \
 	plugins/spank/shared/options.c \
 	plugins/spank/shared/options.h \
+	plugins/spank/shared/proc.c \
+	plugins/spank/shared/proc.h \
 	plugins/spank/shared/run_state.c \
 	plugins/spank/shared/run_state.h \
 	plugins/spank/shared/settings.c \
@@ -197,10 +199,14 @@ plugins_spank_nvl72_la_SOURCES = \
 	plugins/spank/slurmd/gpus.h \
 	plugins/spank/slurmd/hardware.c \
 	plugins/spank/slurmd/hardware.h \
+	plugins/spank/slurmd/job_processes.c \
+	plugins/spank/slurmd/job_processes.h \
 	plugins/spank/slurmd/kernel_log.c \
 	plugins/spank/slurmd/kernel_log.h \
 	plugins/spank/slurmd/leftovers.c \
 	plugins/spank/slurmd/leftovers.h \
+	plugins/spank/slurmd/observer.c \
+	plugins/spank/slurmd/observer.h \
 	plugins/spank/slurmd/pause.c \
 	plugins/spank/slurmd/pause.h \
 	plugins/spank/slurmd/ports.c \
@@ -216,14 +222,26 @@ plugins_spank_nvl72_la_SOURCES = \
 	plugins/spank/srun/stale_run.h \
 	plugins/spank/stepd/confirm_file.c \
 	plugins/spank/stepd/confirm_file.h \
+	plugins/spank/stepd/confirmations.c \
+	plugins/spank/stepd/confirmations.h \
 	plugins/spank/stepd/downlink.c \
 	plugins/spank/stepd/downlink.h \
 	plugins/spank/stepd/ending.c \
 	plugins/spank/stepd/ending.h \
+	plugins/spank/stepd/evidence.c \
+	plugins/spank/stepd/evidence.h \
+	plugins/spank/stepd/file_watch.c \
+	plugins/spank/stepd/file_watch.h \
 	plugins/spank/stepd/hooks.c \
 	plugins/spank/stepd/hooks.h \
 	plugins/spank/stepd/job_vars.c \
 	plugins/spank/stepd/job_vars.h \
+	plugins/spank/stepd/nccl.c \
+	plugins/spank/stepd/nccl.h \
+	plugins/spank/stepd/owner.c \
+	plugins/spank/stepd/owner.h \
+	plugins/spank/stepd/rerun.c \
+	plugins/spank/stepd/rerun.h \
 	plugins/spank/stepd/signals.c \
 	plugins/spank/stepd/signals.h \
 	plugins/spank/stepd/step.c \

@@ -91,6 +91,8 @@ UNIT_FILES = \
 	tests/unit/fixture.c \
 	tests/unit/fixture.h \
 	tests/unit/health/test_cut_off.c \
+	tests/unit/health/test_hang.c \
+	tests/unit/health/test_outputs.c \
 	tests/unit/health/test_verdict.c \
 	tests/unit/placement/test_lending.c \
 	tests/unit/placement/test_plan.c \
@@ -108,6 +110,7 @@ SITE_FILES = \
 	$(LIVE_FILES) \
 	$(TOPOLOGY_FILES) \
 	tests/unit/fixture.c \
+	tests/unit/srackd/activity.c \
 	tests/unit/srackd/disk.c \
 	tests/unit/srackd/disk.h \
 	tests/unit/srackd/hosts.c \
@@ -123,9 +126,11 @@ SRACKD_UNIT_FILES = \
 	tests/unit/srackd/test_dimming.c \
 	tests/unit/srackd/test_disk.c \
 	tests/unit/srackd/test_exits.c \
+	tests/unit/srackd/test_hangs.c \
 	tests/unit/srackd/test_hardware.c \
 	tests/unit/srackd/test_listings.c \
 	tests/unit/srackd/test_records.c \
+	tests/unit/srackd/test_restarts.c \
 	tests/unit/srackd/test_returns.c \
 	tests/unit/srackd/test_swaps.c \
 	tests/unit/srackd/test_verdicts.c \

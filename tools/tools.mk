@@ -62,6 +62,7 @@ tools_srack_srack_SOURCES = \
 	tools/srack/commands/nodes.c \
 	tools/srack/commands/plan.c \
 	tools/srack/commands/power.c \
+	tools/srack/commands/restart.c \
 	tools/srack/commands/retire.c \
 	tools/srack/commands/simulate.c \
 	tools/srack/commands/size.c \
@@ -106,10 +107,16 @@ SRACKD_FILES = \
 	tools/srackd/health/evidence.h \
 	tools/srackd/health/exits.c \
 	tools/srackd/health/exits.h \
+	tools/srackd/health/hangs.c \
+	tools/srackd/health/hangs.h \
 	tools/srackd/health/hits.c \
 	tools/srackd/health/hits.h \
 	tools/srackd/health/incidents.c \
 	tools/srackd/health/incidents.h \
+	tools/srackd/health/inquests.c \
+	tools/srackd/health/inquests.h \
+	tools/srackd/health/lapses.c \
+	tools/srackd/health/lapses.h \
 	tools/srackd/health/late_faults.c \
 	tools/srackd/health/late_faults.h \
 	tools/srackd/health/peers.c \
@@ -126,12 +133,16 @@ SRACKD_FILES = \
 	tools/srackd/jobs/ended.h \
 	tools/srackd/jobs/evacuate.c \
 	tools/srackd/jobs/evacuate.h \
+	tools/srackd/jobs/progress.c \
+	tools/srackd/jobs/progress.h \
 	tools/srackd/jobs/runs.c \
 	tools/srackd/jobs/runs.h \
 	tools/srackd/jobs/spares.c \
 	tools/srackd/jobs/spares.h \
 	tools/srackd/jobs/trouble.c \
 	tools/srackd/jobs/trouble.h \
+	tools/srackd/jobs/wishes.c \
+	tools/srackd/jobs/wishes.h \
 	tools/srackd/model/agent.c \
 	tools/srackd/model/agent.h \
 	tools/srackd/model/job.c \

@@ -13,6 +13,9 @@
 #define SHORTEST_AUTO_S 60
 #define LIMIT_MARGIN_S 10
 
+/* Each more multiplies the folders that are read, every few seconds. */
+#define MOST_WILD_PARTS 3
+
 /* A cluster without a history counts as having had one interruption in this long. */
 #define ASSUMED_GPU_HOURS 47000.0
 #define ASSUMED_COST_S 60.0
@@ -26,6 +29,7 @@ static const struct profile {
 	{"lightning", SIGUSR1, AFTER_SAVING_REQUEUES},
 	{"submitit", SIGUSR2, AFTER_SAVING_REQUEUES},
 	{"megatron", SIGTERM, AFTER_SAVING_EXITS},
+	{"huggingface", SIGTERM, AFTER_SAVING_EXITS},
 };
 
 static const char *const reason_names[] = {"",		 "interval",   "manual",
@@ -98,14 +102,31 @@ bool checkpoint_parse_profile(const char *text, struct checkpoint_options *optio
 			if (!options->signal)
 				options->signal = p->signal;
 			options->after_saving = p->after_saving;
+			options->is_megatron = strcmp(p->name, "megatron") == 0;
 			return true;
 		}
 	}
 	return diag_fail(
 		diag,
-		"unknown --checkpoint-profile=%.40s; the profiles are lightning, submitit and "
-		"megatron",
+		"unknown --checkpoint-profile=%.40s; the profiles are lightning, submitit, "
+		"megatron and huggingface",
 		text);
+}
+
+bool checkpoint_watch_check(const char *pattern, struct diag *diag)
+{
+	uint32_t wild_parts = 0;
+
+	if (!*pattern)
+		return diag_fail(diag, "--checkpoint-watch needs a pattern, such as 'ckpt/*.pt'");
+	for (const char *c = pattern; (c = strpbrk(c, "*?[")); c += strcspn(c, "/"))
+		wild_parts++;
+	if (wild_parts > MOST_WILD_PARTS)
+		return diag_fail(
+			diag,
+			"--checkpoint-watch may have wildcards in at most %d parts of its path",
+			MOST_WILD_PARTS);
+	return checkpoint_path_check(pattern, diag);
 }
 
 bool checkpoint_can_ask(const struct checkpoint_options *options)
@@ -155,6 +176,8 @@ void checkpoint_options_put(json_object *object, const struct checkpoint_options
 	json_put_int(object, "timeout_s", options->timeout_s);
 	json_put_int(object, "after_saving", options->after_saving);
 	json_put_bool(object, "has_hook", options->has_hook);
+	json_put_bool(object, "is_megatron", options->is_megatron);
+	restart_options_put(object, &options->restart);
 }
 
 struct checkpoint_options checkpoint_options_read(json_object *object, bool *ok)
@@ -166,6 +189,8 @@ struct checkpoint_options checkpoint_options_read(json_object *object, bool *ok)
 		.after_saving =
 			min_u32(json_read_u32(object, "after_saving", ok), AFTER_SAVING_EXITS),
 		.has_hook = json_read_bool(object, "has_hook", ok),
+		.is_megatron = json_read_bool(object, "is_megatron", &(bool){true}),
+		.restart = restart_options_read(object),
 	};
 }
 

@@ -4,6 +4,7 @@
 
 #include "common/base/diag.h"
 #include "common/base/json.h"
+#include "common/config/restart_on.h"
 
 #define CHECKPOINT_DEFAULT_TIMEOUT_S 300
 #define CHECKPOINT_PATH_MAX 4096
@@ -37,6 +38,8 @@ struct checkpoint_options {
 	uint32_t timeout_s;
 	enum after_saving after_saving;
 	bool has_hook;
+	bool is_megatron;
+	struct restart_options restart;
 };
 
 /* Each reads one option's value; a profile's signal yields to --checkpoint-signal. */
@@ -48,6 +51,9 @@ bool checkpoint_parse_timeout(const char *text, struct checkpoint_options *optio
 			      struct diag *diag);
 bool checkpoint_parse_profile(const char *text, struct checkpoint_options *options,
 			      struct diag *diag);
+
+/* Checks the pattern of --checkpoint-watch. */
+bool checkpoint_watch_check(const char *pattern, struct diag *diag);
 
 /* Whether the options make sense together. */
 bool checkpoint_options_check(const struct checkpoint_options *options, struct diag *diag);

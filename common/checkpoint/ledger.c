@@ -12,9 +12,6 @@
 #define KEPT_FINISHED_JOBS 10000
 #define MOST_TRAIL_NODES 16
 
-/* A job that saves by itself and never tells us has still made progress in a run this long. */
-#define PROGRESS_MS (3600 * 1000)
-
 const double ledger_restart_bounds_s[LEDGER_RESTART_BUCKETS] = {2,  5,	 10,   20,
 								60, 300, 3600, INFINITY};
 
@@ -37,6 +34,9 @@ void account_add(struct account *total, struct account part, double gpus)
 {
 	total->running += part.running * gpus;
 	total->lost += part.lost * gpus;
+	total->hung += part.hung * gpus;
+	total->unknown += part.unknown * gpus;
+	total->unknown_good += part.unknown_good * gpus;
 	total->saving += part.saving * gpus;
 	total->down += part.down * gpus;
 	total->dimmed += part.dimmed * gpus;
@@ -47,10 +47,27 @@ void account_add(struct account *total, struct account part, double gpus)
 	total->checkpoints += part.checkpoints;
 }
 
+static double good_time(const struct account *account)
+{
+	return account->running - account->lost - account->saving;
+}
+
+static struct account mark_if_unknown(const struct ledger_job *job, struct account account)
+{
+	if (job->has_lost_work && !job->checkpoint_ms) {
+		account.unknown = account.running + account.down;
+		account.unknown_good = good_time(&account);
+	}
+	return account;
+}
+
 /* Moves the job's account into the cluster's, and leaves the job blank. */
 static void forget(struct ledger *ledger, struct ledger_job *job)
 {
-	account_add(&ledger->forgotten, job->account, job->gpus);
+	account_add(&ledger->forgotten, mark_if_unknown(job, job->account), job->gpus);
+	lapses_clear(&job->lapses);
+	free(job->held_for);
+	free(job->restart_without);
 	free(job->name);
 	free(job->checkpoint);
 	names_clear(&job->trail);
@@ -114,6 +131,16 @@ static bool is_another_job(const struct ledger_job *job, uint32_t run, uint32_t 
 	return run == 0 && start_ms > job->mentioned_ms;
 }
 
+/* Whoever releases a job wants it to have all its tries again. */
+static void release(struct ledger_job *job)
+{
+	if (!job->held_for)
+		return;
+	alloc_replace(&job->held_for, NULL);
+	job->faults_without_progress = 0;
+	lapses_start_anew(&job->lapses);
+}
+
 static void start_run(struct ledger *ledger, json_object *event, uint32_t id, int64_t time_ms)
 {
 	bool ok = true;
@@ -130,12 +157,15 @@ static void start_run(struct ledger *ledger, json_object *event, uint32_t id, in
 		forget(ledger, job);
 	if (job->awaits_restart)
 		note_restart(ledger, job, seconds_between(job->ended_ms, time_ms));
+	release(job);
+	alloc_replace(&job->restart_without, NULL);
 	alloc_replace(&job->name, name);
 	job->user = user;
 	job->gpus = gpus;
 	job->run = run;
 	job->running = true;
-	job->answered_ms = 0;
+	job->answered_ms = job->hung_from_ms = 0;
+	job->unsaved_hung_s = 0;
 	job->finished = job->awaits_restart = false;
 	job->started_ms = job->saved_ms = time_ms;
 	if (job->checkpoint_ms > time_ms)
@@ -177,11 +207,29 @@ static void blame_cause(struct ledger *ledger, struct ledger_job *job, json_obje
 	names_add(&job->trail, json_read_string(event, "node", &is_named));
 }
 
+static void end_hang(struct ledger_job *job, int64_t time_ms)
+{
+	double hung_s = job->hung_from_ms ? seconds_between(job->hung_from_ms, time_ms) : 0;
+
+	job->account.hung += hung_s;
+	job->account.lost += hung_s;
+	job->unsaved_hung_s += hung_s;
+	job->hung_from_ms = 0;
+}
+
+static void lose_unsaved_work(struct ledger_job *job, int64_t time_ms)
+{
+	job->account.lost += fmax(seconds_between(job->saved_ms, time_ms) - job->unsaved_hung_s, 0);
+	job->has_lost_work = true;
+}
+
 static void end_run(struct ledger *ledger, struct ledger_job *job, json_object *event,
 		    int64_t time_ms)
 {
 	const char *cause = json_read_string(event, "cause", &(bool){true});
-	bool fault = strcmp(cause, END_FAULT) == 0, swap = strcmp(cause, END_SWAP) == 0;
+	bool fault = strcmp(cause, END_FAULT) == 0, hang = strcmp(cause, END_HANG) == 0;
+	bool lapse = hang || strcmp(cause, END_CRASH) == 0;
+	bool swap = strcmp(cause, END_SWAP) == 0 || strcmp(cause, END_REQUEST) == 0;
 
 	job->finished = strcmp(cause, END_FINISHED) == 0;
 	job->awaits_restart &= !job->finished;
@@ -189,19 +237,23 @@ static void end_run(struct ledger *ledger, struct ledger_job *job, json_object *
 		return;
 	job->running = false;
 	job->ended_ms = time_ms;
-	job->awaits_restart = fault || swap;
+	job->ended_of_fault = false;
+	job->awaits_restart = fault || lapse || swap;
 	job->account.running += seconds_between(job->started_ms, time_ms);
-	if (job->awaits_restart)
-		job->account.lost += seconds_between(job->saved_ms, time_ms);
-	job->account.faults += fault;
+	end_hang(job, time_ms);
+	if (job->awaits_restart || json_read_bool(event, "crashed", &(bool){true}))
+		lose_unsaved_work(job, time_ms);
+	if (lapse)
+		lapses_take_end(&job->lapses, event, hang);
+	job->account.faults += fault || lapse;
 	job->account.swaps += swap;
-	if (seconds_between(job->started_ms, time_ms) * 1000 >= PROGRESS_MS) {
+	if (seconds_between(job->started_ms, time_ms) * 1000 >= (double)PROGRESS_MS) {
 		job->faults_without_progress = 0;
 		names_clear(&job->trail);
 	}
 	job->faults_without_progress += fault;
 	if (job->awaits_restart)
-		blame_cause(ledger, job, event, fault);
+		blame_cause(ledger, job, event, !swap);
 	else
 		names_clear(&job->trail);
 }
@@ -223,6 +275,12 @@ static void take_carry(struct ledger_job *job, json_object *event, int64_t time_
 	}
 }
 
+static void take_pace(struct ledger_job *job, json_object *event, int64_t time_ms)
+{
+	job->mentioned_ms = time_ms;
+	lapses_take_pace(&job->lapses, event);
+}
+
 /* Without a path the program has only shown, by its way of stopping, that it saved. */
 static void note_checkpoint(struct ledger_job *job, json_object *event, int64_t time_ms)
 {
@@ -235,6 +293,9 @@ static void note_checkpoint(struct ledger_job *job, json_object *event, int64_t 
 	if (time_ms / 1000 != job->checkpoint_ms / 1000)
 		job->checkpoints_that_second = 0;
 	job->checkpoints_that_second++;
+	end_hang(job, time_ms);
+	job->unsaved_hung_s = 0;
+	lapses_start_anew(&job->lapses);
 	job->mentioned_ms = job->checkpoint_ms = job->saved_ms = time_ms;
 	job->faults_without_progress = 0;
 	names_clear(&job->trail);
@@ -255,6 +316,34 @@ static void add_energy(struct account *account, json_object *event)
 	account->dimmed += seconds_between(0, json_read_i64(event, "dimmed_ms", &ok));
 }
 
+/* For the events that mean nothing unless the job is known. */
+static void apply_to_job(struct ledger_job *job, const char *kind, json_object *event,
+			 int64_t time_ms)
+{
+	bool optional = true;
+
+	if (strcmp(kind, EVENT_CHECKPOINT_REQUEST) == 0) {
+		job->runs_on |= job->answered_ms != 0;
+	} else if (strcmp(kind, EVENT_ENERGY) == 0) {
+		add_energy(&job->account, event);
+	} else if (strcmp(kind, EVENT_HANG) == 0 && job->running) {
+		job->hung_from_ms = json_read_i64(event, "since_ms", &optional);
+	} else if (strcmp(kind, EVENT_HANG_OVER) == 0) {
+		end_hang(job, time_ms);
+	} else if (strcmp(kind, EVENT_STRIKE) == 0) {
+		alloc_replace(&job->lapses.accused, NULL);
+	} else if (strcmp(kind, EVENT_HELD) == 0) {
+		alloc_replace(&job->held_for, json_read_string(event, "reason", &optional));
+	} else if (strcmp(kind, EVENT_RELEASED) == 0) {
+		release(job);
+	} else if (strcmp(kind, EVENT_REQUEUED) == 0) {
+		job->ended_of_fault = true;
+	} else if (strcmp(kind, EVENT_RESTART_REQUEST) == 0) {
+		job->restart_asked_ms = time_ms;
+		alloc_replace(&job->restart_without, json_read_string(event, "node", &optional));
+	}
+}
+
 void ledger_apply(struct ledger *ledger, json_object *event)
 {
 	bool ok = true;
@@ -271,10 +360,10 @@ void ledger_apply(struct ledger *ledger, json_object *event)
 		end_run(ledger, job, event, time_ms);
 	else if (ok && strcmp(kind, EVENT_CHECKPOINT) == 0)
 		note_checkpoint(find_or_add(ledger, id), event, time_ms);
-	else if (job && strcmp(kind, EVENT_CHECKPOINT_REQUEST) == 0)
-		job->runs_on |= job->answered_ms != 0;
-	else if (job && strcmp(kind, EVENT_ENERGY) == 0)
-		add_energy(&job->account, event);
+	else if (ok && strcmp(kind, EVENT_PACE) == 0)
+		take_pace(find_or_add(ledger, id), event, time_ms);
+	else if (job)
+		apply_to_job(job, kind, event, time_ms);
 }
 
 void ledger_clear(struct ledger *ledger)
@@ -295,7 +384,11 @@ struct account ledger_job_account(const struct ledger_job *job, int64_t now_ms)
 		account.running += seconds_between(job->started_ms, now_ms);
 	if (job->awaits_restart)
 		account.down += seconds_between(job->ended_ms, now_ms);
-	return account;
+	if (job->hung_from_ms) {
+		account.hung += seconds_between(job->hung_from_ms, now_ms);
+		account.lost += seconds_between(job->hung_from_ms, now_ms);
+	}
+	return mark_if_unknown(job, account);
 }
 
 struct account ledger_cluster_account(const struct ledger *ledger, int64_t now_ms)
@@ -327,7 +420,7 @@ const struct names *ledger_trail(const struct ledger *ledger, uint32_t id, const
 	const struct ledger_job *job = ledger_find(ledger, id);
 
 	if (!job || !job->trail.count || strcmp(ledger->causes[job->cause].name, cause) != 0 ||
-	    seconds_between(job->started_ms, now_ms) * 1000 >= PROGRESS_MS)
+	    seconds_between(job->started_ms, now_ms) * 1000 >= (double)PROGRESS_MS)
 		return NULL;
 	return &job->trail;
 }
@@ -339,7 +432,12 @@ double account_faults_a_day_of_8000_gpus(const struct account *account)
 
 double account_goodput(const struct account *account)
 {
-	double all = account->running + account->down;
+	double all = account->running + account->down, known = all - account->unknown;
 
-	return all > 0 ? fmax(account->running - account->lost - account->saving, 0) / all : 1;
+	if (all <= 0)
+		return 1;
+	/* The sums have been rounded on the way. */
+	if (known < all * 1e-9)
+		return NAN;
+	return fmin(fmax(good_time(account) - account->unknown_good, 0) / known, 1);
 }

@@ -5,31 +5,37 @@
 #ifndef NVL72_CHECKPOINT_LEDGER_H
 #define NVL72_CHECKPOINT_LEDGER_H
 
-#include "common/base/json.h"
+#include "common/base/run_words.h"
+#include "common/checkpoint/lapses.h"
 
-/* The events that count, and why a run ends. */
+/* The events that count. */
 #define EVENT_RUN_START "run_start"
 #define EVENT_RUN_END "run_end"
 #define EVENT_CHECKPOINT "checkpoint"
 #define EVENT_CHECKPOINT_REQUEST "checkpoint_request"
 #define EVENT_CARRY "carry"   /* a running job's last checkpoint, repeated in a new file */
 #define EVENT_ENERGY "energy" /* since the last such event */
-#define END_FAULT "fault"
-#define END_SWAP "swap"
-#define END_REQUEUE "requeue"
-#define END_FINISHED "finished"
+#define EVENT_HANG "hang"
+#define EVENT_HANG_OVER "hang_over"
+#define EVENT_HELD "held"
+#define EVENT_RELEASED "released"
+#define EVENT_REQUEUED "requeued" /* for a fault that was found after the job had ended */
+#define EVENT_RESTART_REQUEST "restart_request"
 
 /* In seconds for a job, and GPU-seconds for the cluster. */
 struct account {
 	double running;
-	double lost;   /* from a run's last checkpoint, or its start, to a fault or swap */
+	double lost; /* hung, or from a run's last checkpoint, or its start, to an interruption */
+	double hung;
 	double saving; /* from a request to its confirmation */
 	double down;   /* from a fault or swap to the next start */
 	double dimmed;
-	double energy_j; /* with its share of what its nodes draw beside the GPUs */
+	double unknown;	     /* the running and down time of jobs whose goodput is unknown */
+	double unknown_good; /* the part of that which would count as progress */
+	double energy_j;     /* with its share of what its nodes draw beside the GPUs */
 	double gpu_energy_j;
-	uint32_t faults;
-	uint32_t swaps;
+	uint32_t faults; /* with hangs and crashes */
+	uint32_t swaps;	 /* with restarts on request */
 	uint32_t checkpoints;
 };
 
@@ -57,16 +63,24 @@ struct ledger_job {
 	int64_t ended_ms;
 	char *checkpoint; /* NULL: none confirmed */
 	int64_t checkpoint_ms;
-	int64_t mentioned_ms; /* the time of its last checkpoint or carry event */
+	int64_t mentioned_ms; /* the time of its last checkpoint, pace or carry event */
 	uint32_t checkpoints_that_second;
 	int64_t cost_ms;     /* of the last checkpoint that was asked for */
 	int64_t answered_ms; /* when this run last confirmed one that was asked for; 0: never */
 	bool runs_on;	     /* it has been asked again in a run in which it had answered */
 	uint32_t faults_without_progress;
-	uint32_t cause;		/* of its last fault or swap, as a place in the ledger's causes */
-	struct names trail;	/* the node at fault in each run that this cause has ended, without
-				   progress */
-	struct account account; /* without the present run's running time */
+	uint32_t cause;	    /* of its last fault or swap, as a place in the ledger's causes */
+	struct names trail; /* the node at fault in each run that this cause has ended, without
+			       progress */
+	struct lapses lapses;
+	int64_t hung_from_ms;  /* 0: it does not hang */
+	double unsaved_hung_s; /* of its lost time, what it has hung since `saved_ms` */
+	bool has_lost_work;
+	bool ended_of_fault;	  /* its last run, though Slurm took it for finished */
+	char *held_for;		  /* why srackd has had it held; NULL if it has not, or no longer */
+	int64_t restart_asked_ms; /* when 'srack restart' was last accepted */
+	char *restart_without;	  /* NULL unless that was in this run; "" if it named no node */
+	struct account account;	  /* without the present run's running time */
 };
 
 #define LEDGER_RESTART_BUCKETS 8
@@ -108,7 +122,11 @@ double account_faults_a_day_of_8000_gpus(const struct account *account);
 /* Adds a job's account, in seconds, to the cluster's. */
 void account_add(struct account *total, struct account part, double gpus);
 
-/* The share of the time, running or down, that made progress; 1 if there was none. */
+/*
+ * The share of the time, running or down, that made progress; 1 if there was none. It leaves out
+ * the jobs that have lost work and never confirmed a checkpoint, since they may have saved in
+ * silence. NAN if no other is left.
+ */
 double account_goodput(const struct account *account);
 
 #endif

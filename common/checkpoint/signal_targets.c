@@ -30,7 +30,7 @@ struct search {
 	struct process *processes;
 	uint32_t count;
 	uint32_t signal;
-	bool has_step;
+	struct signal_search found;
 };
 
 static bool is_one_of(const char *word, size_t length, const char *const *names, size_t count)
@@ -88,7 +88,7 @@ static uint32_t mark_below(struct search *search, struct process *process, int d
 	uint32_t marked = 0;
 
 	if (strcmp(process->name, "srun") == 0) {
-		search->has_step = true;
+		search->found.has_step = true;
 		return 0;
 	}
 	for (uint32_t i = 0; (shell || !handles) && depth < MAX_DEPTH && i < search->count; i++) {
@@ -97,17 +97,20 @@ static uint32_t mark_below(struct search *search, struct process *process, int d
 		if (child->parent == process->pid && child != process && !is_helper(child, process))
 			marked += mark_below(search, child, depth + 1);
 	}
-	/* For a trap on EXIT, bash catches every fatal signal, and still dies of it. */
-	if (marked || !handles || (shell && catches(process, SIGVTALRM)))
+	if (marked || !handles)
 		return marked;
+	if (shell && catches(process, SIGVTALRM)) {
+		search->found.has_unclear_shell = true;
+		return 0;
+	}
 	process->is_target = true;
 	return 1;
 }
 
 uint32_t signal_targets_mark(struct process *processes, uint32_t count, int32_t task,
-			     uint32_t signal, bool *has_step)
+			     uint32_t signal, struct signal_search *found)
 {
-	struct search search = {processes, count, signal, false};
+	struct search search = {processes, count, signal, {0}};
 	uint32_t marked = 0;
 
 	for (uint32_t i = 0; i < count; i++)
@@ -116,8 +119,8 @@ uint32_t signal_targets_mark(struct process *processes, uint32_t count, int32_t 
 		if (processes[i].pid == task)
 			marked = mark_below(&search, &processes[i], 0);
 	}
-	*has_step = search.has_step;
-	if (!search.has_step)
+	*found = search.found;
+	if (!found->has_step)
 		return marked;
 	for (uint32_t i = 0; i < count; i++)
 		processes[i].is_target = false;

@@ -20,12 +20,22 @@ struct process {
 	bool is_target;	   /* the result */
 };
 
+/* Why a task may have no target. */
+struct signal_search {
+	bool has_step; /* srun runs, and its step gets the signal itself */
+
+	/*
+	 * With a trap on EXIT, or in 'read -t', bash catches every fatal signal. It still dies of
+	 * one that it has no trap for, and only bash knows which those are.
+	 */
+	bool has_unclear_shell;
+};
+
 /*
  * Marks the topmost processes under `task` that handle the signal and are no launcher; a shell
- * only if nothing below it does. Returns how many. Where srun runs, its step gets the signal itself
- * and nothing is marked: `*has_step` says so.
+ * only if nothing below it does. Returns how many. Where srun runs, nothing is marked.
  */
 uint32_t signal_targets_mark(struct process *processes, uint32_t count, int32_t task,
-			     uint32_t signal, bool *has_step);
+			     uint32_t signal, struct signal_search *found);
 
 #endif

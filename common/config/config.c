@@ -120,6 +120,25 @@ static bool set_pause_cut_off(const struct target *target, const struct conf_pai
 			    pair->value);
 }
 
+static bool check_value(const struct conf_pair *pair, const char *problem, struct diag *diag)
+{
+	return !problem ||
+	       diag_fail_at(diag, pair->at, "%s=%.80s %s", pair->key, pair->value, problem);
+}
+
+static bool set_restart_on(const struct target *target, const struct conf_pair *pair)
+{
+	return check_value(pair, restart_parse_causes(pair->value, &target->config->faults.restart),
+			   target->diag);
+}
+
+static bool set_hang_timeout(const struct target *target, const struct conf_pair *pair)
+{
+	return check_value(pair,
+			   restart_parse_timeout(pair->value, &target->config->faults.restart),
+			   target->diag);
+}
+
 static bool set_metrics_address(const struct target *target, const struct conf_pair *pair)
 {
 	struct metrics_setting *metrics = &target->config->metrics;
@@ -198,6 +217,8 @@ static const struct key cluster_keys[] = {
 	{"Strikes", set_strikes},
 	{"StrikeDays", set_strike_days},
 	{"PauseCutOff", set_pause_cut_off},
+	{"RestartOn", set_restart_on},
+	{"HangTimeout", set_hang_timeout},
 	{"ObserveOnly", set_observe_only},
 	{"MetricsAddress", set_metrics_address},
 	{"MetricsPort", set_metrics_port},
@@ -222,7 +243,8 @@ static const struct key_table cluster_table = {
 	cluster_keys,
 	"; a line starts with Platform, SliceNodes, ReserveRacks, FullRackPartitions, "
 	"LendPartitions, LendGrace, IgnoreBlocks, DeadAfter, MaxFailovers, AlarmNodes, "
-	"Strikes, StrikeDays, PauseCutOff, ObserveOnly, MetricsAddress, MetricsPort, PowerFloor, "
+	"Strikes, StrikeDays, PauseCutOff, RestartOn, HangTimeout, ObserveOnly, MetricsAddress, "
+	"MetricsPort, PowerFloor, "
 	"PowerRamp, NodeOverhead, RackName, FabricName, PowerName or Xid",
 };
 static const struct key_table rack_table = {

@@ -6,6 +6,7 @@
 #include "common/config/platform.h"
 #include "common/config/power_keys.h"
 #include "common/config/reserve.h"
+#include "common/config/restart_on.h"
 #include "common/config/xid_rules.h"
 
 /* What a rack is, either for the whole cluster or on a RackName line. */
@@ -54,6 +55,7 @@ struct fault_policy {
 	uint32_t alarm_nodes;	/* 0: by the cluster's size */
 	struct strike_policy strikes;
 	struct xid_rules xids;
+	struct restart_options restart; /* for jobs that give none */
 	bool pause_cut_off;
 	bool observe_only;
 };

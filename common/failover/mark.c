@@ -18,6 +18,8 @@ char *mark_encode(const struct mark *mark)
 	json_put_int(object, "until_s", mark->until_s);
 	json_put_string(object, "without", mark->without);
 	json_put_string(object, "reason", mark->reason);
+	json_put_string(object, "cause", mark->cause ? mark->cause : "");
+	json_put_string(object, "detail", mark->detail ? mark->detail : "");
 
 	char *text = alloc_format(PREFIX "%s",
 				  json_object_to_json_string_ext(object, JSON_C_TO_STRING_PLAIN));
@@ -41,6 +43,8 @@ bool mark_decode(const char *text, struct mark *mark)
 		.until_s = json_read_i64(object, "until_s", &ok),
 		.without = alloc_string(json_read_string(object, "without", &ok)),
 		.reason = alloc_string(json_read_string(object, "reason", &ok)),
+		.cause = alloc_string(json_read_string(object, "cause", &(bool){true})),
+		.detail = alloc_string(json_read_string(object, "detail", &(bool){true})),
 	};
 	json_object_put(object);
 	if (!ok)
@@ -52,5 +56,7 @@ void mark_clear(struct mark *mark)
 {
 	free(mark->without);
 	free(mark->reason);
+	free(mark->cause);
+	free(mark->detail);
 	*mark = (struct mark){0};
 }

@@ -15,6 +15,8 @@ struct mark {
 	int64_t until_s; /* since 1970 */
 	char *without;	 /* nodes to avoid though they are in service, in Slurm's notation; or "" */
 	char *reason;	 /* for those nodes */
+	char *cause;	 /* for NVL72_RESTART_CAUSE; or "" */
+	char *detail;	 /* for the job's output; or "" */
 };
 
 /* The caller frees the text. */

@@ -28,6 +28,7 @@ void record_clear(struct failover_record *record)
 	free(record->partition);
 	free(record->previous_nodes);
 	free(record->new_nodes);
+	free(record->cause);
 	*record = (struct failover_record){0};
 }
 
@@ -44,6 +45,8 @@ static void encode_record(json_object *object, const struct failover_record *rec
 	json_put_string(object, "partition", record->partition);
 	json_put_string(object, "previous_nodes", record->previous_nodes);
 	json_put_string(object, "new_nodes", record->new_nodes ? record->new_nodes : "");
+	if (record->cause)
+		json_put_string(object, "cause", record->cause);
 
 	json_object *failed = json_put_array(object, "failed");
 
@@ -107,7 +110,11 @@ static struct failover_record decode_record(json_object *object, bool *ok)
 	};
 	uint32_t count = 0;
 	json_object *failed = json_read_array(object, "failed", &count, ok);
+	bool has_cause = true;
+	const char *cause = json_read_string(object, "cause", &has_cause);
 
+	if (has_cause)
+		record.cause = alloc_string(cause);
 	for (uint32_t i = 0; i < count; i++) {
 		json_object *node = json_object_array_get_idx(failed, i);
 

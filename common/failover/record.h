@@ -36,6 +36,7 @@ struct failover_record {
 	char *partition;
 	char *previous_nodes; /* in Slurm's notation */
 	char *new_nodes;
+	char *cause; /* for NVL72_RESTART_CAUSE; NULL in a record of the first release */
 	struct failed_node *failed;
 	uint32_t failed_count;
 };

@@ -29,6 +29,9 @@ static const struct {
 	[CAUSE_LAUNCH] = {.name = "launch"},
 	[CAUSE_CHECK] = {.name = "check"},
 	[CAUSE_OPERATOR] = {.name = "operator"},
+	[CAUSE_HANG] = {"hang", .is_weakness = true},
+	[CAUSE_CRASH] = {"crash", .is_weakness = true},
+	[CAUSE_REQUEST] = {.name = "request"},
 };
 
 struct cause_name cause_name(struct cause cause)

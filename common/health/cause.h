@@ -23,6 +23,9 @@ enum cause_kind {
 	CAUSE_LAUNCH,
 	CAUSE_CHECK,
 	CAUSE_OPERATOR,
+	CAUSE_HANG,
+	CAUSE_CRASH,
+	CAUSE_REQUEST, /* 'srack restart' */
 	CAUSE_KINDS
 };
 

@@ -50,6 +50,14 @@ enum fabric_health {
 	FABRIC_MISCONFIGURED = 8,
 };
 
+/* What a GPU is doing. */
+struct gpu_load {
+	bool is_known;
+	uint32_t kernel_percent; /* of the last moment, in which a kernel ran */
+	uint32_t memory_percent; /* and in which its memory was read or written */
+	uint64_t sent_kib;	 /* over its NVLinks, in all */
+};
+
 /* What is read every second. */
 struct gpu_state {
 	enum gpu_answer answer;
@@ -62,6 +70,7 @@ struct gpu_state {
 	uint32_t fabric_health;
 	uint8_t fabric_uuid[16];
 	uint32_t clique;
+	struct gpu_load load;
 };
 
 enum link_state {

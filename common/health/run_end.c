@@ -25,5 +25,7 @@ enum run_outcome run_end_decide(const struct run_end *end)
 	}
 	if (stopped_to_save(end) || (end->swap_due && end->script_failed))
 		return RUN_RESTARTS_SAVED;
+	if (end->script_failed && end->crash_restarts)
+		return RUN_CRASHED;
 	return RUN_ENDS;
 }

@@ -25,6 +25,9 @@ struct run_end {
 	bool step_failed;   /* at any time, whatever the script did next */
 	bool launch_failed; /* a step could not reach its nodes */
 
+	bool crash_restarts; /* it has failed by itself, in a way that it has asked to be restarted
+				for */
+
 	/* What it had been asked: */
 	bool asked_to_save; /* just now, for a reason that needs it to go on afterwards */
 	bool save_failed;   /* a step has failed since */
@@ -43,6 +46,7 @@ enum run_outcome {
 	RUN_FAILS_OVER,
 	RUN_RESTARTS_HURT,  /* in place; it counts as a fault */
 	RUN_RESTARTS_SAVED, /* in place, or without its retired nodes */
+	RUN_CRASHED,	    /* common/health/lapse.h decides whether it restarts */
 };
 
 enum run_outcome run_end_decide(const struct run_end *end);

@@ -22,6 +22,8 @@
 #define ENV_CHECKPOINT_FILE "NVL72_CHECKPOINT_FILE"
 #define ENV_CHECKPOINT_REASON "NVL72_CHECKPOINT_REASON"
 #define ENV_CHECKPOINT_OPTIONS "NVL72_CHECKPOINT_OPTIONS"
+#define ENV_RESTART_CAUSE "NVL72_RESTART_CAUSE"
+#define ENV_RESTART_DETAIL "_NVL72_RESTART_DETAIL"
 
 /* For Prolog and Epilog, which get it with SPANK_ in front. */
 #define ENV_SURVIVORS "NVL72_SURVIVORS"
@@ -51,9 +53,9 @@ static inline bool environment_number(const char *name, uint32_t *number)
 static inline bool environment_is_run_entry(const char *entry)
 {
 	static const char *const names[] = {
-		ENV_FAILOVER_COUNT,  ENV_REPLACED,	     ENV_FAILURE,
-		ENV_TIME_USED,	     ENV_SEGMENT_NODES,	     ENV_RUN,
-		ENV_LAST_CHECKPOINT, ENV_CHECKPOINT_OPTIONS, ENV_RACKS,
+		ENV_FAILOVER_COUNT, ENV_REPLACED,      ENV_FAILURE,	    ENV_TIME_USED,
+		ENV_SEGMENT_NODES,  ENV_RUN,	       ENV_LAST_CHECKPOINT, ENV_CHECKPOINT_OPTIONS,
+		ENV_RACKS,	    ENV_RESTART_CAUSE, ENV_RESTART_DETAIL,
 	};
 
 	for (size_t i = 0; i < sizeof(names) / sizeof(names[0]); i++) {

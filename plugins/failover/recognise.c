@@ -1,5 +1,6 @@
 #include "plugins/failover/recognise.h"
 
+#include "common/base/run_words.h"
 #include "common/failover/failover.h"
 #include "common/failover/mark.h"
 #include "common/slurm/environment.h"
@@ -131,6 +132,30 @@ static void describe_ending(struct run *run)
 		describe_component(run, components.jobs[i]);
 }
 
+static const char *cause_of(const struct run *run)
+{
+	const struct ending *ending = &run->ending;
+
+	if (ending->marked && *run->mark.cause)
+		return run->mark.cause;
+	if (ending->requeued && ending->preempted)
+		return END_PREEMPTION;
+	if (ending->requeued && ending->node_down)
+		return END_FAULT;
+	return ending->requeued && ending->lost_node ? END_SWAP : END_REQUEUE;
+}
+
+/* Also for a job that has ended, since someone may yet requeue it. */
+static void note_cause(const struct run *run)
+{
+	char *detail = run->ending.marked && *run->mark.detail ? run->mark.detail : NULL;
+
+	if (detail)
+		diag_make_printable(detail);
+	job_env_set(run->job, ENV_RESTART_CAUSE, cause_of(run));
+	job_env_set(run->job, ENV_RESTART_DETAIL, detail);
+}
+
 /* Its own go first, since the job is told of the first. */
 static void avoid_marked_nodes(struct failover *failover, const struct run *run)
 {
@@ -161,6 +186,7 @@ static void go_on_from(struct failover *failover, const struct failover *earlier
 static struct failover_record create_record(const struct run *run, uint32_t first_step)
 {
 	const job_record_t *job = run->job;
+	const char *cause = job_env_text(job, ENV_RESTART_CAUSE);
 
 	return (struct failover_record){
 		.job_id = job->job_id,
@@ -172,6 +198,7 @@ static struct failover_record create_record(const struct run *run, uint32_t firs
 		.next_step_id = first_step,
 		.partition = alloc_string(job->part_ptr->name),
 		.previous_nodes = alloc_string(job->nodes),
+		.cause = alloc_string(cause ? cause : END_FAULT),
 	};
 }
 
@@ -222,6 +249,7 @@ static void leave_to_replay(job_record_t *job)
 	run.ending.requeued = job->batch_flag && job->details->requeue;
 	if (failover_beginning(&run.ending) != BEGIN_FAILOVER)
 		return;
+	note_cause(&run);
 
 	struct failover_record record = create_record(&run, steps_note_ending(job));
 
@@ -259,6 +287,10 @@ bool recognise_ending(job_record_t *job)
 
 	if (run.ending.requeued || beginning != BEGIN_NOT)
 		first_step = steps_note_ending(job);
+	/* After a launch that failed, the failover goes on with the cause that it had. */
+	if (run.ending.marked ||
+	    (!run.ending.launch_expired && beginning != BEGIN_IF_LAUNCH_FAILED))
+		note_cause(&run);
 	job_env_set(job, ENV_REPLACED, NULL);
 	job_env_set(job, ENV_FAILURE, NULL);
 	job_env_set(job, ENV_TIME_USED, NULL);
@@ -276,6 +308,9 @@ bool recognise_ending(job_record_t *job)
 		failovers_remove(run.earlier);
 		failovers_save(NULL);
 	}
+	/* Its record has that cause now, in case this turns out to be such a launch. */
+	if (beginning == BEGIN_IF_LAUNCH_FAILED)
+		note_cause(&run);
 	mark_clear(&run.mark);
 	FREE_NULL_BITMAP(run.avoided);
 	return beginning != BEGIN_NOT || borrower_lost_node;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/run_words.h"
 #include "common/health/verdict.h"
 #include "common/placement/replan.h"
 #include "common/slurm/environment.h"
@@ -115,10 +116,17 @@ static char *describe_replacements(const struct components *components)
 	return text;
 }
 
+/* A node that a job leaves for any other cause has not failed. */
+static bool has_lost_node(const struct failover_record *record)
+{
+	return record->failed_count && (!record->cause || strcmp(record->cause, END_FAULT) == 0 ||
+					strcmp(record->cause, END_SWAP) == 0);
+}
+
 /* "n0003 (the reason)", for the first node that failed. */
 static void set_failure_variable(const struct failover_record *record, job_record_t *job)
 {
-	if (!record->failed_count || job_env_text(job, ENV_FAILURE))
+	if (!has_lost_node(record) || job_env_text(job, ENV_FAILURE))
 		return;
 
 	const char *name = record->failed[0].name, *reason = record->failed[0].reason;
@@ -145,6 +153,12 @@ static void begin_watch(struct failover *failover, job_record_t *job, const char
 	job->details->open_mode = OPEN_MODE_APPEND;
 	job_env_set_number(job, ENV_FAILOVER_COUNT, record->count);
 	job_env_set(job, ENV_REPLACED, replaced);
+	/* They differ after a launch that failed, or a crash that made Slurm forget the last run's
+	 * end. */
+	if (record->cause && xstrcmp(record->cause, job_env_text(job, ENV_RESTART_CAUSE)) != 0) {
+		job_env_set(job, ENV_RESTART_CAUSE, record->cause);
+		job_env_set(job, ENV_RESTART_DETAIL, NULL);
+	}
 	free(record->new_nodes);
 	record->new_nodes = alloc_string(job->nodes);
 	pinger_clear(&failover->pinger);

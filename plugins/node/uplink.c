@@ -33,7 +33,7 @@ static struct {
 	atomic_bool stopped;
 	atomic_bool is_last; /* slurmd is ending, so no connection follows this one */
 	struct client client;
-	json_object *health;
+	json_object *health, *activity; /* the last of each */
 } uplink = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* After half a frame nothing more can be sent, so a failure ends the connection. */
@@ -65,14 +65,24 @@ void uplink_send_report(json_object *beat)
 	uplink_send(beat);
 }
 
-void uplink_send_health(json_object *message, bool always)
+static void send_state(json_object **last, json_object *message, bool always)
 {
 	pthread_mutex_lock(&uplink.lock);
-	if (always || !json_object_equal(message, uplink.health))
+	if (always || !json_object_equal(message, *last))
 		send_locked(json_object_get(message));
-	json_object_put(uplink.health);
-	uplink.health = message;
+	json_object_put(*last);
+	*last = message;
 	pthread_mutex_unlock(&uplink.lock);
+}
+
+void uplink_send_health(json_object *message, bool always)
+{
+	send_state(&uplink.health, message, always);
+}
+
+void uplink_send_activity(json_object *message)
+{
+	send_state(&uplink.activity, message, false);
 }
 
 void uplink_send_xid(const struct xid *xid)
@@ -107,6 +117,8 @@ static void introduce(const struct client *client)
 	kept_xids_repeat(send_locked);
 	if (uplink.health)
 		send_locked(json_object_get(uplink.health));
+	if (uplink.activity)
+		send_locked(json_object_get(uplink.activity));
 	pthread_mutex_unlock(&uplink.lock);
 }
 

@@ -56,6 +56,9 @@ void uplink_send_report(json_object *beat);
  */
 void uplink_send_health(json_object *message, bool always);
 
+/* Likewise what the node sees of its jobs' progress. */
+void uplink_send_activity(json_object *message);
+
 /*
  * Reports an Xid. It is kept, and sent again on each new connection, until srackd has dealt with
  * it.

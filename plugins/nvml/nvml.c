@@ -26,6 +26,7 @@ static const struct symbol {
 	{"nvmlDeviceGetRepairStatus", offsetof(struct nvml, repair), true},
 	{"nvmlDeviceGetSramEccErrorStatus", offsetof(struct nvml, sram), true},
 	{"nvmlDeviceGetCurrentClocksEventReasons", offsetof(struct nvml, slowdowns), true},
+	{"nvmlDeviceGetUtilizationRates", offsetof(struct nvml, use), true},
 	{"nvmlSystemGetDriverVersion", offsetof(struct nvml, driver_version), true},
 	{"nvmlDeviceGetVbiosVersion", offsetof(struct nvml, vbios_version), true},
 	{"nvmlDeviceGetPowerUsage", offsetof(struct nvml, power), true},

@@ -23,6 +23,7 @@ enum {
 };
 
 enum {
+	NV_FIELD_LINK_SENT_KIB = 138,
 	NV_FIELD_LINK_STATE = 165,
 	NV_FIELD_CPU_LINK_STATE = 171,
 	NV_FIELD_LINK_RECOVERIES = 215,
@@ -86,6 +87,13 @@ struct nv_sram {
 	uint32_t threshold_exceeded;
 };
 
+struct nv_use {
+	uint32_t kernel_percent, memory_percent;
+};
+
+/* As a field's scope, it asks for the sum over all links. */
+#define NV_ALL_LINKS UINT32_MAX
+
 #define NV_VERSION(size, number) ((uint32_t)(size) | (number##U) << 24)
 #define NV_FABRIC_VERSION_2 NV_VERSION(offsetof(struct nv_fabric, health_summary), 2)
 #define NV_FABRIC_VERSION_3 NV_VERSION(sizeof(struct nv_fabric), 3)
@@ -111,6 +119,7 @@ struct nvml {
 	int (*repair)(struct nv_device *device, struct nv_repair *repair);
 	int (*sram)(struct nv_device *device, struct nv_sram *sram);
 	int (*slowdowns)(struct nv_device *device, unsigned long long *reasons);
+	int (*use)(struct nv_device *device, struct nv_use *use);
 	int (*driver_version)(char *text, uint32_t size);
 	int (*vbios_version)(struct nv_device *device, char *text, uint32_t size);
 

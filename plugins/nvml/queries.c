@@ -111,6 +111,23 @@ static void read_fabric(const struct nvml *nvml, struct nv_device *device, struc
 		memcpy(state->fabric_uuid, fabric.cluster_uuid, sizeof(state->fabric_uuid));
 }
 
+static struct gpu_load read_load(const struct nvml *nvml, struct nv_device *device)
+{
+	struct nv_field sent = {.id = NV_FIELD_LINK_SENT_KIB, .scope = NV_ALL_LINKS};
+	struct nv_use use = {0};
+
+	if (!nvml->use || nvml->use(device, &use) != NV_SUCCESS)
+		return (struct gpu_load){0};
+
+	struct gpu_load load = {true, use.kernel_percent, use.memory_percent, 0};
+
+	/* It matters only for a kernel that seems to do nothing. */
+	if (use.kernel_percent && !use.memory_percent &&
+	    nvml->fields(device, 1, &sent) == NV_SUCCESS)
+		load.sent_kib = value_of(&sent);
+	return load;
+}
+
 /* One query may fail on a GPU that lacks the feature, so an unknown error counts only without any
  * success. */
 void query_state(const struct nvml *nvml, uint32_t gpu, struct gpu_state *state)
@@ -133,6 +150,7 @@ void query_state(const struct nvml *nvml, uint32_t gpu, struct gpu_state *state)
 	if (state->answer != GPU_ANSWERS)
 		return;
 	state->recovery = query_recovery(nvml, device);
+	state->load = read_load(nvml, device);
 	read_fabric(nvml, device, state);
 }
 

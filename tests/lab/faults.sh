@@ -6,8 +6,12 @@ require_node() {
 }
 
 lab_fault() {
-	[[ ${*:1:4} =~ ^((silent|cut|fabric|nic|thermal|nvml)\ [^\ ]+|(xid\ [^\ ]+\ [1-9][0-9]{0,3}|remap\ [^\ ]+)(\ [0-3])?)$ && $# -le 5 ]] ||
-		die "usage: ./lab fault silent|cut|fabric|nic|thermal|nvml NODE | xid NODE XID [GPU [TEXT]] | remap NODE [GPU]; a GPU is 0 to 3"
+	[[ ${*:1:4} =~ ^((silent|cut|fabric|nic|thermal|nvml|hang)\ [^\ ]+|(xid\ [^\ ]+\ [1-9][0-9]{0,3}|remap\ [^\ ]+)(\ [0-3])?)$ && $# -le 5 ]] ||
+		die "usage: ./lab fault silent|cut|fabric|nic|thermal|nvml NODE | hang NODELIST | xid NODE XID [GPU [TEXT]] | remap NODE [GPU]; a GPU is 0 to 3"
+	if [[ $1 == hang ]]; then
+		spin_gpus "$2"
+		return
+	fi
 	enter_lab
 	require_node "$2"
 	[[ -d $(hardware_of "$2") ]] || die "a cluster with --controller-only has no nodes to break"

@@ -95,7 +95,7 @@ break_hardware() {
 mend_hardware() {
 	local folder
 	folder=$(hardware_of "$1")
-	rm -f "$folder"/gpus/{blocked,unloaded,*.{lost,error,remap,repair,recovery,recoveries,joining,fabric,slowdown}}
+	rm -f "$folder"/gpus/{blocked,unloaded,*.{lost,error,remap,repair,recovery,recoveries,joining,fabric,slowdown,spins}}
 	[[ ! -e $folder/$FIRST_PORT/state ]] || set_port "$1" '4: ACTIVE'
 	echo "btime $((EPOCHSECONDS + 1))" >"$folder/proc/stat"
 }

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# ./lab load and gpus. tests/nvml/stand_in.c says what the files mean.
+# ./lab load, gpus and fault hang. tests/nvml/stand_in.c says what the files mean.
 
 # Sets $gpu_folders for a list of nodes, such as n[0001-0016].
 find_gpu_folders() {
@@ -22,6 +22,20 @@ lab_load() {
 	for folder in "${gpu_folders[@]}"; do
 		for gpu in "${!GPU_DOMAINS[@]}"; do
 			printf '%-5d\n' $watts 1<>"$folder/$gpu.load"
+		done
+	done
+	for gpu in "${!GPU_DOMAINS[@]}"; do
+		printf '%s\0' "${gpu_folders[@]/%//$gpu.spins}"
+	done | xargs -0 rm -f
+}
+
+# spin_gpus NODELIST
+spin_gpus() {
+	local folder gpu gpu_folders
+	find_gpu_folders "$1"
+	for folder in "${gpu_folders[@]}"; do
+		for gpu in "${!GPU_DOMAINS[@]}"; do
+			: >"$folder/$gpu.spins"
 		done
 	done
 }

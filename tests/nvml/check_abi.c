@@ -29,6 +29,7 @@ SAME(NV_RESET_REQUIRED, NVML_ERROR_RESET_REQUIRED);
 SAME(NV_DRIVER_MISMATCH, NVML_ERROR_LIB_RM_VERSION_MISMATCH);
 SAME(NV_VERSION_MISMATCH, NVML_ERROR_ARGUMENT_VERSION_MISMATCH);
 SAME(NV_UNKNOWN_ERROR, NVML_ERROR_UNKNOWN);
+SAME(NV_FIELD_LINK_SENT_KIB, NVML_FI_DEV_NVLINK_THROUGHPUT_DATA_TX);
 SAME(NV_FIELD_LINK_STATE, NVML_FI_DEV_NVLINK_GET_STATE);
 SAME(NV_FIELD_CPU_LINK_STATE, NVML_FI_DEV_C2C_LINK_GET_STATUS);
 SAME(NV_FIELD_LINK_RECOVERIES, NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS);
@@ -87,6 +88,9 @@ SAME_MEMBER(nv_field, value_type, nvmlFieldValue_t, valueType);
 SAME_MEMBER(nv_repair, channel_pending, nvmlRepairStatus_t, bChannelRepairPending);
 SAME_MEMBER(nv_repair, tpc_pending, nvmlRepairStatus_t, bTpcRepairPending);
 SAME_MEMBER(nv_sram, threshold_exceeded, nvmlEccSramErrorStatus_t, bThresholdExceeded);
+SAME(sizeof(struct nv_use), sizeof(nvmlUtilization_t));
+SAME_MEMBER(nv_use, kernel_percent, nvmlUtilization_t, gpu);
+SAME_MEMBER(nv_use, memory_percent, nvmlUtilization_t, memory);
 #define SAME_FUNCTION(name, ...)                                                                   \
 	_Static_assert(__builtin_types_compatible_p(__typeof__(name),                              \
 						    nvmlReturn_t(nvmlDevice_t, __VA_ARGS__)),      \
@@ -97,6 +101,7 @@ SAME_FUNCTION(nvmlDeviceGetEnforcedPowerLimit, uint32_t *);
 SAME_FUNCTION(nvmlDeviceGetPowerManagementLimitConstraints, uint32_t *, uint32_t *);
 SAME_FUNCTION(nvmlDeviceSetPowerManagementLimit, uint32_t);
 SAME_FUNCTION(nvmlDeviceGetCurrentClocksEventReasons, unsigned long long *);
+SAME_FUNCTION(nvmlDeviceGetUtilizationRates, nvmlUtilization_t *);
 SAME_FUNCTION(nvmlDeviceGetVbiosVersion, char *, uint32_t);
 SAME_FUNCTION(nvmlDeviceGetRepairStatus, nvmlRepairStatus_t *);
 SAME_FUNCTION(nvmlDeviceGetSramEccErrorStatus, nvmlEccSramErrorStatus_t *);
@@ -139,6 +144,8 @@ static void examine_gpu(const struct nvml *nvml, uint32_t g, const struct gpu_id
 	       state.fabric_health);
 	printf("  draw %u mW, requested %u, enforced %u, least %u\n", power.draw_mw,
 	       power.requested_mw, power.enforced_mw, power.min_mw);
+	printf("  in use: kernels %u%%, memory %u%%; %llu KiB sent\n", state.load.kernel_percent,
+	       state.load.memory_percent, (unsigned long long)state.load.sent_kib);
 	print_links(&details);
 	symptoms_take_gpu(symptoms, g, (int32_t)g, &state, false, 1);
 	symptoms_take_details(symptoms, g, &details, 1);

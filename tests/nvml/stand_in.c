@@ -16,7 +16,8 @@
  *   N.fabric      the mask of its fabric's health
  *   N.slowdown    the mask of the reasons for its lower clock, beside a power cap
  *   N.recoveries  how often its first NVLink has recovered
- *   N.load        the watts that it wants to draw; it idles at 165
+ *   N.load        the watts that it wants to draw; above 0 it works, else it idles at 165
+ *   N.spins       exists while it spins in a collective, whatever its load
  *   N.limit       its requested limit in milliwatts; the factory's is the top of its range
  *   N.history     a line for each limit that was set through NVML, in milliwatts
  *   N.min, N.max  its range in watts, 200 to 1200 without them
@@ -255,6 +256,16 @@ int nvmlDeviceGetEnforcedPowerLimit(struct nv_device *device, uint32_t *limit)
 int nvmlDeviceGetPowerUsage(struct nv_device *device, uint32_t *power)
 {
 	*power = min_u32(milliwatts_or(device, ".load", IDLE_W * 1000), enforced_mw(device));
+	return status_of(device);
+}
+
+int nvmlDeviceGetUtilizationRates(struct nv_device *device, struct nv_use *use)
+{
+	*use = (struct nv_use){0};
+	if (read_state(device->name, ".spins") >= 0)
+		use->kernel_percent = 100;
+	else if (read_state(device->name, ".load") > 0)
+		*use = (struct nv_use){100, 40};
 	return status_of(device);
 }
 

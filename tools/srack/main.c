@@ -7,8 +7,8 @@
 
 static const struct command *const commands[] = {
 	&status_command, &jobs_command,	  &why_command,	    &plan_command,	 &nodes_command,
-	&events_command, &causes_command, &goodput_command, &checkpoint_command, &retire_command,
-	&power_command,	 &check_command,  &size_command,    &simulate_command,
+	&events_command, &causes_command, &goodput_command, &checkpoint_command, &restart_command,
+	&retire_command, &power_command,  &check_command,   &size_command,	 &simulate_command,
 };
 
 static int print_help(void)

@@ -7,14 +7,17 @@
 #include "tools/srackd/health/bring_back.h"
 #include "tools/srackd/health/cut_off.h"
 #include "tools/srackd/health/exits.h"
+#include "tools/srackd/health/hangs.h"
 #include "tools/srackd/health/hits.h"
 #include "tools/srackd/health/incidents.h"
+#include "tools/srackd/health/inquests.h"
 #include "tools/srackd/health/peers.h"
 #include "tools/srackd/health/records.h"
 #include "tools/srackd/health/silence.h"
 #include "tools/srackd/health/take_out.h"
 #include "tools/srackd/jobs/checkpoints.h"
 #include "tools/srackd/jobs/evacuate.h"
+#include "tools/srackd/jobs/progress.h"
 #include "tools/srackd/jobs/runs.h"
 #include "tools/srackd/model/agent.h"
 #include "tools/srackd/model/world.h"
@@ -58,6 +61,7 @@ void service_stop(void)
 {
 	exits_clear();
 	incidents_clear();
+	inquests_clear();
 	peers_clear();
 	alarm_clear();
 	cut_off_clear();
@@ -85,6 +89,8 @@ void service_tick(void)
 		hits_tick();
 		checkpoints_tick();
 		evacuate_tick();
+		progress_tick();
+		hangs_tick();
 		bring_back_tick();
 		cut_off_tick();
 	}

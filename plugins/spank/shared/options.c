@@ -16,6 +16,9 @@ enum option_id {
 	TIMEOUT,
 	PROFILE,
 	RESTORE_HOOK,
+	WATCH,
+	RESTART_ON,
+	HANG_TIMEOUT,
 	GPU_POWER
 };
 
@@ -48,6 +51,12 @@ static bool set_gpu_power(const char *text, struct diag *diag)
 	return true;
 }
 
+static bool check_value(const char *option, const char *text, const char *problem,
+			struct diag *diag)
+{
+	return !problem || diag_fail(diag, "--%s=%.40s %s", option, text, problem);
+}
+
 static bool parse(enum option_id id, const char *text, struct diag *diag)
 {
 	switch (id) {
@@ -59,6 +68,17 @@ static bool parse(enum option_id id, const char *text, struct diag *diag)
 		return checkpoint_parse_timeout(text, &options.checkpoint, diag);
 	case PROFILE:
 		return checkpoint_parse_profile(text, &options.checkpoint, diag);
+	case WATCH:
+		if (!checkpoint_watch_check(text, diag))
+			return false;
+		alloc_replace(&options.watch, text);
+		return true;
+	case RESTART_ON:
+		return check_value("restart-on", text,
+				   restart_parse_causes(text, &options.checkpoint.restart), diag);
+	case HANG_TIMEOUT:
+		return check_value("hang-timeout", text,
+				   restart_parse_timeout(text, &options.checkpoint.restart), diag);
 	case GPU_POWER:
 		return set_gpu_power(text, diag);
 	case HOOK:
@@ -97,10 +117,16 @@ int options_register(spank_t spank)
 		{"checkpoint-timeout", "TIME",
 		 "wait this long for a checkpoint (default 5 minutes)", 1, TIMEOUT, take_option},
 		{"checkpoint-profile", "NAME",
-		 "the program's way of saving: lightning, submitit or megatron", 1, PROFILE,
-		 take_option},
+		 "the program's way of saving: lightning, submitit, megatron or huggingface", 1,
+		 PROFILE, take_option},
 		{"restore-hook", "CMD", "run this command before the script, when the job restarts",
 		 1, RESTORE_HOOK, take_option},
+		{"checkpoint-watch", "GLOB",
+		 "count a new or changed file that matches as a checkpoint", 1, WATCH, take_option},
+		{"restart-on", "hang,crash|none", "also restart the job in place for these", 1,
+		 RESTART_ON, take_option},
+		{"hang-timeout", "TIME|auto", "this long without progress is a hang", 1,
+		 HANG_TIMEOUT, take_option},
 		{"gpu-power", "WATTS", "keep each of the job's GPUs at or below this power", 1,
 		 GPU_POWER, take_option},
 	};
@@ -129,6 +155,17 @@ char *options_fingerprint(void)
 	const char *restore_hook = options.restore_hook ? options.restore_hook : "";
 	char *all = alloc_format("%u %u %u %u %s\n%s", c->signal, c->interval_s, c->timeout_s,
 				 c->after_saving, hook, restore_hook);
+
+	/* A job that was started by the first release has the fingerprint of the others alone. */
+	if (options.watch || c->restart.has_causes || c->restart.hang_timeout_s) {
+		char *first = all;
+
+		all = alloc_format("%s\n%d %u %u %s", first, c->restart.has_causes,
+				   c->restart.causes, c->restart.hang_timeout_s,
+				   options.watch ? options.watch : "");
+		free(first);
+	}
+
 	uint8_t hash[crypto_hash_sha256_BYTES];
 	char hex[2 * sizeof(uint64_t) + 1];
 

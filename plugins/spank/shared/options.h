@@ -1,4 +1,5 @@
-/* The checkpoint and power options that the SPANK plugin adds to sbatch, salloc and srun. */
+/* The checkpoint, restart and power options that the SPANK plugin adds to sbatch, salloc and srun.
+ */
 #ifndef NVL72_SPANK_SHARED_OPTIONS_H
 #define NVL72_SPANK_SHARED_OPTIONS_H
 
@@ -10,6 +11,7 @@ struct job_options {
 	struct checkpoint_options checkpoint;
 	char *hook;
 	char *restore_hook;
+	char *watch;
 	bool any;	      /* of those above */
 	uint32_t gpu_power_w; /* 0: not given */
 };

@@ -11,6 +11,7 @@
 #include "plugins/spank/slurmd/cut_off.h"
 #include "plugins/spank/slurmd/examiner.h"
 #include "plugins/spank/slurmd/kernel_log.h"
+#include "plugins/spank/slurmd/observer.h"
 #include "plugins/spank/slurmd/program.h"
 #include "plugins/spank/slurmd/relay.h"
 
@@ -47,6 +48,9 @@ static void receive(json_object *message)
 		cut_off_take_terms(message);
 	else if (message_is(message, "settled"))
 		cut_off_take_settled();
+	else if (message_is(message, "evidence") &&
+		 strcmp(json_read_string(message, "of", &ok), "processes") == 0)
+		observer_take_question(message);
 	else
 		relay_deliver(message);
 }
@@ -60,6 +64,7 @@ void agent_start(int argc, char **argv)
 				 (struct uplink_listener){relay_link_changed, receive}))
 		return;
 	relay_start(settings.socket_path, examiner_hurry);
+	observer_start();
 	cut_off_start();
 	kernel_log_start(settings.kernel_log);
 }

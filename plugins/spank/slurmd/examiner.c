@@ -15,6 +15,7 @@
 #include "plugins/spank/slurmd/gpus.h"
 #include "plugins/spank/slurmd/hardware.h"
 #include "plugins/spank/slurmd/leftovers.h"
+#include "plugins/spank/slurmd/observer.h"
 #include "plugins/spank/slurmd/ports.h"
 #include "plugins/spank/slurmd/program.h"
 #include "plugins/spank/slurmd/relay.h"
@@ -131,6 +132,7 @@ static void examine(bool thoroughly)
 	node.examined_ms = monotonic_ms();
 	examine_ports(thoroughly);
 	examine_gpus(thoroughly);
+	observer_take_loads(node.gpus.loads);
 
 	struct health health = diagnose(&node.symptoms, monotonic_ms());
 

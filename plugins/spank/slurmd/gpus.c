@@ -80,6 +80,7 @@ bool gpus_examine(struct gpus *gpus, bool thoroughly, bool is_idle, struct sympt
 {
 	uint32_t turn = gpus->examinations++;
 
+	memset(gpus->loads, 0, sizeof(gpus->loads));
 	inventory->nvml_gpus = 0;
 	inventory->fabric[0] = inventory->vbios[0] = '\0';
 	memcpy(inventory->driver, gpus->list.driver, sizeof(inventory->driver));
@@ -97,6 +98,8 @@ bool gpus_examine(struct gpus *gpus, bool thoroughly, bool is_idle, struct sympt
 		symptoms_take_gpu(symptoms, g, gpus->numbers[g], &state, is_idle, monotonic_ms());
 		if (state.answer != GPU_ANSWERS)
 			continue;
+		if (gpus->numbers[g] >= 0 && gpus->numbers[g] < MAX_GPUS)
+			gpus->loads[gpus->numbers[g]] = state.load;
 		count_gpu(inventory, &gpus->list.gpus[g], &state);
 		if ((thoroughly || has_turn) && !read_details(gpus, g, symptoms))
 			return false;

@@ -8,8 +8,9 @@
 
 struct gpus {
 	struct gpu_user reader;
-	struct gpu_list list;	   /* empty while NVML is closed */
-	int32_t numbers[MAX_GPUS]; /* in the order of their PCI addresses */
+	struct gpu_list list;		 /* empty while NVML is closed */
+	int32_t numbers[MAX_GPUS];	 /* in the order of their PCI addresses */
+	struct gpu_load loads[MAX_GPUS]; /* by those numbers, from the last examination */
 	uint32_t examinations;
 };
 

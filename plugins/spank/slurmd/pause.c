@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +12,7 @@
 
 #include "common/base/clock.h"
 #include "plugins/node/thread.h"
+#include "plugins/spank/shared/proc.h"
 #include "plugins/spank/slurmd/relay.h"
 
 #define TICK_US 50000
@@ -46,51 +46,18 @@ struct held {
 static atomic_bool tracing, includes_new;
 static const struct job_ids *_Atomic ending; /* the jobs to kill; NULL while the pause lasts */
 
-/* The next process or thread in a folder of /proc, or 0. */
-static pid_t next_id(DIR *folder)
-{
-	for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-		if (entry->d_name[0] >= '1' && entry->d_name[0] <= '9')
-			return (pid_t)strtol(entry->d_name, NULL, 10);
-	}
-	return 0;
-}
-
-/* Its line is "pid (name) state parent group", where the name may hold anything. */
-static bool read_process(pid_t pid, struct process *process, char *state)
-{
-	char path[64], text[256] = "", *rest = NULL;
-
-	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
-
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-	if (fd < 0)
-		return false;
-	if (read(fd, text, sizeof(text) - 1) > 0)
-		rest = strrchr(text, ')');
-	close(fd);
-	if (!rest || strlen(rest) < strlen(") S 1 1"))
-		return false;
-	*state = rest[2];
-	*process = (struct process){.pid = pid};
-	process->parent = (pid_t)strtol(rest + 3, &rest, 10);
-	process->group = (pid_t)strtol(rest, NULL, 10);
-	return true;
-}
-
 static struct processes list_processes(void)
 {
 	struct processes all = {0};
-	struct process process;
+	struct proc_stat stat;
 	DIR *proc = opendir("/proc");
-	char state;
 
-	for (pid_t pid; (pid = next_id(proc));) {
-		if (!read_process(pid, &process, &state))
+	for (pid_t pid; (pid = proc_next_id(proc));) {
+		if (!proc_read_stat(pid, &stat))
 			continue;
-		all.at = alloc_grow(all.at, all.count, sizeof(process));
-		all.at[all.count++] = process;
+		all.at = alloc_grow(all.at, all.count, sizeof(*all.at));
+		all.at[all.count++] =
+			(struct process){.pid = pid, .parent = stat.parent, .group = stat.group};
 	}
 	if (proc)
 		closedir(proc);
@@ -138,8 +105,7 @@ static bool is_held(const struct held *held, pid_t id)
 
 static void hold_thread(struct held *held, pid_t id, uint32_t job_id)
 {
-	struct process process;
-	char state;
+	struct proc_stat stat;
 
 	if (ptrace(PTRACE_SEIZE, id, NULL, NULL) == 0) {
 		ptrace(PTRACE_INTERRUPT, id, NULL, NULL);
@@ -150,8 +116,8 @@ static void hold_thread(struct held *held, pid_t id, uint32_t job_id)
 
 	int error = errno;
 
-	if (held->complained || is_held(held, id) || !read_process(id, &process, &state) ||
-	    strchr("ZX", state))
+	if (held->complained || is_held(held, id) || !proc_read_stat(id, &stat) ||
+	    strchr("ZX", stat.state))
 		return;
 	held->complained = true;
 	slurm_error("nvl72: cannot pause process %d of job %u: ptrace: %s", id, job_id,
@@ -166,7 +132,7 @@ static void hold_process(struct held *held, const struct process *process)
 
 	DIR *threads = opendir(path);
 
-	for (pid_t id; (id = next_id(threads));)
+	for (pid_t id; (id = proc_next_id(threads));)
 		hold_thread(held, id, process->job_id);
 	if (threads)
 		closedir(threads);

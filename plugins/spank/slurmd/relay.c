@@ -17,8 +17,7 @@
 static struct {
 	pthread_mutex_t lock;
 	struct pollfd sockets[1 + MAX_STEPS];
-	uint32_t job_ids[1 + MAX_STEPS];
-	pid_t pids[1 + MAX_STEPS];
+	struct relay_step steps[1 + MAX_STEPS];
 	uint32_t count;
 	void (*task_failed)(void);
 } relay = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -49,7 +48,7 @@ void relay_deliver(json_object *message)
 
 	pthread_mutex_lock(&relay.lock);
 	for (uint32_t i = 1; ok && i < relay.count; i++) {
-		if (relay.job_ids[i] == job_id)
+		if (relay.steps[i].job_id == job_id)
 			step_socket_send(relay.sockets[i].fd, message);
 	}
 	pthread_mutex_unlock(&relay.lock);
@@ -71,11 +70,26 @@ uint32_t relay_job_of_stepd(pid_t pid)
 
 	pthread_mutex_lock(&relay.lock);
 	for (uint32_t i = 1; !job_id && i < relay.count; i++) {
-		if (relay.pids[i] == pid)
-			job_id = relay.job_ids[i];
+		if (relay.steps[i].stepd == pid)
+			job_id = relay.steps[i].job_id;
 	}
 	pthread_mutex_unlock(&relay.lock);
 	return job_id;
+}
+
+struct relay_step *relay_list_steps(uint32_t *count)
+{
+	pthread_mutex_lock(&relay.lock);
+
+	struct relay_step *steps = alloc_array(relay.count, sizeof(*steps));
+
+	*count = 0;
+	for (uint32_t i = 1; i < relay.count; i++) {
+		if (relay.steps[i].job_id)
+			steps[(*count)++] = relay.steps[i];
+	}
+	pthread_mutex_unlock(&relay.lock);
+	return steps;
 }
 
 static pid_t pid_of_peer(int fd)
@@ -96,8 +110,7 @@ static void add_step(void)
 	}
 	pthread_mutex_lock(&relay.lock);
 	if (relay.count <= MAX_STEPS) {
-		relay.job_ids[relay.count] = 0;
-		relay.pids[relay.count] = pid_of_peer(fd);
+		relay.steps[relay.count] = (struct relay_step){.stepd = pid_of_peer(fd)};
 		relay.sockets[relay.count++] = (struct pollfd){.fd = fd, .events = POLLIN};
 		tell_link(fd, uplink_is_up());
 	} else {
@@ -113,12 +126,12 @@ static void read_step(uint32_t i)
 
 	pthread_mutex_lock(&relay.lock);
 	if (message) {
-		relay.job_ids[i] = json_read_u32(message, "job_id", &ok);
+		relay.steps[i].job_id = json_read_u32(message, "job_id", &ok);
+		relay.steps[i].run = json_read_u32(message, "run", &ok);
 	} else {
 		close(relay.sockets[i].fd);
 		relay.sockets[i] = relay.sockets[--relay.count];
-		relay.job_ids[i] = relay.job_ids[relay.count];
-		relay.pids[i] = relay.pids[relay.count];
+		relay.steps[i] = relay.steps[relay.count];
 	}
 	pthread_mutex_unlock(&relay.lock);
 	if (message && message_is(message, "task_failed")) {

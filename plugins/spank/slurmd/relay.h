@@ -18,6 +18,15 @@ void relay_link_changed(bool up);
 
 bool relay_has_steps(void);
 
+struct relay_step {
+	uint32_t job_id;
+	uint32_t run;
+	pid_t stepd;
+};
+
+/* The node's steps. The caller frees the array. */
+struct relay_step *relay_list_steps(uint32_t *count);
+
 /* The job of which that process is a slurmstepd, or 0. */
 uint32_t relay_job_of_stepd(pid_t pid);
 

@@ -5,21 +5,12 @@
 #ifndef NVL72_SPANK_STEPD_CONFIRM_FILE_H
 #define NVL72_SPANK_STEPD_CONFIRM_FILE_H
 
-#include <sys/types.h>
-
-struct identity {
-	uid_t user;
-	gid_t group;
-	gid_t *groups;
-	int group_count;
-};
-
 /*
  * If the file holds a whole line, removes it and returns that line, which the caller frees.
  * Otherwise NULL: without its newline, the path may be only half written.
  *
- * The user chooses the path, so the calling thread takes on the user's rights to files, for good.
+ * The user chooses the path, so call it through owner_call().
  */
-char *confirm_file_take(const char *path, const struct identity *owner);
+char *confirm_file_take(const char *path);
 
 #endif

@@ -11,9 +11,11 @@
 #include "common/checkpoint/checkpoint.h"
 #include "common/link/client.h"
 #include "plugins/node/identity.h"
+#include "plugins/spank/shared/options.h"
 #include "plugins/spank/shared/run_state.h"
 #include "plugins/spank/shared/step_notice.h"
 #include "plugins/spank/stepd/downlink.h"
+#include "plugins/spank/stepd/rerun.h"
 #include "plugins/spank/stepd/step_record.h"
 
 /* Without a word from srackd: long enough for it, or slurmd, to restart. */
@@ -29,7 +31,9 @@
 static struct {
 	uint32_t job_id;
 	uint32_t run;
-	uid_t owner;
+	const struct identity *owner;
+	bool is_batch;
+	const char *rerun_without; /* or NULL */
 	int notices;
 	int status; /* as waitpid() gives it; -1: no task has ended */
 	bool told_of_failure;
@@ -41,11 +45,13 @@ static struct {
 	bool released;
 } ending = {.notices = -1, .status = -1};
 
-void ending_prepare(spank_t spank, uint32_t job_id, uint32_t run, uid_t owner, bool is_batch)
+void ending_prepare(spank_t spank, uint32_t job_id, uint32_t run, const struct identity *owner,
+		    bool is_batch)
 {
 	ending.job_id = job_id;
 	ending.run = run;
 	ending.owner = owner;
+	ending.is_batch = is_batch;
 	if (is_batch)
 		ending.notices = step_notice_listen(spank);
 }
@@ -85,6 +91,18 @@ static bool is_termination(int status)
 	return WIFEXITED(status) && WEXITSTATUS(status) == 128 + SIGTERM;
 }
 
+/* Not one that a program gets for its own mistake. */
+static bool is_sent_signal(int status)
+{
+	static const int own[] = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGPIPE, SIGSEGV};
+
+	for (size_t i = 0; i < ARRAY_COUNT(own); i++) {
+		if (WTERMSIG(status) == own[i])
+			return false;
+	}
+	return WIFSIGNALED(status);
+}
+
 /* As when Slurm itself has ended the script. */
 static bool run_is_over(void)
 {
@@ -121,13 +139,18 @@ void ending_note_task_exit(spank_t spank)
 {
 	if (spank_get_item(spank, S_TASK_EXIT_STATUS, &ending.status) != ESPANK_SUCCESS)
 		return;
-	if (ending.status == 0 || ending.told_of_failure || step_record_was_killed(spank))
+	if (ending.status == 0 || ending.told_of_failure)
 		return;
 	ending.told_of_failure = true;
+	if (step_record_was_killed(spank)) {
+		downlink_send(downlink_message("task_cancelled"));
+		return;
+	}
 
 	json_object *message = downlink_message("task_failed");
 
 	json_put_bool(message, "terminated", is_termination(ending.status));
+	json_put_bool(message, "is_batch", ending.is_batch);
 	if (downlink_send(message) || !is_termination(ending.status))
 		return;
 
@@ -147,6 +170,9 @@ static json_object *describe_exit(const struct failed_steps *steps, int64_t ende
 	json_put_bool(message, "step_failed", steps->last_ms != 0);
 	json_put_bool(message, "launch_failed", steps->launch_failed);
 	json_put_bool(message, "terminated", steps->terminated || is_termination(ending.status));
+	json_put_bool(message, "signalled", is_sent_signal(ending.status));
+	if (ending.rerun_without)
+		json_put_string(message, "rerun_without", ending.rerun_without);
 	if (steps->last_ms)
 		json_put_int(message, "step_failed_before_ms", ended_ms - steps->last_ms);
 	if (ending.asked_for) {
@@ -206,13 +232,15 @@ void ending_await_decision(spank_t spank)
 	int64_t ended_ms = monotonic_ms();
 	struct failed_steps steps = {0};
 
-	step_notice_collect(ending.notices, ending.owner, &steps);
+	step_notice_collect(ending.notices, ending.owner->user, &steps);
 
 	bool may_restart = ending.status != 0 || steps.last_ms || ending.asked_for > WHY_INTERVAL;
 
 	/* Then Slurm has decided already. */
 	if (step_record_was_killed(spank))
 		return;
+	if (ending.status != 0 && options_get()->checkpoint.is_megatron)
+		ending.rerun_without = rerun_find_host(spank, ending.owner, ending.status);
 	await_release(spank, &steps, ended_ms, may_restart);
 	/*
 	 * A failover does not wait for a node that has failed, and Slurm cancels a pending job when

@@ -8,8 +8,10 @@
 #include <slurm/spank.h>
 
 #include "common/base/json.h"
+#include "plugins/spank/stepd/owner.h"
 
-void ending_prepare(spank_t spank, uint32_t job_id, uint32_t run, uid_t owner, bool is_batch);
+void ending_prepare(spank_t spank, uint32_t job_id, uint32_t run, const struct identity *owner,
+		    bool is_batch);
 
 /* On the downlink's thread: srackd has sent this to the step's own run. */
 void ending_receive(json_object *message);

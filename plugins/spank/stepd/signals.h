@@ -8,6 +8,7 @@
 struct signal_count {
 	uint32_t signalled; /* processes */
 	uint32_t unhandled; /* tasks in which nothing handles the signal; they got none */
+	uint32_t unclear;   /* those of them with a shell that may or may not handle it */
 };
 
 /* Sends the signal, only to processes of `user`, and returns how many got it. */

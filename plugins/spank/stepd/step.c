@@ -6,21 +6,21 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/base/run_words.h"
 #include "common/slurm/environment.h"
 #include "plugins/node/claims.h"
-#include "plugins/node/thread.h"
 #include "plugins/spank/shared/options.h"
-#include "plugins/spank/stepd/confirm_file.h"
+#include "plugins/spank/stepd/confirmations.h"
 #include "plugins/spank/stepd/downlink.h"
 #include "plugins/spank/stepd/ending.h"
+#include "plugins/spank/stepd/evidence.h"
 #include "plugins/spank/stepd/hooks.h"
 #include "plugins/spank/stepd/job_vars.h"
 #include "plugins/spank/stepd/signals.h"
+#include "plugins/spank/stepd/step_record.h"
 
 /* A restarted job would rather wait for a restarting srackd than begin without its checkpoint. */
 #define REGISTER_WAIT_MS 10000
-#define FILE_POLL_MS 200
-#define LAST_LOOK_MS 1000
 
 static struct {
 	uint32_t id;
@@ -32,11 +32,8 @@ static struct {
 	bool power_ignored;
 	char *confirm_path;
 	char *last_checkpoint;
-
-	/* Set through downlink_set(): */
-	bool registered;
-	bool ending;
-	bool file_read;
+	bool follows_late_fault; /* the last run had ended before its fault was known */
+	bool registered;	 /* set through downlink_set() */
 } step;
 
 static void register_job(void)
@@ -71,6 +68,7 @@ static void ask_for_checkpoint(json_object *request)
 	count.signalled += step.leads && hook_step == step.id && hooks_request(reason);
 	json_put_int(answer, "signalled", count.signalled);
 	json_put_int(answer, "unhandled", count.unhandled);
+	json_put_int(answer, "unclear", count.unclear);
 	downlink_send(answer);
 }
 
@@ -85,48 +83,16 @@ static void receive(json_object *message)
 		ending_receive(message);
 	if (message_is(message, "checkpoint")) {
 		ask_for_checkpoint(message);
+	} else if (message_is(message, "evidence") && step.is_batch) {
+		evidence_take_question(message);
 	} else if (message_is(message, "registered") && !step.registered) {
 		const char *path = json_read_string(message, "last_checkpoint", &has_path);
 
 		step.last_checkpoint = has_path ? alloc_string(path) : NULL;
+		step.follows_late_fault =
+			strcmp(json_read_string(message, "restart_cause", &ok), END_FAULT) == 0;
 		downlink_set(&step.registered);
 	}
-}
-
-/* A confirmation that srackd cannot get now is kept until it can, or until a later one comes. */
-static void *watch_confirm_file(void *unused)
-{
-	char *path = NULL;
-	bool last_look = false;
-
-	(void)unused;
-	while (!last_look) {
-		last_look = downlink_wait(&step.ending, FILE_POLL_MS, true);
-
-		char *taken = confirm_file_take(step.confirm_path, &step.owner);
-		struct diag diag = {0};
-
-		if (taken && !checkpoint_path_check(taken, &diag)) {
-			slurm_error("nvl72: %s", diag.error);
-			free(taken);
-		} else if (taken) {
-			free(path);
-			path = taken;
-		}
-		if (!path)
-			continue;
-
-		json_object *message = downlink_message("confirm");
-
-		json_put_string(message, "path", path);
-		if (downlink_send(message)) {
-			free(path);
-			path = NULL;
-		}
-	}
-	free(path);
-	downlink_set(&step.file_read);
-	return NULL;
 }
 
 /* The user's own choice, or for a job with options a file in its folder; else NULL. */
@@ -165,10 +131,12 @@ static bool take_lead(spank_t spank, uint32_t job_id)
 	return is_new && (step.is_batch || node == 0);
 }
 
-static void fetch_last_checkpoint(spank_t spank)
+static void learn_of_last_run(spank_t spank)
 {
 	bool known = downlink_wait(&step.registered, REGISTER_WAIT_MS, options_get()->any);
 
+	if (known && step.follows_late_fault)
+		spank_setenv(spank, ENV_RESTART_CAUSE, END_FAULT, 1);
 	if (known && step.last_checkpoint)
 		spank_setenv(spank, ENV_LAST_CHECKPOINT, step.last_checkpoint, 1);
 	if (!known && options_get()->any)
@@ -190,34 +158,51 @@ void step_begin(spank_t spank)
 	step.is_batch = step.id == SLURM_BATCH_SCRIPT;
 	step.power_ignored =
 		options_get()->gpu_power_w && !claims_lower(job_id, options_get()->gpu_power_w);
-	step.run = job_var_number(spank, ENV_RUN);
-	ending_prepare(spank, job_id, step.run, step.owner.user, step.is_batch);
+	/* srun --export=NONE passes on only Slurm's own variables. */
+	step.run = job_var_number(spank, job_var(spank, ENV_RUN) ? ENV_RUN : "SLURM_RESTART_COUNT");
+	ending_prepare(spank, job_id, step.run, &step.owner, step.is_batch);
+	evidence_prepare(spank, &step.owner);
 	step.leads = take_lead(spank, job_id);
 	if (step.leads && options_get()->hook)
 		hooks_prepare();
 	step.linked =
 		downlink_start(job_id, step.run, (struct downlink_listener){register_job, receive});
 	if (step.linked && step.is_batch && step.run)
-		fetch_last_checkpoint(spank);
-	if (!step.linked || !step.leads || !step.confirm_path ||
-	    !thread_start("nvl72-confirm", watch_confirm_file, NULL))
-		step.file_read = true;
+		learn_of_last_run(spank);
+	if (step.linked && step.leads)
+		confirmations_start(&step.owner, step.confirm_path, options_get()->watch,
+				    step_record_folder(spank));
 }
 
-static void tell_of_failover(spank_t spank)
+static const char *text_of(spank_t spank, const char *name)
 {
-	const char *failure = job_var(spank, ENV_FAILURE), *replaced = job_var(spank, ENV_REPLACED);
-	const char *checkpoint = job_var(spank, ENV_LAST_CHECKPOINT);
+	const char *text = job_var(spank, name);
 
-	if (!failure || !replaced)
-		return;
-	if (!checkpoint)
-		checkpoint = "";
+	return text ? text : "";
+}
 
-	const char *label = *checkpoint ? "; last checkpoint " : "";
+static const char *label_for(const char *text, const char *label)
+{
+	return *text ? label : "";
+}
 
-	dprintf(STDERR_FILENO, "nvl72: failover %u: lost %s; replaced %.400s%s%s\n",
-		job_var_number(spank, ENV_FAILOVER_COUNT), failure, replaced, label, checkpoint);
+static void tell_of_restart(spank_t spank)
+{
+	const char *failure = text_of(spank, ENV_FAILURE), *replaced = text_of(spank, ENV_REPLACED);
+	const char *cause = text_of(spank, ENV_RESTART_CAUSE),
+		   *detail = text_of(spank, ENV_RESTART_DETAIL);
+	const char *checkpoint = text_of(spank, ENV_LAST_CHECKPOINT);
+	const char *label = label_for(checkpoint, "; last checkpoint ");
+
+	if (*failure)
+		dprintf(STDERR_FILENO, FAILOVER_LINE "%u: lost %s; replaced %.400s%s%s\n",
+			job_var_number(spank, ENV_FAILOVER_COUNT), failure, replaced, label,
+			checkpoint);
+	else if (*cause)
+		dprintf(STDERR_FILENO, RESTART_LINE "%u: %s%s%s%s%.400s%s%s\n", step.run, cause,
+			label_for(detail, ": "), detail, label_for(replaced, "; replaced "),
+			replaced, label, checkpoint);
+	spank_unsetenv(spank, ENV_RESTART_DETAIL);
 }
 
 bool step_begin_task(spank_t spank)
@@ -227,7 +212,7 @@ bool step_begin_task(spank_t spank)
 
 	job_vars_set_place(spank);
 	if (step.is_batch)
-		tell_of_failover(spank);
+		tell_of_restart(spank);
 	if (step.power_ignored &&
 	    spank_get_item(spank, S_TASK_GLOBAL_ID, &task) == ESPANK_SUCCESS && task == 0)
 		dprintf(STDERR_FILENO, "nvl72: --gpu-power has no effect: this node does not run "
@@ -251,8 +236,7 @@ void step_end(spank_t spank)
 {
 	if (!step.linked)
 		return;
-	downlink_set(&step.ending);
-	downlink_wait(&step.file_read, LAST_LOOK_MS, true);
+	confirmations_end();
 	if (step.is_batch)
 		ending_await_decision(spank);
 }

@@ -39,3 +39,22 @@ void step_record_abort(struct spank_handle *spank)
 	if (step)
 		step->aborted = true;
 }
+
+const char *step_record_folder(struct spank_handle *spank)
+{
+	const stepd_step_rec_t *step = record_of(spank);
+
+	return step && step->cwd ? step->cwd : "/";
+}
+
+const char *step_record_output(struct spank_handle *spank, int fd)
+{
+	const stepd_step_rec_t *step = record_of(spank);
+
+	if (!step || !step->node_tasks)
+		return "";
+
+	const char *path = fd == STDERR_FILENO ? step->task[0]->efname : step->task[0]->ofname;
+
+	return path ? path : "";
+}

@@ -13,4 +13,10 @@ bool step_record_was_killed(struct spank_handle *spank);
 /* The step then ends as an aborted one does, without a report to slurmctld. */
 void step_record_abort(struct spank_handle *spank);
 
+/* The step's working folder. */
+const char *step_record_folder(struct spank_handle *spank);
+
+/* The file of a batch script's standard output or error; "" if it is not known. */
+const char *step_record_output(struct spank_handle *spank, int fd);
+
 #endif

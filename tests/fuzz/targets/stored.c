@@ -2,6 +2,8 @@
  * What is stored and read again: the failover record and mark, the journal's events, the power
  * overrides, and a node's claims and saved limits.
  */
+#include <math.h>
+
 #include "common/checkpoint/ledger.h"
 #include "common/failover/mark.h"
 #include "common/failover/record.h"
@@ -59,7 +61,7 @@ static void read_journal(const char *text)
 	struct account account = ledger_cluster_account(&ledger, NOW_MS);
 	double goodput = account_goodput(&account);
 
-	require(goodput >= 0 && goodput <= 1);
+	require((isnan(goodput) && account.unknown > 0) || (goodput >= 0 && goodput <= 1));
 	ledger_clear(&ledger);
 	free(lines);
 }

@@ -1,10 +1,12 @@
-/* One-line texts: names, durations, watts, checkpoint options, Xids, segments and GRES. */
+/* Short texts: names, durations, watts, job options, Xids, segments, GRES and programs' output. */
 #include "common/base/duration.h"
 #include "common/base/watts.h"
 #include "common/checkpoint/checkpoint.h"
+#include "common/checkpoint/megatron.h"
 #include "common/config/reserve.h"
 #include "common/health/imex.h"
 #include "common/health/kernel_line.h"
+#include "common/health/ras.h"
 #include "common/racks/segments.h"
 #include "common/slurm/gres.h"
 #include "tests/fuzz/fuzz.h"
@@ -58,6 +60,25 @@ static void read_checkpoint_options(const char *text)
 	require(checkpoint_parse_profile(text, &options, &diag) || diag.error[0]);
 	require(checkpoint_options_check(&options, &diag) || diag.error[0]);
 	require(checkpoint_path_check(text, &diag) || diag.error[0]);
+	require(checkpoint_watch_check(text, &diag) || diag.error[0]);
+	require(restart_parse_causes(text, &options.restart) || options.restart.causes <= 3);
+	require(restart_parse_timeout(text, &options.restart) ||
+		options.restart.hang_timeout_s >= 5);
+}
+
+static void read_programs_output(char *text)
+{
+	struct ras_report report = {0};
+	struct megatron_log log = {0};
+	struct ras_rank rank;
+
+	for (const char *line; (line = strsep(&text, "\n"));) {
+		ras_take_line(&report, line);
+		megatron_take_line(&log, line);
+	}
+	if (ras_find_laggard(&report, &rank))
+		require(rank.host[0] && !rank.host[strspn(rank.host, "0123456789abcdefABCDEF.:")]);
+	require(!strpbrk(log.host, " /\033"));
 }
 
 static void read_xid(const char *text)
@@ -96,6 +117,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	gres_count_gpus(text);
 	require(gres_gpu_set(text) <= UINT16_MAX);
 	require(gres_gpu_set_in_detail(text) <= UINT16_MAX);
+	read_programs_output(text);
 	free(text);
 	return 0;
 }

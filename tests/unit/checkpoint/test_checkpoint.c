@@ -58,13 +58,13 @@ Test(checkpoint, the_request_before_the_limit_leaves_time_to_save)
 static const char *targets_in(struct process *chain, uint32_t count)
 {
 	static char text[8];
-	bool has_step = false;
+	struct signal_search found;
 
 	for (uint32_t i = 0; i < count; i++) {
 		chain[i].pid = (int32_t)i + 10;
 		chain[i].parent = (int32_t)i + 9;
 	}
-	signal_targets_mark(chain, count, 10, SIGUSR1, &has_step);
+	signal_targets_mark(chain, count, 10, SIGUSR1, &found);
 	memset(text, 0, sizeof(text));
 	for (uint32_t i = 0; i < count; i++)
 		text[i] = chain[i].is_target ? 'T' : '.';

@@ -234,6 +234,8 @@ static void receive(struct host *host, json_object *message)
 			send_health(host);
 		json_put_string(result, "problem", host->check_problem);
 		host_send(host, result);
+	} else if (message_is(message, "evidence")) {
+		host_give_evidence(host, message);
 	} else if (host->job && host == batch_host(host->job)) {
 		step_receive(host->job, message);
 	}
@@ -267,6 +269,8 @@ void hosts_tick(void)
 		read_inbox(host);
 		if (beats && host->hardware.examined && !host->resting)
 			examine(host);
+		if (beats && site.observes)
+			host_observe(host);
 		if (beats)
 			send_beat(host,
 				  host->lease.fallback_w && ms_since(host->leased_ms) >= LEASE_MS);

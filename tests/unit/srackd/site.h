@@ -6,6 +6,7 @@
 #define NVL72_TEST_SITE_H
 
 #include "common/checkpoint/checkpoint.h"
+#include "common/health/activity.h"
 #include "common/health/diagnosis.h"
 #include "common/health/inventory.h"
 #include "common/power/lease.h"
@@ -34,6 +35,15 @@ struct hardware {
 	struct port_reading ports[2];
 	uint32_t port_count;
 	struct symptoms symptoms;
+};
+
+/* What a job does on a node. */
+enum doing {
+	IDLES,
+	WORKS,
+	SPINS,
+	IS_STOPPED, /* with idle GPUs */
+	SLEEPS,	    /* in a shell */
 };
 
 struct connection {
@@ -69,6 +79,11 @@ struct host {
 	uint32_t failed_job_id, failed_run; /* the last task that failed here */
 	int64_t failed_ms;
 	uint32_t xid_count, xids_acked;
+
+	enum doing doing;
+	struct gpu_trace gpu_trace;
+	struct job_trace job_trace;
+	bool is_behind; /* as NCCL has it */
 
 	uint32_t demand_w;
 	uint32_t refusing_gpus; /* a set */
@@ -108,8 +123,9 @@ struct site_job {
 	uint32_t nodes; /* a set; while it is pending, those of its last run */
 	int64_t requeued_ms;
 	uint32_t derived_ec;
-	uint32_t marked_run; /* the run that may keep its place, counted from 1 */
-	uint32_t avoided;    /* a set of nodes */
+	uint32_t marked_run;	     /* the run that may keep its place, counted from 1 */
+	uint32_t avoided;	     /* a set of nodes */
+	char cause[16], detail[400]; /* of its last mark */
 	uint32_t requeue_calls;
 
 	/* Its batch step: */
@@ -124,6 +140,9 @@ struct site_job {
 	bool old_release; /* its step speaks as those of the first release do */
 	int exit_code;
 	char resumed_from[64];
+	const char *rerun_without;
+	bool ignores_questions; /* for evidence */
+	char report[1024];
 };
 
 struct site {
@@ -134,6 +153,8 @@ struct site {
 	uint32_t job_count;
 	uint32_t outside_train; /* the set of nodes that are not in that partition */
 
+	bool observes; /* the nodes report their jobs' activity, as those of the first release do
+			  not */
 	bool srackd_runs;
 	bool slurmctld_away;
 	time_t slurmctld_boot_time;
@@ -233,6 +254,11 @@ void hosts_tick(void);
 /* Sets what each GPU of those nodes wants to draw; and adds up what all GPUs do draw. */
 void set_demand(uint32_t first, uint32_t last, uint32_t watts);
 uint32_t gpus_draw_w(void);
+
+/* activity.c */
+void set_doing(uint32_t first, uint32_t last, enum doing doing);
+void host_observe(struct host *host);
+void host_give_evidence(struct host *host, json_object *question);
 
 /* steps.c */
 struct host *batch_host(const struct site_job *job);

@@ -278,6 +278,7 @@ static job_info_t describe_job(const struct site_job *job)
 		.name = (char *)job->name,
 		.partition = (char *)job->partition,
 		.job_state = job->state,
+		.priority = !job->held,
 		.restart_cnt = (uint16_t)job->run,
 		.batch_flag = 1,
 		.requeue = !job->no_requeue,
@@ -422,6 +423,8 @@ int calls_mark_job(uint32_t job_id, char *text)
 	if (job->id == job_id && runs(job, mark.run)) {
 		job->marked_run = mark.run + 1;
 		job->avoided = set_of(mark.without);
+		snprintf(job->cause, sizeof(job->cause), "%s", mark.cause);
+		snprintf(job->detail, sizeof(job->detail), "%s", mark.detail);
 	}
 	mark_clear(&mark);
 	return 0;

@@ -73,6 +73,8 @@ static void report_exit(struct site_job *job)
 		json_put_bool(message, "launch_failed", job->launch_failed);
 		json_put_bool(message, "terminated", job->exit_code == 143);
 	}
+	if (job->rerun_without)
+		json_put_string(message, "rerun_without", job->rerun_without);
 	if (!job->old_release && job->asked_for) {
 		json_put_string(message, "asked_for", checkpoint_reason_name(job->asked_for));
 		json_put_int(message, "asked_before_ms", job->exited_ms - job->asked_ms);

@@ -46,27 +46,35 @@ bool daemon_exchange(struct client *client, json_object *request, json_object *r
 	return read_answer(client, rows, diag);
 }
 
-json_object *daemon_ask(json_object *request)
+json_object *daemon_try(json_object *request, struct diag *diag)
 {
 	static struct link_site site;
 	json_object *rows = json_object_new_array();
 	struct client client = {.fd = -1};
-	struct diag diag = {0};
-
-	/* With a token, Slurm would use auth/jwt, whose credentials carry no key. */
-	unsetenv("SLURM_JWT");
-	slurm_init(NULL);
-
-	bool ok = link_site_load(&site, &diag) && client_connect(&client, &site, &diag) &&
-		  daemon_exchange(&client, json_object_get(request), rows, &diag);
+	bool ok = link_site_load(&site, diag) && client_connect(&client, &site, diag) &&
+		  daemon_exchange(&client, json_object_get(request), rows, diag);
 
 	client_close(&client);
 	json_object_put(request);
 	if (ok)
 		return rows;
 	json_object_put(rows);
-	command_fail(EXIT_FAILURE, "%s", diag.error);
 	return NULL;
+}
+
+json_object *daemon_ask(json_object *request)
+{
+	struct diag diag = {0};
+
+	/* With a token, Slurm would use auth/jwt, whose credentials carry no key. */
+	unsetenv("SLURM_JWT");
+	slurm_init(NULL);
+
+	json_object *rows = daemon_try(request, &diag);
+
+	if (!rows)
+		command_fail(EXIT_FAILURE, "%s", diag.error);
+	return rows;
 }
 
 bool daemon_name_job(json_object *request, const char *text)

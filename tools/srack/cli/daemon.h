@@ -11,6 +11,9 @@ bool daemon_exchange(struct client *client, json_object *request, json_object *r
 /* Releases the request. Returns the answer's rows as an array, or NULL after saying why not. */
 json_object *daemon_ask(json_object *request);
 
+/* The same for a command that has called slurm_init(), and can do without the answer. */
+json_object *daemon_try(json_object *request, struct diag *diag);
+
 /* Names a job, "12" or "12_3", in the request. False, after saying so, for any other text. */
 bool daemon_name_job(json_object *request, const char *text);
 

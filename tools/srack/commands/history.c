@@ -75,9 +75,18 @@ static void print_goodput(json_object *row)
 		printf("Job %lld: ", (long long)row_number(row, "job_id"));
 	else
 		printf("Cluster: ");
-	printf("goodput %.1f%%\n", 100 * row_real(row, "goodput"));
+	if (json_object_object_get(row, "goodput"))
+		printf("goodput %.1f%%\n", 100 * row_real(row, "goodput"));
+	else
+		puts("goodput unknown, since no checkpoint was confirmed; see --checkpoint-watch");
 	printf("  running:       %.2f GPU-hours\n", row_real(row, "running_gpu_hours"));
 	printf("  lost work:     %.2f\n", row_real(row, "lost_gpu_hours"));
+	if (row_real(row, "hung_gpu_hours") > 0)
+		printf("  hung:          %.2f, which is part of that\n",
+		       row_real(row, "hung_gpu_hours"));
+	if (row_real(row, "unknown_gpu_hours") > 0 && !row_number(row, "job_id"))
+		printf("  left out:      %.2f, of interrupted jobs that confirm no checkpoints\n",
+		       row_real(row, "unknown_gpu_hours"));
 	printf("  saving:        %.2f, for %lld checkpoints\n", row_real(row, "saving_gpu_hours"),
 	       (long long)row_number(row, "checkpoints"));
 	printf("  restarting:    %.2f, after %lld interruptions and %lld planned swaps\n",

@@ -58,6 +58,24 @@ static char *ask_racks(const job_info_t *job, const struct live_racks *racks, js
 	return text;
 }
 
+/* NULL unless srackd answers, and has had it held. */
+static char *explain_hold(const job_info_t *job)
+{
+	json_object *request = message_create("jobs");
+
+	json_put_int(request, "job_id", job->het_job_id ? job->het_job_id : job->job_id);
+
+	json_object *rows = daemon_try(request, &(struct diag){0});
+	const char *why = rows ? row_text(json_object_array_get_idx(rows, 0), "held_for") : "";
+	char *text = NULL;
+
+	if (*why)
+		text = alloc_format("srackd has held it: %s. 'scontrol release' lets it run again.",
+				    why);
+	json_object_put(rows);
+	return text;
+}
+
 static char *explain_job(const job_info_t *job, json_object *root, struct diag *diag)
 {
 	struct live_racks racks;
@@ -65,6 +83,8 @@ static char *explain_job(const job_info_t *job, json_object *root, struct diag *
 
 	if ((job->job_state & JOB_STATE_BASE) != JOB_PENDING)
 		return alloc_string("It does not wait.");
+	if (!job->priority && (text = explain_hold(job)))
+		return text;
 	if (!live_racks_load(&racks, diag))
 		return NULL;
 	for (const struct hold *hold = racks.state.holds;

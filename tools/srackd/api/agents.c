@@ -6,6 +6,7 @@
 #include "tools/srackd/health/bring_back.h"
 #include "tools/srackd/health/exits.h"
 #include "tools/srackd/health/incidents.h"
+#include "tools/srackd/health/inquests.h"
 #include "tools/srackd/health/peers.h"
 #include "tools/srackd/health/silence.h"
 #include "tools/srackd/health/take_out.h"
@@ -157,6 +158,10 @@ void agents_receive(struct node *node, json_object *message)
 		take_xid(node, message);
 	else if (message_is(message, "health"))
 		take_health(node, message);
+	else if (message_is(message, "activity"))
+		agent_take_activity(node, message);
+	else if (message_is(message, "evidence"))
+		inquests_take(node, message);
 	else if (message_is(message, "checked"))
 		bring_back_take_result(node, json_read_string(message, "problem", &ok));
 	else if (message_is(message, "register") || message_is(message, "confirm"))
@@ -167,6 +172,8 @@ void agents_receive(struct node *node, json_object *message)
 		checkpoints_note_signalled(message);
 	else if (message_is(message, "exiting"))
 		exits_take_report(node, message);
+	else if (message_is(message, "task_cancelled"))
+		exits_take_cancellation(message);
 	else if (message_is(message, "task_failed"))
 		deferred_handle(node, message, take_task_failure);
 	note_sign_of_life(node);

@@ -10,11 +10,13 @@
 #include "tools/srackd/health/bring_back.h"
 #include "tools/srackd/health/take_out.h"
 #include "tools/srackd/jobs/checkpoints.h"
+#include "tools/srackd/jobs/wishes.h"
 #include "tools/srackd/model/world.h"
 #include "tools/srackd/power/overrides.h"
 #include "tools/srackd/power/step.h"
 #include "tools/srackd/runtime/journal.h"
 #include "tools/srackd/slurmctld/deferred.h"
+#include "tools/srackd/slurmctld/poll.h"
 
 typedef bool command_handler(struct connection *connection, json_object *request,
 			     struct diag *diag);
@@ -45,6 +47,17 @@ static bool ask_for_checkpoint(struct connection *connection, json_object *reque
 				 id);
 	checkpoints_ask(job, WHY_MANUAL);
 	return true;
+}
+
+static bool restart_job(struct connection *connection, json_object *request, struct diag *diag)
+{
+	struct job *job = job_leader(job_find(listings_job_id(request)));
+
+	if (!job)
+		return diag_fail(diag, "that job is not running");
+	return may_act_on(connection, job->id, job->slurm.user, diag) &&
+	       wishes_add(job, json_read_string(request, "without", &(bool){true}),
+			  connection_user(connection), diag);
 }
 
 static bool confirm_checkpoint(struct connection *connection, json_object *request,
@@ -138,6 +151,7 @@ static const struct {
 } handlers[] = {
 	{"checkpoint", .handle = ask_for_checkpoint},
 	{"confirm", .handle = confirm_checkpoint},
+	{"restart", .handle = restart_job},
 	{"retire", .handle = retire},
 	{"power_limit", .handle = change_limit},
 	{"events", .list = listings_events},
@@ -169,6 +183,8 @@ static void answer(void *connection, json_object *request)
 void commands_receive(struct connection *connection, json_object *request)
 {
 	connection_stop_reading(connection);
+	if (message_is(request, "restart"))
+		poll_racks_soon();
 	/* These need no news from Slurm. */
 	if (message_is(request, "events") || message_is(request, "power") ||
 	    message_is(request, "power_limit"))

@@ -77,9 +77,34 @@ static void write_failovers(struct page *page)
 	page_add_sample(page, "_count", NULL, count);
 	page_add_single(page, "checkpoints_total", "counter",
 			"Checkpoints that jobs have confirmed.", account.checkpoints);
-	page_add_single(page, "goodput_ratio", "gauge",
-			"The share of the journal's GPU time that made progress.",
-			account_goodput(&account));
+	page_add_single(page, "hung_gpu_seconds_total", "counter", "The GPU time of all hangs.",
+			account.hung);
+	page_begin(page, "goodput_ratio", "gauge",
+		   "The share of the journal's GPU time that made progress; absent while that is "
+		   "unknown.");
+	if (!isnan(account_goodput(&account)))
+		page_add_sample(page, "", NULL, account_goodput(&account));
+}
+
+static void write_hangs(struct page *page)
+{
+	const struct ledger *ledger = journal_ledger();
+	uint32_t count = 0;
+
+	page_begin(page, "job_hung_seconds", "gauge",
+		   "How long each hung job has made no progress; for at most 1,000 jobs.");
+	for (uint32_t i = 0; i < ledger->count; i++) {
+		const struct ledger_job *job = ledger->jobs[i];
+		char id[sizeof("4294967295")];
+
+		if (!job->hung_from_ms || count++ >= MAX_JOBS ||
+		    slurm_conf.private_data & PRIVATE_DATA_JOBS)
+			continue;
+		snprintf(id, sizeof(id), "%u", job->id);
+		SAMPLE(page, floor(((double)now_wall_ms() - (double)job->hung_from_ms) / 1000),
+		       "job_id", id, "name", job->name ? job->name : "");
+	}
+	page_add_single(page, "hung_jobs", "gauge", "The jobs that hang now.", count);
 }
 
 enum device_metric {
@@ -187,6 +212,7 @@ void exposition_write(struct evbuffer *text)
 	page_add_single(&page, "controller_age_seconds", "gauge",
 			"Since slurmctld last answered srackd.", controller_age_s());
 	write_failovers(&page);
+	write_hangs(&page);
 	health_metrics_write_causes(&page);
 	if (world_racks()->cluster) {
 		write_racks(&page);

@@ -1,5 +1,6 @@
 #include "tools/srackd/api/listings.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "tools/srackd/jobs/checkpoints.h"
@@ -157,10 +158,14 @@ static json_object *job_row(const struct ledger_job *known)
 	return row;
 }
 
-static const char *activity_of(const struct job *job)
+static const char *activity_of(const struct ledger_job *known, const struct job *job)
 {
+	if (known->held_for && !job)
+		return "held";
 	if (!job || job->requeue.asked)
 		return "restarting";
+	if (known->hung_from_ms && !job->slurm.suspended)
+		return "hung";
 	if (job->checkpoint.request.why)
 		return "saving";
 	if (job->slurm.suspended)
@@ -173,11 +178,13 @@ bool listings_jobs(struct listing *listing)
 {
 	struct connection *connection = listing->connection;
 	const struct ledger *ledger = journal_ledger();
+	uint32_t wanted = listings_job_id(listing->request);
 
 	for (uint32_t i = 0; i < ledger->count; i++) {
 		const struct ledger_job *known = ledger->jobs[i];
 
 		if (known->id < listing->next || !(known->running || known->awaits_restart) ||
+		    (wanted && known->id != wanted) ||
 		    !listings_may_see_job(connection, known->user))
 			continue;
 		listing->next = known->id;
@@ -187,7 +194,13 @@ bool listings_jobs(struct listing *listing)
 		const struct job *job = job_find(known->id);
 		json_object *row = job_row(known);
 
-		json_put_string(row, "state", activity_of(job));
+		json_put_string(row, "state", activity_of(known, job));
+		if (known->held_for)
+			json_put_string(row, "held_for", known->held_for);
+		if (job && job->progress.watch.looked_ms)
+			json_put_int(row, "hang_timeout_s",
+				     hang_timeout_ms(&job->progress.watch, &job->progress.look) /
+					     1000);
 		json_put_int(row, "failovers", known->account.faults + known->account.swaps);
 		json_put_int(row, "checkpoints", known->account.checkpoints);
 		json_put_int(row, "checkpoint_interval_s", job ? checkpoints_interval_s(job) : 0);
@@ -202,9 +215,14 @@ bool listings_jobs(struct listing *listing)
 /* `to_gpu_hours` turns the account's unit into GPU-hours. */
 static json_object *put_account(json_object *row, struct account account, double to_gpu_hours)
 {
-	json_put_real(row, "goodput", account_goodput(&account));
+	if (isnan(account_goodput(&account)))
+		json_object_object_add(row, "goodput", NULL);
+	else
+		json_put_real(row, "goodput", account_goodput(&account));
 	json_put_real(row, "running_gpu_hours", account.running * to_gpu_hours);
 	json_put_real(row, "lost_gpu_hours", account.lost * to_gpu_hours);
+	json_put_real(row, "hung_gpu_hours", account.hung * to_gpu_hours);
+	json_put_real(row, "unknown_gpu_hours", account.unknown * to_gpu_hours);
 	json_put_real(row, "saving_gpu_hours", account.saving * to_gpu_hours);
 	json_put_real(row, "down_gpu_hours", account.down * to_gpu_hours);
 	json_put_int(row, "interruptions", account.faults);

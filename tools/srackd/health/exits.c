@@ -1,16 +1,21 @@
 #include "tools/srackd/health/exits.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/queue.h>
 
 #include "common/checkpoint/ledger.h"
+#include "common/health/lapse.h"
 #include "tools/srackd/health/evidence.h"
+#include "tools/srackd/health/lapses.h"
 #include "tools/srackd/health/late_faults.h"
 #include "tools/srackd/health/silence.h"
 #include "tools/srackd/health/take_out.h"
 #include "tools/srackd/jobs/checkpoints.h"
 #include "tools/srackd/jobs/ended.h"
 #include "tools/srackd/jobs/evacuate.h"
+#include "tools/srackd/jobs/progress.h"
+#include "tools/srackd/jobs/wishes.h"
 #include "tools/srackd/model/agent.h"
 #include "tools/srackd/model/world.h"
 #include "tools/srackd/slurmctld/poll.h"
@@ -32,6 +37,9 @@
 /* For this long, a task's failure explains the end of the others. */
 #define AFTER_CRASH_MS 60000
 
+/* This close to its time limit, a job may have died of Slurm's warning. */
+#define NEAR_LIMIT_S 600
+
 struct held_exit {
 	LIST_ENTRY(held_exit) entry;
 	struct node *node;
@@ -42,12 +50,22 @@ struct held_exit {
 	enum checkpoint_reason asked_for;
 	int64_t asked_before_ms;
 	struct inquiry inquiry;
+	bool signalled;	     /* it ended of a signal that someone must have sent */
+	bool wants_rerun;    /* Megatron has exited to repeat a step elsewhere */
+	char rerun_host[64]; /* than on this one */
+	struct node *rerun_without;
 
 	enum run_outcome outcome; /* it stands once it is not RUN_WAITS */
 	int64_t decided_ms;
 };
 
 static LIST_HEAD(, held_exit) exits = LIST_HEAD_INITIALIZER(exits);
+
+/* srackd has started during the run. */
+static bool was_missed(const struct job *job)
+{
+	return ms_since(job->slurm.started_ms) > world_age_ms();
+}
 
 /* What srackd knows comes first; the step's word outlasts a restart of srackd. */
 static enum checkpoint_reason recent_request(const struct held_exit *held, const struct job *job)
@@ -80,6 +98,41 @@ static bool follows_termination(const struct job *job)
 	return job->ending.terminated_ms && ms_since(job->ending.terminated_ms) < AFTER_CRASH_MS;
 }
 
+static bool is_near_limit(const struct job *job)
+{
+	time_t left_s = job->slurm.end_time - now_wall_ms() / 1000;
+
+	return job->slurm.end_time && left_s <= NEAR_LIMIT_S &&
+	       left_s <= (job->slurm.end_time - job->slurm.start_time) / 10;
+}
+
+/* Not of scancel, the time limit or preemption. */
+static bool failed_by_itself(const struct held_exit *held, const struct job *job)
+{
+	bool was_cancelled =
+		job->ending.cancelled_ms && ms_since(job->ending.cancelled_ms) < AFTER_CRASH_MS;
+
+	return held->end.script_failed && !held->inquiry.terminated && !held->signalled &&
+	       !was_cancelled && !job->slurm.preempted && !is_near_limit(job) &&
+	       !(job->checkpoint.asked_for & 1U << WHY_TIME_LIMIT);
+}
+
+static bool may_rerun(const struct held_exit *held, const struct job *job)
+{
+	const struct restart_options *own = &job->checkpoint.options.restart;
+
+	return held->wants_rerun && !(own->has_causes && !own->causes) &&
+	       !world_policy()->observe_only;
+}
+
+static enum run_outcome decide_crash(struct held_exit *held, const struct job *job)
+{
+	if (!may_rerun(held, job))
+		return lapses_admit_crash(job) ? RUN_CRASHED : RUN_ENDS;
+	held->rerun_without = lapses_admit_move(job, held->rerun_host);
+	return held->rerun_without ? RUN_CRASHED : RUN_ENDS;
+}
+
 static void decide(struct held_exit *held, struct job *job)
 {
 	struct run_end end = held->end;
@@ -91,7 +144,8 @@ static void decide(struct held_exit *held, struct job *job)
 	else if (follows_crash(job))
 		held->inquiry.terminated = false;
 	/* Just after srackd has started, the job's options come behind this report. */
-	if (held->asked_for && !checkpoints_know_options(job))
+	if ((held->asked_for || (end.script_failed && was_missed(job))) &&
+	    !checkpoints_know_options(job))
 		return;
 	/* A task can exit with the status that srun has for a failed launch. */
 	if (follows_crash(job))
@@ -102,12 +156,17 @@ static void decide(struct held_exit *held, struct job *job)
 	end.asked_to_save = must_go_on(recent_request(held, job), job);
 	end.runs_on = checkpoints_runs_on(job);
 	end.swap_due = job->checkpoint.swap_ready;
+	end.crash_restarts = failed_by_itself(held, job) &&
+			     (lapses_would_restart(job, RESTART_ON_CRASH) || may_rerun(held, job));
+	job->ending.crashed = failed_by_itself(held, job) && progress_has_begun(job);
 	if (end.requeueable && run_end_broke(&end)) {
 		evidence_seek(&held->inquiry, job);
 		evidence_gather(&held->inquiry, job, &end);
 	}
 	held->outcome = run_end_decide(&end);
 	held->decided_ms = now_ms();
+	if (held->outcome == RUN_CRASHED)
+		held->outcome = decide_crash(held, job);
 	if (held->outcome == RUN_RESTARTS_SAVED && !end.script_failed)
 		checkpoints_note_stop(job);
 	else if (held->outcome == RUN_ENDS && (end.script_failed || end.save_failed))
@@ -120,9 +179,13 @@ static void restart(const struct held_exit *held, struct job *job)
 	    (take_out_is_due_for(job) && ms_since(held->decided_ms) < VERDICT_FIRST_MS))
 		return;
 	if (held->outcome == RUN_RESTARTS_SAVED)
-		request_requeue(job, job_worst_node(job) ? END_SWAP : END_REQUEUE, false);
+		request_restart(job, wishes_restart(job));
 	else if (held->outcome == RUN_RESTARTS_HURT && job_worst_node(job))
-		request_requeue(job, END_SWAP, false);
+		request_restart(job, (struct restart){.cause = END_SWAP});
+	else if (held->rerun_without)
+		lapses_move(job, held->rerun_without);
+	else if (held->outcome == RUN_CRASHED)
+		lapses_end_crash(job);
 	else
 		evacuate_after_fault(job);
 }
@@ -204,8 +267,12 @@ static struct held_exit *hold(struct node *node, uint32_t job_id, uint32_t run,
 		.asked_before_ms = json_read_u32(message, "asked_before_ms", &optional),
 		.inquiry.ended_ms = now_ms() - json_read_u32(message, "age_ms", &optional),
 		.inquiry.terminated = json_read_bool(message, "terminated", &optional),
+		.signalled = json_read_bool(message, "signalled", &optional),
+		.wants_rerun = true,
 		.outcome = RUN_WAITS,
 	};
+	snprintf(held->rerun_host, sizeof(held->rerun_host), "%s",
+		 json_read_string(message, "rerun_without", &held->wants_rerun));
 	held->inquiry.launch_failed = held->end.launch_failed;
 	held->inquiry.answer_ms =
 		held->inquiry.ended_ms +
@@ -229,16 +296,43 @@ void exits_take_report(struct node *node, json_object *message)
 		agent_send(node, job_message("wait", job_id, run));
 }
 
+static struct job *job_of_message(json_object *message)
+{
+	bool ok = true;
+	struct job *job = job_leader(job_find_run(json_read_u32(message, "job_id", &ok),
+						  json_read_u32(message, "run", &ok)));
+
+	return job && !job->requeue.asked ? job : NULL;
+}
+
+/* The script's own failure only follows that of a step. */
+static void note_first_failure(struct job *job, struct node *node, json_object *message)
+{
+	bool has_recovered =
+		job->progress.watch.moved_ms > job->ending.first_failure_ms + LAPSE_RECOVERY_MS;
+
+	if (json_read_bool(message, "is_batch", &(bool){true}) ||
+	    (job->ending.first_failure && !has_recovered))
+		return;
+	job->ending.first_failure = node;
+	job->ending.first_failure_ms = now_ms();
+}
+
+void exits_take_cancellation(json_object *message)
+{
+	struct job *job = job_of_message(message);
+
+	if (job && !follows_crash(job))
+		job->ending.cancelled_ms = now_ms();
+}
+
 void exits_take_task_failure(struct node *node, json_object *message)
 {
 	bool ok = true;
-	struct job *job = job_find_run(json_read_u32(message, "job_id", &ok),
-				       json_read_u32(message, "run", &ok));
+	struct job *job = job_of_message(message);
 	bool terminated = json_read_bool(message, "terminated", &ok);
 
-	if (job && !job_leads(job))
-		job = job_find(job->slurm.het_id);
-	if (!ok || !job || job->requeue.asked)
+	if (!ok || !job)
 		return;
 	/* srun's signal would have had to come through the node's slurmd. */
 	if (terminated && (!follows_crash(job) || !node->agent.connection)) {
@@ -246,6 +340,7 @@ void exits_take_task_failure(struct node *node, json_object *message)
 		job->ending.terminated_ms = now_ms();
 	} else if (!terminated && !follows_termination(job)) {
 		job->ending.crashed_ms = now_ms();
+		note_first_failure(job, node, message);
 	}
 }
 

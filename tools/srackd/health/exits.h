@@ -13,6 +13,9 @@ void exits_take_report(struct node *node, json_object *message);
 /* A task has failed on the node, and not because Slurm ended its step or its job. */
 void exits_take_task_failure(struct node *node, json_object *message);
 
+/* Slurm has ended a step's tasks: for scancel, a step's time limit, or another task's failure. */
+void exits_take_cancellation(json_object *message);
+
 void exits_tick(void);
 void exits_clear(void);
 

@@ -84,7 +84,7 @@ static void requeued(uint32_t id, int error)
 	bool refused = request_back_off(&job->backoff, error);
 
 	if (!error)
-		journal_add(job_event(event_create("requeued",
+		journal_add(job_event(event_create(EVENT_REQUEUED,
 						   "job %u had ended before the fault of %s was "
 						   "known, and is requeued",
 						   id, cause ? cause->name : "its node"),

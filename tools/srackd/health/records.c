@@ -108,6 +108,14 @@ bool records_keep_out(const struct node *node)
 	       world_policy()->strikes.days;
 }
 
+bool records_is_last_strike(const struct node *node)
+{
+	struct strike_policy policy = world_policy()->strikes;
+
+	return policy.strikes && policy.days &&
+	       fault_record_strikes(&node->record, policy, now_wall_ms()) + 1 >= policy.strikes;
+}
+
 void records_forgive(struct node *node)
 {
 	if (!node->record.struck_out)

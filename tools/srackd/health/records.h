@@ -9,7 +9,8 @@ bool records_open(const char *folder, struct diag *diag);
 
 void records_tick(void);
 
-/* A verdict has been carried out. With `deepens`, it takes the place of the one that the node had.
+/* A verdict has been carried out, or a strike is due. With `deepens`, it takes the place of the one
+ * that the node had.
  */
 void records_add_verdict(struct node *node, struct record_entry entry, bool deepens);
 
@@ -21,6 +22,9 @@ void records_excuse(struct node *node, struct cause cause);
 
 /* An operator returns the node. */
 void records_forgive(struct node *node);
+
+/* Whether one more strike would keep it out. */
+bool records_is_last_strike(const struct node *node);
 
 /* Whether it has had too many strikes, and stays out until an operator returns it. */
 bool records_keep_out(const struct node *node);

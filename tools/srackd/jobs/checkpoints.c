@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "tools/srackd/jobs/wishes.h"
 #include "tools/srackd/model/agent.h"
 #include "tools/srackd/model/world.h"
 #include "tools/srackd/runtime/journal.h"
@@ -44,7 +45,11 @@ void checkpoints_register(struct node *node, json_object *message)
 
 	if (run && known && known->checkpoint)
 		json_put_string(answer, "last_checkpoint", known->checkpoint);
+	if (run && known && known->ended_of_fault)
+		json_put_string(answer, "restart_cause", END_FAULT);
 	agent_send(node, answer);
+	if (job && job->run == run && step == SLURM_BATCH_SCRIPT)
+		job->checkpoint.batch_host = node;
 	/* A step's own options outrank the script's, in whichever order they come. */
 	if (!job || job->run != run ||
 	    (step == SLURM_BATCH_SCRIPT && job->checkpoint.lead &&
@@ -151,7 +156,8 @@ void checkpoints_ask(struct job *job, enum checkpoint_reason why)
 	own->request.awaits_mark = own->options.after_saving == AFTER_SAVING_REQUEUES &&
 				   (why == WHY_MANUAL || why == WHY_SWAP);
 	if (own->request.awaits_mark)
-		request_keep_place(job, checkpoint_timeout_s(&own->options) + RECONNECT_MS / 1000,
+		request_keep_place(job, wishes_restart(job),
+				   checkpoint_timeout_s(&own->options) + RECONNECT_MS / 1000,
 				   take_mark);
 	send_when_ready(job);
 }
@@ -159,14 +165,13 @@ void checkpoints_ask(struct job *job, enum checkpoint_reason why)
 void checkpoints_note_signalled(json_object *message)
 {
 	bool ok = true;
-	struct job *job = job_find(json_read_u32(message, "job_id", &ok));
+	struct job *job = job_leader(job_find(json_read_u32(message, "job_id", &ok)));
 
-	if (job && !job_leads(job))
-		job = job_find(job->slurm.het_id);
 	if (!job || !job->checkpoint.request.why)
 		return;
 	job->checkpoint.request.signalled += json_read_u32(message, "signalled", &ok);
 	job->checkpoint.request.unhandled += json_read_u32(message, "unhandled", &ok);
+	job->checkpoint.request.unclear += json_read_u32(message, "unclear", &ok);
 }
 
 /* `job` is NULL if the run has ended since, and `path` if the job named none. */
@@ -290,13 +295,25 @@ void checkpoints_note_failed_save(struct job *job)
 
 static void warn_of_missing_handlers(struct job *job)
 {
+	const struct checkpoint_request *request = &job->checkpoint.request;
 	const char *signal = sigabbrev_np((int)job->checkpoint.options.signal);
 
 	job->checkpoint.warned = true;
-	request_job_notice(job->id,
-			   "warning: %u of this job's tasks have no handler for SIG%s, the "
-			   "checkpoint signal, and were not signalled",
-			   job->checkpoint.request.unhandled, signal ? signal : "RT");
+	if (!signal)
+		signal = "RT";
+	if (request->unhandled > request->unclear)
+		request_job_notice(job->id,
+				   "warning: %u of this job's tasks have no handler for SIG%s, the "
+				   "checkpoint signal, and were not signalled",
+				   request->unhandled - request->unclear, signal);
+	if (request->unclear)
+		request_job_notice(
+			job->id,
+			"warning: %u of this job's tasks were not sent SIG%s, the checkpoint "
+			"signal: each is a shell with a trap on EXIT, or in 'read -t', so it "
+			"cannot be seen whether it traps the signal or would die of it; drop "
+			"that trap or that wait, or use --checkpoint-hook",
+			request->unclear, signal);
 }
 
 static void follow_request(struct job *job)
@@ -307,7 +324,9 @@ static void follow_request(struct job *job)
 
 	if (lacks_handlers && !job->checkpoint.warned)
 		warn_of_missing_handlers(job);
-	if (lacks_handlers && !request->signalled)
+	if (lacks_handlers && !request->signalled && request->unclear)
+		fail_request(job, "it cannot be seen whether its shells trap the signal");
+	else if (lacks_handlers && !request->signalled)
 		fail_request(job, "no process has a handler for the signal");
 	else if (age_ms >= (int64_t)checkpoint_timeout_s(&job->checkpoint.options) * 1000)
 		fail_request(job, "it confirmed none before its timeout; the one before stands");

@@ -1,10 +1,12 @@
 #include "tools/srackd/jobs/evacuate.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "tools/srackd/jobs/checkpoints.h"
 #include "tools/srackd/jobs/spares.h"
 #include "tools/srackd/jobs/trouble.h"
+#include "tools/srackd/jobs/wishes.h"
 #include "tools/srackd/model/world.h"
 #include "tools/srackd/runtime/journal.h"
 #include "tools/srackd/slurmctld/poll.h"
@@ -23,6 +25,19 @@ static bool is_hopeless(const struct job *job)
 	       known->faults_without_progress >= world_policy()->max_failovers;
 }
 
+void evacuate_hold(struct job *job, const char *cause, const char *why)
+{
+	if (!job->evacuation.told_of_hold) {
+		json_object *event = event_create(EVENT_HELD, HELD_FORMAT, job->id, why);
+
+		json_put_string(event, "reason", why);
+		journal_add(job_event(event, job->id, job->slurm.user));
+		request_job_notice(job->id, HELD_FORMAT, job->id, why);
+	}
+	job->evacuation.told_of_hold = true;
+	request_hold(job, cause);
+}
+
 static void hold_job_in_slurm(struct job *job)
 {
 	char why[REASON_SIZE];
@@ -34,13 +49,7 @@ static void hold_job_in_slurm(struct job *job)
 		snprintf(why, sizeof(why),
 			 "it has failed over %u times without a new checkpoint (MaxFailovers)",
 			 world_policy()->max_failovers);
-	if (!job->evacuation.told_of_hold) {
-		journal_add(job_event(event_create("held", HELD_FORMAT, job->id, why), job->id,
-				      job->slurm.user));
-		request_job_notice(job->id, HELD_FORMAT, job->id, why);
-	}
-	job->evacuation.told_of_hold = true;
-	request_requeue(job, END_FAULT, true);
+	evacuate_hold(job, END_FAULT, why);
 }
 
 /*
@@ -62,29 +71,21 @@ static bool should_leave(const struct job *job, const struct trouble *trouble)
 void evacuate_after_fault(struct job *job)
 {
 	struct trouble trouble = trouble_of_fault(job);
+	char *detail =
+		trouble.node ? alloc_format("%s: %s", trouble.node->name, trouble.evidence) : NULL;
 
 	if (is_hopeless(job))
 		hold_job_in_slurm(job);
 	else if (should_leave(job, &trouble))
-		request_requeue_without(job, trouble.node, trouble.evidence);
+		request_restart(job, (struct restart){END_FAULT, trouble.node, trouble.evidence});
 	else
-		request_requeue(job, END_FAULT, false);
+		request_restart(job, (struct restart){END_FAULT, NULL, detail});
+	free(detail);
 }
 
 void evacuate_note_own_xid(struct job *job, uint32_t xid)
 {
 	job->evacuation.own_xid = xid;
-}
-
-static bool has_node(const struct job *job, const struct node *wanted)
-{
-	struct job_nodes nodes = {job, 0};
-
-	for (const struct node *node; (node = job_next_node(&nodes));) {
-		if (node == wanted)
-			return true;
-	}
-	return false;
 }
 
 /* What becomes of a job whose script has ended is decided from how it did. */
@@ -101,7 +102,7 @@ void evacuate_hold_hopeless_jobs(const struct node *node)
 	for (uint32_t i = 0; i < job_count(); i++) {
 		struct job *job = job_at(i);
 
-		if (may_move(job) && is_hopeless(job) && has_node(job, node))
+		if (may_move(job) && is_hopeless(job) && job_has_node(job, node))
 			hold_job_in_slurm(job);
 	}
 }
@@ -116,15 +117,6 @@ static bool may_have_fault(const struct job *job)
 			return true;
 	}
 	return false;
-}
-
-static bool promise_spares(const struct job *job)
-{
-	for (; job; job = job_next_component(job)) {
-		if (!spares_promise(job))
-			return false;
-	}
-	return true;
 }
 
 /* Those of a slow slurmctld are never young, but they can be from after the job's question. */
@@ -150,7 +142,8 @@ static void defer_swap(struct job *job, const struct node *node)
 
 /*
  * A job that still runs is not stopped just to wait in the queue. So it needs a spare both before
- * it is asked to save and after it has, since a failover may take that meanwhile.
+ * it is asked to save and after it has, since a failover may take that meanwhile. `node` is
+ * one that it leaves; NULL for a restart in place.
  */
 static void swap(struct job *job, const struct node *node)
 {
@@ -170,10 +163,13 @@ static void swap(struct job *job, const struct node *node)
 		return;
 	}
 	job->evacuation.asked_ms = 0;
-	if (!promise_spares(job))
+
+	struct restart restart = wishes_restart(job);
+
+	if (node && !spares_promise(job, restart.without))
 		defer_swap(job, node);
 	else if (job->checkpoint.swap_ready)
-		request_requeue(job, END_SWAP, false);
+		request_restart(job, restart);
 	else
 		checkpoints_ask(job, WHY_SWAP);
 }
@@ -182,22 +178,43 @@ static void evacuate(struct job *job)
 {
 	const struct node *node = job_worst_node(job);
 
-	if (!node) {
+	if (!node && !wishes_are_open(job)) {
 		checkpoints_forget_swap(job);
-	} else if (node_applied_verdict(node) < VERDICT_FAULT) {
+	} else if (!node || node_applied_verdict(node) < VERDICT_FAULT) {
 		if (!job->ending.reported)
-			swap(job, node);
+			swap(job, node ? node : wishes_restart(job).without);
 	} else if (!node_is_down(node)) {
 		/* Slurm itself requeues the jobs of a node that is set down. */
 		evacuate_after_fault(job);
 	}
 }
 
+/* Slurm says nothing to a job whose node is only drained. */
+static void tell_of_fault(struct job *job)
+{
+	const struct node *node = job_worst_node(job);
+	bool hides_reason = slurm_conf.private_data & PRIVATE_DATA_NODES;
+
+	if (!node || node_applied_verdict(node) < VERDICT_FAULT || job->evacuation.told_of_fault)
+		return;
+	job->evacuation.told_of_fault = true;
+	request_job_notice(
+		job->id,
+		"node %s of job %u has failed%s%s; only a requeueable batch job is moved "
+		"to a spare",
+		node->name, job->id, hides_reason ? "" : ": ",
+		hides_reason ? "" : trouble_of_fault(job).evidence);
+}
+
 void evacuate_tick(void)
 {
 	spares_tick();
 	for (uint32_t i = 0; i < job_count(); i++) {
-		if (may_move(job_at(i)))
-			evacuate(job_at(i));
+		struct job *job = job_at(i);
+
+		if (may_move(job))
+			evacuate(job);
+		else if (job_leads(job) && !job->slurm.requeueable)
+			tell_of_fault(job);
 	}
 }

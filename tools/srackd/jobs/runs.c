@@ -1,5 +1,6 @@
 #include "tools/srackd/jobs/runs.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +9,7 @@
 #include "tools/srackd/jobs/checkpoints.h"
 #include "tools/srackd/jobs/ended.h"
 #include "tools/srackd/jobs/trouble.h"
+#include "tools/srackd/jobs/wishes.h"
 #include "tools/srackd/model/world.h"
 #include "tools/srackd/power/jobs.h"
 #include "tools/srackd/runtime/journal.h"
@@ -31,6 +33,8 @@ static const char *requeue_cause(const struct job *job)
 
 	if (job->requeue.cause)
 		return job->requeue.cause;
+	if (wishes_are_open(job))
+		cause = END_REQUEST;
 	for (uint32_t n = 0; !job->slurm.preempted && n < job->slurm.node_count; n++) {
 		const struct node *node = job->slurm.nodes[n];
 
@@ -56,35 +60,63 @@ static int64_t first_fault_ms(const struct job *job, int64_t ended_ms)
 	return ended_ms;
 }
 
-static void journal_end(const struct ledger_job *known, const char *cause, int64_t time_ms,
-			struct trouble trouble)
+static json_object *end_event(const struct ledger_job *known, const char *cause, int64_t time_ms,
+			      struct trouble trouble)
 {
 	json_object *event = NULL;
 
 	if (trouble.node) {
 		event = event_create(EVENT_RUN_END, "job %u, run %u, ended: %s; %s: %s", known->id,
 				     known->run, cause, trouble.node->name, trouble.evidence);
-		json_put_string(node_event(event, trouble.node), "why",
-				cause_name(trouble.cause).text);
+		node_event(event, trouble.node);
 	} else {
 		event = event_create(EVENT_RUN_END, "job %u, run %u, ended: %s", known->id,
 				     known->run, cause);
 	}
+	if (trouble.node || trouble.cause.kind)
+		json_put_string(event, "why", cause_name(trouble.cause).text);
 	if (trouble.cause.kind == CAUSE_XID)
 		json_put_int(event, "xid", trouble.cause.xid);
 	json_put_int(event, "time_ms", time_ms);
 	json_put_int(event, "run", known->run);
 	json_put_string(event, "cause", cause);
-	journal_add(job_event(event, known->id, known->user));
+	return job_event(event, known->id, known->user);
+}
+
+static bool is_lapse(const char *cause)
+{
+	return strcmp(cause, END_HANG) == 0 || strcmp(cause, END_CRASH) == 0;
 }
 
 static struct trouble trouble_behind(const struct job *job, const char *cause)
 {
+	if (is_lapse(cause) || strcmp(cause, END_REQUEST) == 0) {
+		struct trouble trouble = {job->lapse.suspect, cause_named(cause), ""};
+
+		if (trouble.node)
+			snprintf(trouble.evidence, sizeof(trouble.evidence), "it %s",
+				 job->lapse.evidence);
+		return trouble;
+	}
 	if (strcmp(cause, END_FAULT) == 0)
 		return trouble_of_fault(job);
 	if (strcmp(cause, END_SWAP) == 0)
 		return trouble_of_swap(job);
 	return (struct trouble){0};
+}
+
+static json_object *requeue_event(const struct ledger_job *known, const struct job *job,
+				  int64_t ended_ms)
+{
+	const char *cause = requeue_cause(job);
+	json_object *event =
+		end_event(known, cause, first_fault_ms(job, ended_ms), trouble_behind(job, cause));
+
+	if (is_lapse(cause)) {
+		json_put_int(event, "point_ms", job->lapse.point_ms);
+		json_put_bool(event, "accused", job->lapse.leaves_suspect);
+	}
+	return event;
 }
 
 /* `job` is NULL if the run ended while srackd was away. */
@@ -93,13 +125,17 @@ static void end_run(const struct ledger_job *known, struct job *job, const job_i
 	int64_t ended_ms = is_running(info) ? info->start_time * 1000 : now_wall_ms();
 
 	if (is_finished(info)) {
-		journal_end(known, END_FINISHED, info->end_time * 1000, (struct trouble){0});
+		json_object *event =
+			end_event(known, END_FINISHED, info->end_time * 1000, (struct trouble){0});
+
+		if (job && job->ending.crashed)
+			json_put_bool(event, "crashed", true);
+		journal_add(event);
 	} else if (job) {
 		checkpoints_note_requeue(job);
-		journal_end(known, requeue_cause(job), first_fault_ms(job, ended_ms),
-			    trouble_behind(job, requeue_cause(job)));
+		journal_add(requeue_event(known, job, ended_ms));
 	} else {
-		journal_end(known, END_REQUEUE, ended_ms, (struct trouble){0});
+		journal_add(end_event(known, END_REQUEUE, ended_ms, (struct trouble){0}));
 	}
 }
 
@@ -146,6 +182,16 @@ static void take_end(const job_info_t *info)
 		end_run(known, job_find(info->job_id), info);
 }
 
+static void take_release(const job_info_t *info)
+{
+	const struct ledger_job *known = ledger_find(journal_ledger(), info->job_id);
+	bool waits = (info->job_state & JOB_STATE_BASE) == JOB_PENDING;
+
+	if (known && known->held_for && waits && info->priority)
+		journal_add(job_event(event_create(EVENT_RELEASED, "job %u is released", known->id),
+				      known->id, known->user));
+}
+
 static void take_job(const job_info_t *info)
 {
 	const struct ledger_job *known = ledger_find(journal_ledger(), info->job_id);
@@ -157,6 +203,7 @@ static void take_job(const job_info_t *info)
 		ended_take(info, job_find_run(info->job_id, info->restart_cnt));
 	else
 		ended_forget(info->job_id);
+	take_release(info);
 	if (running && !same_run)
 		journal_start(info);
 	if (job && (!running || job->run != info->restart_cnt)) {
@@ -187,8 +234,8 @@ static void end_forgotten_jobs(const job_info_msg_t *jobs)
 	for (uint32_t i = 0; i < ledger->count; i++) {
 		if (!ledger->jobs[i]->finished &&
 		    !bsearch(&ledger->jobs[i]->id, ids, jobs->record_count, sizeof(*ids), by_id))
-			journal_end(ledger->jobs[i], END_FINISHED, now_wall_ms(),
-				    (struct trouble){0});
+			journal_add(end_event(ledger->jobs[i], END_FINISHED, now_wall_ms(),
+					      (struct trouble){0}));
 	}
 	free(ids);
 }

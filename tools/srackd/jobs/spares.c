@@ -23,7 +23,12 @@ static uint8_t flags_of(const struct node *node, const struct job *job, bool in_
 	return flags;
 }
 
-static uint8_t *flags_for(const struct job *job)
+static bool is_left(const struct node *node, const struct node *without)
+{
+	return node == without || node_is_out(node);
+}
+
+static uint8_t *flags_for(const struct job *job, const struct node *without)
 {
 	uint8_t *flags = alloc_array(world_racks()->cluster->nodes.count, sizeof(*flags));
 	bool *members = partitions_members(world_partitions(), job->slurm.partition, NAMES_MAX);
@@ -39,7 +44,7 @@ static uint8_t *flags_for(const struct job *job)
 
 		if (node->slurm.rack >= 0)
 			flags[node->slurm.number] =
-				NODE_PREVIOUS | (node_is_out(node) ? 0 : NODE_OFFERED);
+				NODE_PREVIOUS | (is_left(node, without) ? 0 : NODE_OFFERED);
 	}
 	free(members);
 	return flags;
@@ -62,10 +67,10 @@ static struct plan_request request_of(const struct job *job)
 	return request;
 }
 
-static bool leaves_node_outside_racks(const struct job *job)
+static bool leaves_node_outside_racks(const struct job *job, const struct node *without)
 {
 	for (uint32_t n = 0; n < job->slurm.node_count; n++) {
-		if (job->slurm.nodes[n]->slurm.rack < 0 && node_is_out(job->slurm.nodes[n]))
+		if (job->slurm.nodes[n]->slurm.rack < 0 && is_left(job->slurm.nodes[n], without))
 			return true;
 	}
 	return false;
@@ -79,14 +84,14 @@ static void note_promise(struct node *node, const struct job *job, bool had, boo
 		node->promise = (struct node_promise){0};
 }
 
-bool spares_promise(const struct job *job)
+static bool promise_to_component(const struct job *job, const struct node *without)
 {
-	if (leaves_node_outside_racks(job))
+	if (leaves_node_outside_racks(job, without))
 		return false;
 
 	const struct cluster *cluster = world_racks()->cluster;
 	struct plan_request request = request_of(job);
-	uint8_t *flags = flags_for(job);
+	uint8_t *flags = flags_for(job, without);
 	bool *chosen = alloc_array(cluster->nodes.count, sizeof(*chosen));
 	bool has_room = replan_job(cluster, (struct node_view){flags, NULL}, &request, chosen);
 
@@ -102,12 +107,17 @@ bool spares_promise(const struct job *job)
 	return has_room;
 }
 
+bool spares_promise(const struct job *job, const struct node *without)
+{
+	for (; job; job = job_next_component(job)) {
+		if (!promise_to_component(job, without))
+			return false;
+	}
+	return true;
+}
+
 static bool is_swapping(const struct job *job)
 {
-	if (!job_leads(job))
-		job = job_find(job->slurm.het_id);
-	if (!job)
-		return false;
 	return job->checkpoint.request.why == WHY_SWAP || job->checkpoint.swap_ready ||
 	       job->requeue.asked;
 }
@@ -120,7 +130,7 @@ void spares_tick(void)
 		if (!promise->job_id)
 			continue;
 
-		const struct job *job = job_find_run(promise->job_id, promise->run);
+		const struct job *job = job_leader(job_find_run(promise->job_id, promise->run));
 
 		if (job && is_swapping(job))
 			promise->kept_ms = now_ms();

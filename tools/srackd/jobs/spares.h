@@ -11,8 +11,9 @@
 /*
  * Plans the job's move as its failover will, among the nodes of its partition that are free and
  * promised to no other job. Returns whether there is room, which is then promised to it.
+ * It leaves the nodes that are out, and `without` unless that is NULL.
  */
-bool spares_promise(const struct job *job);
+bool spares_promise(const struct job *job, const struct node *without);
 
 /* Ends the promises of the swaps that are over, once the racks show what came of them. */
 void spares_tick(void);

@@ -18,7 +18,7 @@ void agent_connect(struct node *node, struct connection *connection, bool report
 	connection_attach(connection, node);
 	agent->connection = connection;
 	agent->reports_health = reports_health;
-	agent->health_known = false;
+	agent->health_known = agent->activity_known = false;
 	agent->connected_ms = now_ms();
 	if (!reports_health) {
 		agent->heard_ms = 0;
@@ -88,6 +88,12 @@ void agent_take_health(struct node *node, const struct health *health,
 	agent->has_inventory = true;
 	agent->health_known = true;
 	update_health(agent);
+}
+
+void agent_take_activity(struct node *node, json_object *message)
+{
+	node->agent.activity_known = true;
+	node->agent.activity = activity_read(message, &node->agent.activity_known);
 }
 
 void agent_take_comparison(struct node *node, const struct health *health)

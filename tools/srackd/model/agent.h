@@ -23,6 +23,7 @@ bool agent_is_steady(const struct node *node);
 void agent_note_xid(struct node *node, uint32_t sequence);
 void agent_take_health(struct node *node, const struct health *health,
 		       const struct inventory *inventory);
+void agent_take_activity(struct node *node, json_object *message);
 void agent_take_comparison(struct node *node, const struct health *health);
 
 /* Tells it to let go of NVML, or to take it up again. */

@@ -113,6 +113,8 @@ void job_take_state(struct job *job, const job_info_t *info)
 	slurm->gpus = gres_count_gpus(info->gres_total);
 	alloc_replace(&slurm->partition, info->partition);
 	alloc_replace(&slurm->qos, info->qos);
+	slurm->is_batch = info->batch_flag;
+	slurm->stopped = info->job_state & JOB_STOPPED;
 	slurm->requeueable = info->batch_flag && info->requeue;
 	slurm->suspended = (info->job_state & JOB_STATE_BASE) == JOB_SUSPENDED;
 	slurm->preempted = info->preempt_time != 0;
@@ -140,6 +142,27 @@ struct node *job_next_node(struct job_nodes *nodes)
 	while (nodes->job && nodes->index == nodes->job->slurm.node_count)
 		*nodes = (struct job_nodes){job_next_component(nodes->job), 0};
 	return nodes->job ? nodes->job->slurm.nodes[nodes->index++] : NULL;
+}
+
+bool job_has_node(const struct job *job, const struct node *node)
+{
+	struct job_nodes nodes = {job, 0};
+
+	for (const struct node *own; (own = job_next_node(&nodes));) {
+		if (own == node)
+			return true;
+	}
+	return false;
+}
+
+struct job *job_leader(struct job *job)
+{
+	return !job || job_leads(job) ? job : job_find(job->slurm.het_id);
+}
+
+struct restart_options job_restart_options(const struct job *job)
+{
+	return restart_options_in_force(job->checkpoint.options.restart, world_policy()->restart);
 }
 
 struct node *job_worst_node(const struct job *job)

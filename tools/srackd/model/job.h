@@ -6,6 +6,7 @@
 #define NVL72_SRACKD_MODEL_JOB_H
 
 #include "common/checkpoint/checkpoint.h"
+#include "common/health/hang.h"
 #include "tools/srackd/model/node.h"
 
 /* The job as Slurm last had it. Written by model/job.c. */
@@ -20,8 +21,10 @@ struct job_slurm {
 	uint32_t gpus;
 	char *partition;
 	char *qos;
+	bool is_batch;
 	bool requeueable;
 	bool suspended;
+	bool stopped; /* by a SIGSTOP that Slurm was asked to send */
 	bool preempted;
 	bool borrows;
 	time_t start_time;
@@ -46,6 +49,7 @@ struct checkpoint_request {
 	int64_t sent_ms;
 	uint32_t signalled;
 	uint32_t unhandled;
+	uint32_t unclear; /* those of them that are shells which catch every signal */
 };
 
 /* Its checkpoint options, and the requests made of it. Written by jobs/checkpoints.c. */
@@ -53,6 +57,7 @@ struct job_checkpoint {
 	struct checkpoint_options options;
 	struct node *lead; /* where the step runs that gave them */
 	uint32_t lead_step;
+	struct node *batch_host;
 	struct checkpoint_request request;
 	int64_t interval_from_ms; /* its last request or checkpoint; 0: not known yet */
 	int64_t answered_ms;	  /* when it last confirmed one that was asked for */
@@ -65,6 +70,7 @@ struct job_checkpoint {
 /* Its move off a retired node. Written by jobs/evacuate.c. */
 struct job_evacuation {
 	bool told_of_hold;
+	bool told_of_fault; /* for a job that cannot be requeued */
 	uint32_t own_xid;   /* one that has followed it from node to node; 0: none */
 	bool deferred;	    /* the journal has said that it waits for a spare */
 	int64_t asked_ms;   /* when it began to wait for fresh racks; 0: it does not */
@@ -76,8 +82,29 @@ struct job_ending {
 	int64_t crashed_ms;    /* when a task last failed of anything but SIGTERM */
 	int64_t terminated_ms; /* and when one last failed of that, of which srun was not the sender
 				*/
+	int64_t cancelled_ms;  /* when Slurm last ended a step in which no task had failed */
+	struct node
+		*first_failure; /* of a step's task, since the job last made progress; or NULL */
+	int64_t first_failure_ms;
 	bool reported;
-	bool broke; /* it, or one of its steps, failed */
+	bool broke;   /* it, or one of its steps, failed */
+	bool crashed; /* it failed by itself, after its start-up */
+};
+
+/* Whether it gets on. Written by jobs/progress.c. */
+struct job_progress {
+	struct hang_watch watch;
+	struct hang_look look; /* the last one */
+	bool hangs;
+	uint32_t checkpoints; /* as counted at that look */
+};
+
+/* The hang or crash for which this run is ended. Written by health/lapses.c. */
+struct job_lapse {
+	struct node *suspect; /* or NULL */
+	const char *evidence; /* against it */
+	bool leaves_suspect;
+	int64_t point_ms;
 };
 
 /* A job's GPUs on one node. */
@@ -110,6 +137,8 @@ struct job {
 	struct job_checkpoint checkpoint;
 	struct job_evacuation evacuation;
 	struct job_ending ending;
+	struct job_progress progress;
+	struct job_lapse lapse;
 	struct job_power power;
 };
 
@@ -143,6 +172,14 @@ struct job_nodes {
 };
 
 struct node *job_next_node(struct job_nodes *nodes);
+
+bool job_has_node(const struct job *job, const struct node *node);
+
+/* The first component of a heterogeneous job, or else the job itself. Both may be NULL. */
+struct job *job_leader(struct job *job);
+
+/* What it restarts for, by its own options or the site's. */
+struct restart_options job_restart_options(const struct job *job);
 
 /* The job's node with the most severe verdict applied, or NULL. */
 struct node *job_worst_node(const struct job *job);

@@ -57,6 +57,7 @@ void nodes_clear(void)
 		free(node->name);
 		free(node->slurm.reason);
 		free(node->slurm.address);
+		free(node->slurm.host_name);
 		free(node);
 	}
 	free(nodes.by_name);
@@ -95,6 +96,7 @@ void nodes_take_states(const node_info_msg_t *answer)
 		slurm->port = info->port;
 		alloc_replace(&slurm->reason, info->reason);
 		alloc_replace(&slurm->address, info->node_addr);
+		alloc_replace(&slurm->host_name, info->node_hostname);
 	}
 }
 

@@ -5,6 +5,7 @@
 #ifndef NVL72_SRACKD_MODEL_NODE_H
 #define NVL72_SRACKD_MODEL_NODE_H
 
+#include "common/health/activity.h"
 #include "common/health/fault_record.h"
 #include "common/health/health.h"
 #include "common/health/inventory.h"
@@ -22,6 +23,7 @@ struct node_slurm {
 	char *reason;
 	time_t reason_time;
 	char *address;
+	char *host_name;
 	uint16_t port;
 	int32_t rack;	 /* -1: none */
 	uint32_t number; /* among the nodes of the racks, if it is in one */
@@ -62,6 +64,8 @@ struct node_agent {
 	int64_t mended_ms;	  /* when that ceased */
 	bool has_inventory;
 	struct inventory inventory;
+	bool activity_known; /* it has reported that on this connection */
+	struct activity activity;
 	bool resting; /* it was told to let go of NVML */
 };
 

@@ -56,13 +56,15 @@ static struct {
 	int sync;
 } errors;
 
-/* Every job's first start, its energy and its end are in the file, but would drown the rest. */
+/* Every job's first start, its pace, its energy and its end are in the file, but would drown the
+ * rest. */
 static bool is_routine(json_object *event)
 {
 	bool ok = true;
 	const char *kind = json_read_string(event, "event", &ok);
 
 	return strcmp(kind, EVENT_CARRY) == 0 || strcmp(kind, EVENT_ENERGY) == 0 ||
+	       strcmp(kind, EVENT_PACE) == 0 ||
 	       (strcmp(kind, EVENT_RUN_START) == 0 && json_read_u32(event, "run", &ok) == 0) ||
 	       (strcmp(kind, EVENT_RUN_END) == 0 &&
 		strcmp(json_read_string(event, "cause", &ok), END_FINISHED) == 0);
@@ -134,12 +136,23 @@ static void add_line(struct evbuffer *text, json_object *event)
 	json_object_put(event);
 }
 
+static void add_pace(struct evbuffer *text, const struct ledger_job *job)
+{
+	json_object *event = event_create(EVENT_PACE, "job %u has worked on its GPUs", job->id);
+
+	json_put_int(event, "job_id", job->id);
+	lapses_put_pace(event, true, job->lapses.longest_pause_ms);
+	add_line(text, event);
+}
+
 /* What unfinished jobs need of the events that are not in the file, or will not be for long. */
 static void add_carries(struct evbuffer *text)
 {
 	for (uint32_t i = 0; i < journal.ledger.count; i++) {
 		const struct ledger_job *job = journal.ledger.jobs[i];
 
+		if (!job->finished && job->lapses.gpus_have_worked)
+			add_pace(text, job);
 		if (job->finished || !job->checkpoint)
 			continue;
 

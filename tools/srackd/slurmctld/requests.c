@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/base/number.h"
 #include "common/failover/mark.h"
@@ -34,7 +35,7 @@ struct request {
 	void (*marked)(struct job *job);
 	void (*requeued)(uint32_t job_id, int error);
 
-	char text[512];
+	char text[1024];
 	int error;
 };
 
@@ -171,10 +172,13 @@ static bool is_unfit(const struct node *node)
 	       (node->verdict.pending || node->verdict.unsaved || reports_fault);
 }
 
-/* It names every unfit node, since any could become the spare; and `left`, unless that is NULL. */
-static struct request *marked_request(const struct job *job, uint32_t seconds,
-				      const struct node *left, const char *evidence)
+/* It names every unfit node, since any could become the spare. */
+static struct request *marked_request(const struct job *job, struct restart restart,
+				      uint32_t seconds)
 {
+	const struct node *left = restart.without;
+	bool hides_detail = slurm_conf.private_data & PRIVATE_DATA_NODES &&
+			    strcmp(restart.cause, END_FAULT) == 0;
 	struct request *request = alloc_array(1, sizeof(*request));
 	struct names failed = {0};
 
@@ -188,7 +192,9 @@ static struct request *marked_request(const struct job *job, uint32_t seconds,
 		.run = job->run,
 		.until_s = now_wall_ms() / 1000 + seconds,
 		.without = names_compress(failed.name, failed.count),
-		.reason = left ? (char *)evidence : pending_evidence(job),
+		.reason = left && restart.detail ? (char *)restart.detail : pending_evidence(job),
+		.cause = (char *)restart.cause,
+		.detail = hides_detail ? NULL : (char *)restart.detail,
 	};
 
 	*request = (struct request){.job_id = job->id, .run = job->run, .mark = mark_encode(&mark)};
@@ -237,26 +243,26 @@ static void job_requeued(void *data)
 	free(request);
 }
 
-static void start_requeue(struct job *job, const char *cause, struct request *request)
+static void start_requeue(struct job *job, struct restart restart, enum requeue_kind kind)
 {
+	struct request *request = marked_request(job, restart, MARK_S);
+
+	request->kind = kind;
 	job->requeue.asked = true;
 	job->requeue.accepted = false;
 	for (struct job *part = job; part; part = job_next_component(part))
-		part->requeue.cause = cause;
+		part->requeue.cause = restart.cause;
 	workers_queue(requeue_job, job_requeued, request);
 }
 
-void request_requeue(struct job *job, const char *cause, bool hold)
+void request_restart(struct job *job, struct restart restart)
 {
-	struct request *request = marked_request(job, MARK_S, NULL, NULL);
-
-	request->kind = hold ? REQUEUE_AND_HOLD : REQUEUE_RUNNING;
-	start_requeue(job, cause, request);
+	start_requeue(job, restart, REQUEUE_RUNNING);
 }
 
-void request_requeue_without(struct job *job, const struct node *node, const char *evidence)
+void request_hold(struct job *job, const char *cause)
 {
-	start_requeue(job, END_FAULT, marked_request(job, MARK_S, node, evidence));
+	start_requeue(job, (struct restart){.cause = cause}, REQUEUE_AND_HOLD);
 }
 
 static void mark_job(void *data)
@@ -280,9 +286,10 @@ static void job_marked(void *data)
 	free(request);
 }
 
-void request_keep_place(const struct job *job, uint32_t seconds, void (*done)(struct job *job))
+void request_keep_place(const struct job *job, struct restart restart, uint32_t seconds,
+			void (*done)(struct job *job))
 {
-	struct request *request = marked_request(job, seconds, NULL, NULL);
+	struct request *request = marked_request(job, restart, seconds);
 
 	request->marked = done;
 	workers_queue(mark_job, job_marked, request);

@@ -21,17 +21,21 @@ void request_node_state(struct node *node, uint32_t state, const char *reason,
 void request_controller_age(struct node *node,
 			    void (*done)(struct node *node, bool ok, int64_t age_ms));
 
-/*
- * Restarts this run of the job in its place, without the nodes that have failed. With `hold` it is
- * requeued and held instead. `cause` is an END_ word.
- */
-void request_requeue(struct job *job, const char *cause, bool hold);
+struct restart {
+	const char *cause;	    /* an END_ word */
+	const struct node *without; /* one to leave though it stays in service; or NULL */
+	const char *detail;	    /* for the job's output; or NULL */
+};
 
-/* Restarts it after a fault, also without that node, which stays in service. */
-void request_requeue_without(struct job *job, const struct node *node, const char *evidence);
+/* Restarts this run of the job in its place, without the nodes that have failed. */
+void request_restart(struct job *job, struct restart restart);
+
+/* Requeues and holds it instead. */
+void request_hold(struct job *job, const char *cause);
 
 /* The job will requeue itself within that time, and is to keep its place. Then it calls `done`. */
-void request_keep_place(const struct job *job, uint32_t seconds, void (*done)(struct job *job));
+void request_keep_place(const struct job *job, struct restart restart, uint32_t seconds,
+			void (*done)(struct job *job));
 
 /* For a job that has ended; it queues as usual. `done` gets Slurm's error number, or 0. */
 void request_requeue_ended(uint32_t job_id, uint32_t run, void (*done)(uint32_t job_id, int error));
