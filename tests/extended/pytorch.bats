@@ -96,3 +96,40 @@ survives() {
 		cmp "$LAB_DIR/jobs/$id.weights" "$LAB_DIR/jobs/$job.weights"
 	done
 }
+
+# plain_job FOLDER-NAME
+plain_job() {
+	mkdir -p "$LAB_DIR/jobs/$1"
+	sbatch --parsable -N2 --gpus-per-node=4 -D "$LAB_DIR/jobs" -o %j.out --restart-on=hang,crash --hang-timeout=15s \
+		--checkpoint-watch="$1/*.pt" "$BATS_TEST_DIRNAME"/plain.{sh,py} "$LAB_DIR/jobs/$1"
+}
+
+@test "an unmodified program survives a stopped, a deadlocked and a killed rank, with the same weights" {
+	declare -A jobs
+	for kind in stopped deadlocked killed undisturbed; do
+		jobs[$kind]=$(plain_job $kind)
+	done
+	cd "$LAB_DIR/jobs"
+	for kind in stopped deadlocked killed; do
+		eventually happened checkpoint "/$kind/"
+	done
+	stopped=$(node_of "${jobs[stopped]}" 1) killed=$(node_of "${jobs[killed]}" 1)
+	kill -STOP "$(<"stopped/${jobs[stopped]}.1.rank")"
+	kill -KILL "$(<"killed/${jobs[killed]}.1.rank")"
+	{
+		flock 9
+		eventually output_has "${jobs[deadlocked]}" "nvl72: restart 1: hang: "
+	} 9<"deadlocked/${jobs[deadlocked]}.1.rank"
+	for kind in undisturbed stopped deadlocked killed; do
+		job=${jobs[$kind]}
+		eventually is COMPLETED "$job"
+		cmp "$kind/$job.weights" "undisturbed/${jobs[undisturbed]}.weights"
+		[[ $kind == undisturbed ]] || same "$(job_field "$job" RestartCnt)" 1
+	done
+	same "$(job_field "${jobs[undisturbed]}" RestartCnt)" 0
+	output_has "${jobs[stopped]}" "; $stopped has a stopped process; "
+	output_has "${jobs[deadlocked]}" "; no one node differs; "
+	output_has "${jobs[killed]}" "nvl72: restart 1: crash: the script failed; "
+	echo "# rank 1 was killed on $killed; $(grep '^nvl72: restart' "${jobs[killed]}.out")" >&3
+	prints_nothing nodes_out
+}
