@@ -197,7 +197,8 @@ void replacement_choose_and_hold(struct failover *failover, job_record_t *job)
 {
 	bitstr_t *offered = free_nodes(failover, job);
 
-	bit_or(offered, failover->previous);
+	/* A survivor that an earlier plan has let go may have another job by now. */
+	bit_or(offered, failover->planned_ms ? failover->held : failover->previous);
 	bit_and_not(offered, failover->failed);
 	for (int i = 0; i < node_record_count; i++) {
 		if (!node_record_table_ptr[i])

@@ -156,17 +156,42 @@ static void resume(struct failover *failover, job_record_t *job)
 	info("nvl72: resuming the failover of %pJ", job);
 }
 
+/* A job can only have started on a survivor that its failover had let go. */
+static int yield_to_later_job(void *item, void *unused)
+{
+	const job_record_t *job = item;
+
+	(void)unused;
+	if (!job->node_bitmap || !(IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job)))
+		return 0;
+	for (struct failover *f = failovers_first(); f; f = f->next) {
+		if (job->job_id == f->record.job_id || job->start_time < f->record.fault_ms / 1000)
+			continue;
+
+		bitstr_t *kept = bit_copy(f->held);
+
+		bit_and_not(kept, job->node_bitmap);
+		hold_change(f->held, kept);
+		FREE_NULL_BITMAP(kept);
+	}
+	return 0;
+}
+
 /* Or the first failover to look for a spare would find the idle nodes of the next. */
 static void hold_survivors(void)
 {
 	for (struct failover *f = failovers_first(); f; f = f->next) {
+		if (f->phase != PHASE_HOLDING)
+			continue;
+
 		bitstr_t *survivors = bit_copy(f->previous);
 
 		bit_and_not(survivors, f->failed);
-		if (f->phase == PHASE_HOLDING)
-			hold_change(f->held, survivors);
+		hold_change(f->held, survivors);
+		f->planned_ms = monotonic_ms();
 		FREE_NULL_BITMAP(survivors);
 	}
+	list_for_each(job_list, yield_to_later_job, NULL);
 }
 
 void replay_run(void)
@@ -195,7 +220,8 @@ void replay_run(void)
 			job_ids[holding++] = f->record.job_id;
 	}
 	restore_outages(&outages);
-	hold_survivors();
+	if (holding)
+		hold_survivors();
 	for (uint32_t i = 0; i < holding; i++)
 		resume(failovers_find(job_ids[i]), find_job_record(job_ids[i]));
 	if (saved.count)

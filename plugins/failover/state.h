@@ -43,7 +43,7 @@ struct failover {
 	/* On the monotonic clock: */
 	int64_t began_ms;
 	int64_t recorded_ms;
-	int64_t planned_ms;
+	int64_t planned_ms; /* 0 until nodes have been held */
 	int64_t aborted_ms;
 	int64_t not_before_ms;
 	int64_t awaited_since_ms; /* 0 unless only a silent node delays the restart */

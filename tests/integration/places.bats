@@ -92,6 +92,24 @@ components_are() {
 	same "$(wc -l <"$LAB_DIR/jobs/$job.runs")" 2
 }
 
+@test "a survivor that a failover has let go, and another job has taken, is not planned with again" {
+	for restart in true reconfigure; do
+		scontrol update nodename='n[03-06,08-12]' state=drain reason=test
+		job=$(train -N2 -x n07 : -N1 -x 'n[01-06]' --gpus-per-node=4 --time=60)
+		runs_again "$job" 0 2
+		scontrol update nodename='n[08-09]' state=resume
+		freeze n07
+		set_down n02
+		rival=$(started -w n01)
+		scontrol update nodename=n03 state=resume
+		$restart
+		lab repair n07
+		runs_again "$job" 1 2
+		same "$(squeue -h -t running -S i -o %N | xargs)" "n[08-09] n07 n01"
+		BATS_TEST_COMPLETED=1 reset_lab
+	done
+}
+
 @test "a marked job restarts in place, or without a marked node that is frozen and in service" {
 	training 4 -x 'n[07-12]'
 	rival=$(occupy -N4 -x 'n[07-12]' --priority=1000000)
