@@ -165,15 +165,19 @@ def start_jobs():
     return jobs
 
 
-def stir_other_jobs():
-    """Borrowers fill the spares, and now and then a short job preempts a low one."""
+def stir_other_jobs(trouble):
+    """Borrowers fill the spares, and now and then a short job preempts a low one.
+
+    Not just before slurmctld crashes: stock Slurm then starts a job again that has already ended,
+    and drains its node for a "Duplicate jobid".
+    """
     for line in run("squeue", "-h", "-p", "low,lend", "-t", "pending", "-o", "%A").split():
         run("scancel", line, check=False)
     for _ in range(3):
         occupy("-N1", "-p", "lend")
     if not run("squeue", "-h", "-p", "low"):
         occupy("-N2", "-p", "low")
-    elif dice.random() < 0.3:
+    elif dice.random() < 0.3 and trouble != "slurmctld":
         occupy("-N2", "--time=1", "--deadline=now+90", seconds=1)
 
 
@@ -241,7 +245,7 @@ def repair(node):
 
 def play_round(jobs, calm, tally):
     trouble = None if calm else dice.choice(TROUBLES)
-    stir_other_jobs()
+    stir_other_jobs(trouble)
     lab("load", ALL, dice.randrange(600, 1201))
     hits = []
     for job in dice.sample(jobs, 3):
