@@ -268,6 +268,10 @@ static bool advance_watch(struct failover *failover, job_record_t *job)
 	if (components_are_configuring(&components))
 		return true;
 	restart_set_end_time(failover, job, true);
+	if (failover->launch_in_doubt) {
+		relaunch_settle_doubt(failover, job);
+		return true;
+	}
 	return age_ms < FAILOVER_WATCH_MS + scripts_prolog_ms(&slurm_conf);
 }
 

@@ -51,6 +51,37 @@ void relaunch_blame_silent_nodes(struct failover *failover)
 	}
 }
 
+static void ask_to_register(const node_record_t *node)
+{
+	agent_arg_t *request = xmalloc(sizeof(*request));
+
+	*request = (agent_arg_t){
+		.msg_type = REQUEST_NODE_REGISTRATION_STATUS,
+		.protocol_version = node->protocol_version,
+		.hostlist = hostlist_create(node->name),
+		.node_count = 1,
+	};
+	set_agent_arg_r_uid(request, SLURM_AUTH_UID_ANY);
+	agent_queue_request(request);
+}
+
+void relaunch_settle_doubt(struct failover *failover, const job_record_t *job)
+{
+	/* Slurm counts in whole seconds, from its own start at the earliest. */
+	time_t allowed_s = slurm_conf.batch_start_timeout + slurm_conf.msg_timeout + 2;
+
+	if (monotonic_ms() - failover->restarted_ms < 1000 * allowed_s)
+		return;
+
+	const node_record_t *node = job->batch_host ? find_node_record2(job->batch_host) : NULL;
+
+	if (node && !job->het_job_offset)
+		ask_to_register(node);
+	failover->launch_in_doubt = false;
+	/* The requeue that may follow is to count as that of a launch which has expired. */
+	failover->restarted_ms = monotonic_ms();
+}
+
 uint32_t relaunch_prolog_failures(const struct failover *failover)
 {
 	uint32_t count = 0;

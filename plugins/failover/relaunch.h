@@ -19,6 +19,13 @@ bool relaunch_is_possible(const struct failover *failover, const job_record_t *j
 /* After a failed launch: adds the nodes of that run which do not respond to the failed ones. */
 void relaunch_blame_silent_nodes(struct failover *failover);
 
+/*
+ * A slurmctld that stops drops the launches that it has not sent yet. The next one misses the
+ * script only when the batch host registers, up to half an hour later. This asks it to, as soon as
+ * BatchStartTimeout allows Slurm to judge.
+ */
+void relaunch_settle_doubt(struct failover *failover, const job_record_t *job);
+
 /* How many of the failed nodes Slurm has drained for their Prolog. */
 uint32_t relaunch_prolog_failures(const struct failover *failover);
 

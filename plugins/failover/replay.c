@@ -85,6 +85,7 @@ static void adopt(struct failover_record *record)
 	failover->phase = step == REPLAY_WATCH ? PHASE_WATCHING : PHASE_HOLDING;
 	failover->restarted_ms = monotonic_ms();
 	failover->jobs_saved = step == REPLAY_WATCH;
+	failover->launch_in_doubt = step == REPLAY_WATCH;
 	for (uint32_t i = 0; i < failover->record.failed_count; i++) {
 		node_record_t *node = find_node_record2(failover->record.failed[i].name);
 

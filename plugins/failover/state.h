@@ -36,9 +36,10 @@ struct failover {
 
 	/* See relaunch.h. */
 	bool unconfirmed; /* it counts, and is recorded, only if the launch proves to have failed */
-	bool launch_failed; /* that of the run on `previous` */
-	uint16_t launches;  /* Slurm's count of them in the hook; 0 after a replay */
-	uint32_t priority;  /* likewise */
+	bool launch_failed;   /* that of the run on `previous` */
+	uint16_t launches;    /* Slurm's count of them in the hook; 0 after a replay */
+	uint32_t priority;    /* likewise */
+	bool launch_in_doubt; /* the slurmctld that started the new run may not have sent it */
 
 	/* On the monotonic clock: */
 	int64_t began_ms;

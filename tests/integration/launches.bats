@@ -9,6 +9,7 @@ setup() {
 	cat >"$GATES/prolog" <<END
 #!/bin/sh
 [ ! -e "$GATES/\$SLURMD_NODENAME.slow" ] || /bin/sleep 65
+while [ -e "$GATES/\$SLURMD_NODENAME.closed" ]; do /bin/sleep 0.1; done
 [ ! -e "$GATES/\$SLURMD_NODENAME.broken" ]
 END
 	chmod 755 "$GATES/prolog"
@@ -101,6 +102,21 @@ takes_the_second_spare() {
 	same "$(nodes_of "$job")" "n[01,03-04,06]"
 }
 
+@test "a restart whose launch a reconfigure has dropped is launched again, on the same nodes" {
+	prepare 1 --slurm-conf PrologFlags=Alloc,DeferBatch --slurm-conf BatchStartTimeout=2 \
+		--slurm-conf MessageTimeout=5
+	rival=$(occupy -N2 --priority=1000000)
+	touch "$GATES/n05.closed"
+	set_down n02
+	awaits_prolog() { same "$(job_field "$job" RestartCnt) $(job_field "$job" Reason)" "1 Prolog"; }
+	eventually awaits_prolog
+	reconfigure
+	rm "$GATES/n05.closed"
+	runs_again "$job" 2
+	same "$(nodes_of "$job") $(job_field "$job" EndTime)" "n[01,03-05] $end"
+	same "$(run_field "$job" 2 3) $(run_field "$job" 2 4) $(nodes_out)" "1 n02=n05 n02"
+	is PENDING "$rival"
+}
 
 @test "a step that a restarted slurmctld has put off begins once the spare has registered" {
 	start_small_lab 1
