@@ -103,7 +103,6 @@ clean_up() {
 }
 
 export LAB_BUILT=1
-locate_build
 work=$(mktemp -d)
 chmod 755 "$work"
 trap clean_up EXIT
