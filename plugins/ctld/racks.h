@@ -15,6 +15,7 @@
 struct failover_link {
 	void (*racks_loaded)(void);
 	void (*list_holds)(struct rack_state *state);
+	void (*add_vacancies)(bitstr_t *nodes);
 	bool any_under_way;
 	bool replay_pending;	 /* nothing may start before the recorded holds are back */
 	uint32_t restart_job_id; /* the job that select_nodes() is restarting */

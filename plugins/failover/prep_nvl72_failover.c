@@ -53,6 +53,7 @@ int init(void)
 		      "check'");
 	racks_get()->failover.racks_loaded = racks_loaded;
 	racks_get()->failover.list_holds = failovers_list_holds;
+	racks_get()->failover.add_vacancies = failovers_add_vacancies;
 	step_kill_start();
 	return SLURM_SUCCESS;
 }
@@ -61,6 +62,7 @@ void fini(void)
 {
 	racks_get()->failover.racks_loaded = NULL;
 	racks_get()->failover.list_holds = NULL;
+	racks_get()->failover.add_vacancies = NULL;
 	step_kill_stop();
 	if (started) {
 		advice_stop();

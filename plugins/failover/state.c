@@ -189,3 +189,21 @@ void failovers_list_holds(struct rack_state *state)
 		};
 	}
 }
+
+void failovers_add_vacancies(bitstr_t *nodes)
+{
+	node_record_t *node;
+
+	for (const struct failover *f = failovers; f; f = f->next) {
+		if (f->phase != PHASE_HOLDING)
+			continue;
+		for (int i = 0; (node = next_node_bitmap(f->held, &i)); i++) {
+			if (racks_node_is_out(node))
+				bit_set(nodes, i);
+		}
+		for (int i = 0; !f->has_replacement && next_node_bitmap(f->failed, &i); i++) {
+			if (bit_test(f->previous, i))
+				bit_set(nodes, i);
+		}
+	}
+}

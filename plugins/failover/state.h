@@ -85,4 +85,7 @@ void failover_avoid(struct failover *failover, const node_record_t *node, const 
 
 void failovers_list_holds(struct rack_state *state);
 
+/* Adds the lost nodes for which no spare is held yet. Their places in the slices are not free. */
+void failovers_add_vacancies(bitstr_t *nodes);
+
 #endif

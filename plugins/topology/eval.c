@@ -195,17 +195,19 @@ static bool place_beside_holds(struct question *q)
 		return place_in_racks(q, false);
 
 	uint8_t *all = memcpy(alloc_array(count, 1), q->flags, count);
+	bitstr_t *vacancies = bit_alloc(node_record_count);
 
+	if (q->racks->failover.add_vacancies)
+		q->racks->failover.add_vacancies(vacancies);
 	for (uint32_t n = 0; n < count; n++) {
 		int index = q->racks->slurm_index[n];
 
-		if (!q->racks->holds[index])
-			continue;
-		q->flags[n] &= ~NODE_OFFERED;
-		/* Its place in the slice is for the spare that the failover is about to take. */
-		if (racks_node_is_out(node_record_table_ptr[index]))
+		if (bit_test(vacancies, index))
 			q->flags[n] |= NODE_IN_USE;
+		if (q->racks->holds[index] || bit_test(vacancies, index))
+			q->flags[n] &= ~NODE_OFFERED;
 	}
+	FREE_NULL_BITMAP(vacancies);
 
 	bool placed = place_in_racks(q, false);
 

@@ -20,6 +20,11 @@ teardown_file() {
 	stop_lab
 }
 
+# A restart that was taken back, or announced just before slurmctld stopped, uses up a run's number.
+started_again() {
+	(($(latest_run "$job") > 0))
+}
+
 # stall_failover NODE SURVIVOR
 stall_failover() {
 	touch "$GATES/epilog.closed"
@@ -86,7 +91,6 @@ components_are() {
 	taken_back() { (($(job_field "$job" RestartCnt) > 1)); }
 	eventually taken_back
 	scontrol update partition=train maxnodes=unlimited
-	started_again() { (($(latest_run "$job") > 0)); }
 	eventually started_again
 	components_are "$(latest_run "$job")" n01 "n[07,09-11]"
 	same "$(wc -l <"$LAB_DIR/jobs/$job.runs")" 2
@@ -104,10 +108,26 @@ components_are() {
 		scontrol update nodename=n03 state=resume
 		$restart
 		lab repair n07
-		runs_again "$job" 1 2
+		eventually started_again
+		runs_again "$job" "$(latest_run "$job")" 2
+		same "$(wc -l <"$LAB_DIR/jobs/$job.runs")" 2
 		same "$(squeue -h -t running -S i -o %N | xargs)" "n[08-09] n07 n01"
 		BATS_TEST_COMPLETED=1 reset_lab
 	done
+}
+
+@test "a job that has no spare yet keeps its whole place in the slice" {
+	scontrol update nodename='n[06-12]' state=drain reason=test
+	training 4 -x n05
+	rival=$(occupy -N1 -w n05 --priority=1000000)
+	set_down n02
+	# The scheduler has had its chance once it has started a later job.
+	scontrol update nodename=n07 state=resume
+	started -w n07
+	is PENDING "$rival"
+	scontrol update nodename=n06 state=resume
+	runs_again "$job" 1
+	same "$(nodes_of "$job") $(run_field "$job" 1 4)" "n[01,03-04,06] n02=n06"
 }
 
 @test "a marked job restarts in place, or without a marked node that is frozen and in service" {
