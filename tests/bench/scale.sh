@@ -91,7 +91,7 @@ measure_suite() {
 	for ((round = 0; round < rounds; round++)); do
 		for case in node rack; do
 			victims=$(job_nodes "$job" | sed -n "$((17 + RANDOM % (nodes - 16)))p")
-			[[ $case == node ]] || victims=$(scontrol show topology "$victims" | grep -oP '^BlockName=.*Nodes=\K\S+' | head -n 1)
+			[[ $case == node ]] || victims=$(scontrol show topology "$(slurm_at_least 25.05 && echo node=)$victims" | grep -oP '^BlockName=.*Nodes=\K\S+' | head -n 1)
 			darken "$victims"
 			measure $case set_down "$victims"
 			darken ''

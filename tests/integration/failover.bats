@@ -71,7 +71,7 @@ no_failover_of() {
 	printf '%s\n' 'update nodename=n0005 state=down reason=test' 'update nodename=n0005 state=resume' | scontrol
 	runs_again "$job" 1
 	output_lacks n0005 cat "$(tasks_file "$job" 1)"
-	same "$(srack --json r001 | jq -r '.racks[0].map')" '####s############s'
+	eventually json_has '.racks[0].map == "####s############s"' srack --json r001
 }
 
 @test "a repaired node comes back as a spare, and serves the next failover" {

@@ -115,7 +115,7 @@ is_advised() {
 @test "when every node of a rack logs a fatal 149, the rack is out as one incident and the job moves" {
 	training 4
 	rack=$(node_of "$job" 0 | racks_of_nodes)
-	nodes=$(scontrol show topology "$rack" | grep -oP '^BlockName=.*Nodes=\K\S+')
+	nodes=$(scontrol show topology | grep -oP "^BlockName=$rack .*Nodes=\K\S+")
 	for node in $(hostnames "$nodes"); do
 		echo "4,1,1,-;NVRM: Xid (PCI:0008:06:00): 149, NETIR_LINK_EVT Fatal XC0 i0 Link 00" \
 			>>"$LAB_DIR/hardware/$node/dev/kmsg"

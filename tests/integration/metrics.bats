@@ -55,6 +55,7 @@ holds_true() {
 	start_prometheus
 	name=$'a"b\\c\nd\e[2Je\xff'
 	training 16 -w n0001 -J "$name"
+	SLURM_JOB_ID=$job NVL72_RUN=0 srack checkpoint --done /saved
 	lab fault xid n0003 79
 	runs_again "$job" 1
 	lab load "$RACK" 1200

@@ -33,9 +33,9 @@ run_unit_tests() {
 	find "$BUILD_DIR/objects" -name '*.gcda' -delete
 	for program in "${UNIT_PROGRAMS[@]}"; do
 		# Slurm's own parser remarks on each malformed list of names that the tests feed it.
-		nice -n 10 "$BUILD_DIR/objects/tests/unit/$program" --timeout 1200 --tap="$1/$program.tap" \
-			2> >(grep -av 'error: _parse_single_range' >&2) || grep -q '^not ok' "$1/$program.tap" ||
-			echo "not ok $program did not finish" >>"$1/$program.tap"
+		nice -n 10 "$BUILD_DIR/objects/tests/unit/$program" --timeout 1200 --tap="$1/unit-$program.tap" \
+			2> >(grep -av 'error: _parse_single_range' >&2) || grep -q '^not ok' "$1/unit-$program.tap" ||
+			echo "not ok $program did not finish" >>"$1/unit-$program.tap"
 	done
 	for folder in health jobs power; do
 		judge_coverage "tools/srackd/$folder"
