@@ -24,10 +24,12 @@ bootstrap() {
 	mirror=$(debian_mirror) packages=$(IFS=, && echo "${*:3}")
 	[[ -n $mirror ]] || die "set LAB_MIRROR to the address of a Debian mirror"
 	rm -rf "$1"
+	# It gives sh a descriptor's number, which must have one digit; so it inherits none from bats.
 	with_emulation mmdebstrap --mode=root --skip=check/qemu --variant=apt --architectures="$2" --include="$packages" \
 		--aptopt='APT::Get::Assume-Yes "true"' --aptopt='APT::Install-Recommends "false"' \
 		--dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/locale/*' --skip=cleanup/apt/lists \
-		"$SLURM_SUITE" "$1" "deb $mirror $SLURM_SUITE main" "deb-src $mirror $SLURM_SUITE main"
+		"$SLURM_SUITE" "$1" "deb $mirror $SLURM_SUITE main" "deb-src $mirror $SLURM_SUITE main" \
+		3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&-
 	printf '#!/bin/sh\nexit 101\n' | install -m 755 /dev/stdin "$1/usr/sbin/policy-rc.d"
 	cp /etc/hosts "$1/etc"
 }
