@@ -100,7 +100,7 @@ map_of() {
 
 @test "an idle slice node fails, and a waiting job needs the lent spare" {
 	started -N16 -w n0019
-	reserve=$(borrowing -N18)
+	reserve=$(borrowing -N18 -w 'n[0037-0054]')
 	one=$(borrowing -N1 -w n0017)
 	two=$(borrowing -N1 -w n0018)
 	set_down n0001
@@ -114,7 +114,7 @@ map_of() {
 
 @test "a job that waits for a whole slice does not also wait for the borrower in it" {
 	started -N16 -w n0019
-	borrowing -N18
+	borrowing -N18 -w 'n[0037-0054]'
 	pair=$(borrowing -N2 -w 'n[0017-0018]')
 	set_down n0001
 	small=$(started -N4)
@@ -129,7 +129,7 @@ map_of() {
 	started -N1 -w n0017
 	same "$(job_field "$once" State)" PREEMPTED
 	other=$(borrowing -N2 -w 'n[0035-0036]')
-	borrowing -N18
+	borrowing -N18 -w 'n[0037-0054]'
 	started -p bench -N18
 	was_requeued "$other"
 }

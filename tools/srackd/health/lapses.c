@@ -31,9 +31,12 @@ static struct node *first_failure(const struct job *job)
 
 static struct node *node_in_place(const struct job *job, uint32_t place)
 {
-	for (; place >= job->power.part_count; job = job_next_component(job))
+	for (; job; job = job_next_component(job)) {
+		if (place < job->power.part_count)
+			return job->power.parts[place].node;
 		place -= job->power.part_count;
-	return job->power.parts[place].node;
+	}
+	return NULL;
 }
 
 struct suspect lapses_find_suspect(const struct job *job, const struct node *behind)
