@@ -11,7 +11,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 # What a slurmctld may gain from the first quarter of the calm failovers to their end.
 readonly MOST_MEMORY_KB=2048 MOST_THREADS=4 MOST_DESCRIPTORS=4
 readonly SIZES=(16 8 8)
-failovers=${1:-200} jobs=() survived=0 crashes=0 reconfigures=0 repeated=0
+failovers=${1:-200} jobs=() survived=0 crashes=0 may_repeat=0 reconfigures=0 repeated=0
 RANDOM=${2:-1}
 
 pause() {
@@ -20,6 +20,7 @@ pause() {
 
 # disturb VICTIM...
 disturb() {
+	local unsaved
 	case $((RANDOM % 6)) in
 	0)
 		pause
@@ -31,6 +32,9 @@ disturb() {
 		"$lab" crash slurmctld
 		"$lab" start slurmctld
 		crashes=$((crashes + 1))
+		# Slurm saves its jobs some seconds late, so a crash may undo several jobs' restarts.
+		unsaved=$(find "$LAB_DIR/jobs" -name '*.runs' -newermt '10 seconds ago' | wc -l)
+		may_repeat=$((may_repeat + (unsaved > 1 ? unsaved : 1)))
 		# Slurm may have forgotten the last repairs.
 		sinfo -h -N -t down -o %N | { grep -vxFf <(printf '%s\n' "$@") || true; } | xargs -r -n1 "$lab" repair
 		;;
@@ -144,7 +148,7 @@ check_outcome() {
 		starts=$((starts + $(wc -l <"$LAB_DIR/jobs/$job.runs") - 1))
 	done
 	repeated=$((starts - survived))
-	((repeated <= crashes)) || die "$starts starts for $survived failovers"
+	((repeated <= may_repeat)) || die "$starts starts for $survived failovers"
 }
 
 controller_is_gone() {
