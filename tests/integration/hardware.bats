@@ -58,14 +58,15 @@ is_advised() {
 	output_lacks "${victims[nic]}" srack events --since=now-10minutes "${victims[fabric]}"
 }
 
+# The node is doubted for a moment afterwards, so it is one that the next test does not use.
 @test "NVML is in a process of its own, and a new one follows one that was killed" {
-	first=$(nvml_process n01)
+	first=$(nvml_process n24)
 	grep -q libnvidia-ml "/proc/$first/maps"
-	output_lacks libnvidia-ml cat "/proc/$(head -n 1 "$LAB_DIR/run/n01.pid")/maps"
+	output_lacks libnvidia-ml cat "/proc/$(head -n 1 "$LAB_DIR/run/n24.pid")/maps"
 	kill -KILL "$first"
-	has_another() { [[ $(nvml_process n01) =~ ^[0-9]+$ && $(nvml_process n01) != "$first" ]]; }
+	has_another() { [[ $(nvml_process n24) =~ ^[0-9]+$ && $(nvml_process n24) != "$first" ]]; }
 	eventually has_another
-	eventually is_listed_as n01 ok
+	eventually is_listed_as n24 ok
 	prints_nothing nodes_out
 }
 
