@@ -38,6 +38,8 @@ is_advised() {
 	for kind in thermal nvml fabric nic; do
 		training 4
 		jobs[$kind]=$job victims[$kind]=$(node_of "$job" 1)
+		# The driver's first call has a longer grace, so let that pass.
+		eventually json_has '.nodes[0].driver | length > 0' srack nodes --json "${victims[$kind]}"
 		lab fault $kind "${victims[$kind]}"
 	done
 	eventually is_listed_as "${victims[nvml]}" doubtful
